@@ -1,0 +1,1 @@
+"""Text masking and allow-lists; no I/O."""

@@ -1,0 +1,1 @@
+"""Sample data, written by real ADK agents with a scripted model."""

@@ -1,14 +1,152 @@
-"""What a key says about the value under it."""
+"""What a key, a form label or a column heading says about the value under it."""
 
 import re
+from collections.abc import Iterator
+from functools import lru_cache
 
-DEFAULT_IDENTITY_KEYS: tuple[str, ...] = ("customer_name", "full_name", "address", "order_id")
-_SECRET = re.compile(r"(?:password|passwd|secret|apikey|token|authorization|credentials?)$")
+from adk_inspect.redaction.text.lexicon import word_set
+from adk_inspect.redaction.text.spans import Kind
+
+PERSON_ROLES = word_set("""
+    applicant assignee attendee beneficiary borrower buyer caller candidate cardholder claimant
+    client contact customer dependent driver employee guardian guest holder insured member owner
+    passenger patient payee payer person policyholder recipient requester requestor sender spouse
+    student subscriber tenant traveler traveller user
+""")
+_NAME_QUALIFIERS = PERSON_ROLES | word_set(
+    "account billing birth family first full given last legal maiden middle preferred real shipping"
+)
+_NUMBERED_THINGS = word_set("""
+    account acct booking card case claim client confirmation contract customer employee guest
+    invoice loyalty member membership order patient payment policy reservation routing shipment
+    student subscriber subscription tracking transaction user
+""")
+_KEYS_BY_KIND = {
+    Kind.NAME: [
+        *(f"{qualifier}_name" for qualifier in _NAME_QUALIFIERS),
+        *PERSON_ROLES,
+        *word_set("surname forename nickname fname lname attn nombre apellido prenom nom"),
+        *word_set("vorname nachname cognome nome"),
+        *("name_on_card", "name_on_account", "next_of_kin", "signed_by", "received_by"),
+    ],
+    Kind.ADDRESS: [
+        *word_set("address addr street postcode zip adresse anschrift direccion endereco plz"),
+        *("address_line", "street_name", "house_number", "postal_code", "zip_code", "ship_to"),
+        *("bill_to", "deliver_to", "residence", "indirizzo"),
+    ],
+    Kind.EMAIL: ["email", "email_address"],
+    Kind.PHONE: [
+        *(f"{line}_number" for line in word_set("phone mobile telephone contact cell fax")),
+        *word_set("phone mobile telephone tel cell fax msisdn whatsapp telefon telefono"),
+    ],
+    Kind.DOB: ["dob", "date_of_birth", "birth_date", "birthday", "born", "geburtsdatum"],
+    Kind.GOV_ID: [
+        *word_set("ssn nino passport cpf dni aadhaar pesel bsn"),
+        *("social_security_number", "national_id", "national_insurance_number", "tax_id"),
+        *("passport_number", "drivers_license", "license_number", "licence_number", "nhs_number"),
+    ],
+    Kind.IP: ["ip", "ip_address", "ip_addr", "remote_addr", "mac_address"],
+    Kind.NUMBER: [
+        *(f"{thing}_{tag}" for thing in _NUMBERED_THINGS for tag in ("id", "number", "no")),
+        *(f"{thing}_{tag}" for thing in ("booking", "order") for tag in ("ref", "reference")),
+        *("booking_code", "confirmation_code", "reservation_code", "record_locator", "sort_code"),
+        *("wallet_address", "iban", "pnr", "mrn"),
+    ],
+}
+_KINDS = {key.replace("_", ""): kind for kind, keys in _KEYS_BY_KIND.items() for key in keys}
+
+# `name` and `display_name` count only where they name a person.
+DEFAULT_IDENTITY_KEYS: tuple[str, ...] = tuple(
+    sorted({"name", "display_name"}.union(*_KEYS_BY_KIND.values()))
+)
+
+_SECRET_ENDING = re.compile(
+    r"(?:password|passwd|passphrase|passcode|passwort|kennwort|contrasena|motdepasse|secret|apikey"
+    r"|credential|authorization|authorisation|cookie|connectionstring|mnemonic"
+    r"|(?:access|refresh|auth|api|bearer|session|oauth)token|(?:private|secret|access)key"
+    r"|(?:secret|security)answer|(?:seed|recovery)phrase|accesskeyid|secret(?:id|string)"
+    r"|(?:security|verification|recovery|backup|auth|access|otp|pin|mfa|onetime)code|pinnumber)s?$"
+)
+_SECRET_WORDS = word_set("auth bearer cvc cvv dsn jwt otp pass pin psk pw pwd senha sig totp")
+_NOT_SECRET = word_set("""
+    boarding_pass day_pass season_pass first_pass prior_authorization
+    page_token next_token continuation_token pagination_token sync_token max_token per_token
+    first_token input_token output_token prompt_token total_token stop_token unexpected_token
+""")
+_KEY_QUALIFIERS = word_set("""
+    access account activation admin api app application auth client consumer crypto deploy
+    encryption hmac jwt licence license live master openai private product recovery secret server
+    service session shared signing ssh storage stripe subscription webhook write
+""")
+_LOOKUP_KEYS = word_set("cache foreign idempotency object partition primary public sort state")
+_QUESTIONS = word_set("has is needs requires forgot")
+_DECORATIONS = word_set("""
+    b base confirm data dev hash header hex json list pem plain prod raw staging str text value
+""")
+_KEY_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+")
+_LONGEST_KEY = 80
 
 
-def plain_key(key: str) -> str:
-    return re.sub(r"[\W_]", "", key.rpartition(":")[2].lower())
+def key_words(key: str) -> tuple[str, ...]:
+    """The lower-case words of a key in any case style, without numbering."""
+    return _key_words(key[-_LONGEST_KEY:])
+
+
+@lru_cache(maxsize=4096)
+def _key_words(key: str) -> tuple[str, ...]:
+    words = [word.lower() for word in _KEY_WORD.findall(key.replace("IDs", "Ids"))]
+    while len(words) > 1 and words[-1] in _DECORATIONS:
+        words.pop()
+    return tuple(words)
+
+
+def key_endings(key: str) -> Iterator[str]:
+    """The key's last words run together, longest first and also in the singular."""
+    words = key_words(key)[-5:]
+    for first in range(len(words)):
+        ending = "".join(words[first:])
+        yield ending
+        if ending.endswith("s"):
+            yield ending[:-2] if ending.endswith("sses") else ending[:-1]
 
 
 def is_secret_key(key: str) -> bool:
-    return _SECRET.search(plain_key(key)) is not None
+    """Whether a key holds a credential. Token counts and paging tokens are none."""
+    return kind_of_key(key) is Kind.SECRET
+
+
+def kind_of_key(key: str) -> Kind | None:
+    """The kind of value that the key's last words announce."""
+    return _kind_of_key(key[-_LONGEST_KEY:])
+
+
+@lru_cache(maxsize=4096)
+def _kind_of_key(key: str) -> Kind | None:
+    if _announces_secret(key):
+        return Kind.SECRET
+    return next((_KINDS[ending] for ending in key_endings(key) if ending in _KINDS), None)
+
+
+def _announces_secret(key: str) -> bool:
+    words = key_words(key)
+    if not words or " ".join(words[-2:]) in _NOT_SECRET:
+        return False
+    if len(words) > 1 and words[0] in _QUESTIONS and " " not in key:
+        return False
+    if words[-1] in _SECRET_WORDS or words[-1] == "token":
+        return True
+    if words[-1] in ("key", "keys") and len(words) > 1:
+        is_variable = key.isupper() and "_" in key
+        return words[-2] in _KEY_QUALIFIERS or (is_variable and words[-2] not in _LOOKUP_KEYS)
+    return _SECRET_ENDING.search("".join(words)) is not None
+
+
+def is_bare_name(key: str) -> bool:
+    """Whether the key says "name" without saying of what."""
+    return key_words(key.rpartition(":")[2]) in (("name",), ("names",), ("display", "name"))
+
+
+def is_role(key: str) -> bool:
+    """Whether the key ends in a word such as "customer", whose value need not be a name."""
+    last = "".join(key_words(key)[-1:])
+    return last in PERSON_ROLES or last.removesuffix("s") in PERSON_ROLES

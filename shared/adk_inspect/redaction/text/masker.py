@@ -1,46 +1,68 @@
-"""The masker."""
+"""Runs every finder over a text and replaces what they find."""
 
 import copy
-import re
 from collections.abc import Mapping
 
-import re2
-
-from adk_inspect.redaction.text.keys import is_secret_key, plain_key
+from adk_inspect.redaction.text.addresses import find_addresses
+from adk_inspect.redaction.text.credentials import find_secrets
+from adk_inspect.redaction.text.dates import find_birth_dates
+from adk_inspect.redaction.text.fields import find_fields, kind_of_value
 from adk_inspect.redaction.text.known import KnownValues
+from adk_inspect.redaction.text.names import find_names
+from adk_inspect.redaction.text.network import find_emails, find_hosts
+from adk_inspect.redaction.text.numbers import find_numbers, find_numbers_in_letters
+from adk_inspect.redaction.text.passage import Passage
+from adk_inspect.redaction.text.patterns import OperatorPattern
+from adk_inspect.redaction.text.spans import Span, render
 
-_EMAIL = re.compile(r"[\w.+-]{1,64}@[\w.-]{1,200}\w")
-_NUMBER = re.compile(r"\b(?:[A-Z]{2,5}-)?\d{3,}(\d{4})\b")
+_WITHHELD = "[redacted]"
 
 
 class Masker:
+    """Hides personal data and secrets in text. Build one per process; threads may share it.
+
+    `patterns` maps a label to an RE2 expression, whose matches become `[LABEL]`.
+    """
+
     def __init__(self, patterns: Mapping[str, str] | None = None) -> None:
-        self._patterns = []
-        self._known = KnownValues()
-        for label, pattern in (patterns or {}).items():
-            try:
-                compiled = re2.compile(pattern)
-            except re2.error:
-                raise ValueError(f"pattern {label} is not an RE2 expression") from None
-            if compiled.search(""):
-                raise ValueError(f"pattern {label} matches the empty string")
-            self._patterns.append((f"[{label.upper()}]", compiled))
+        self._patterns = [OperatorPattern(*entry) for entry in (patterns or {}).items()]
+        self._known: tuple[KnownValues, ...] = ()
 
     def knowing(self, known: KnownValues) -> "Masker":
+        """A masker for one request, which also hides the `known` values wherever they stand."""
         masker = copy.copy(self)
-        masker._known = known
+        masker._known = (*self._known, known)
         return masker
 
     def mask(self, text: str) -> str:
-        for mask, pattern in self._patterns:
-            text = pattern.sub(mask, text.encode(errors="replace").decode())
-        for value, mask in self._known.values.items():
-            text = text.replace(value, mask)
-        return _NUMBER.sub(r"****\1", _EMAIL.sub("[EMAIL]", text))
+        """`text` with its personal values masked, and otherwise exactly as it was."""
+        return self._mask(text, Passage(text), [])
 
     def mask_field(self, key: str, value: str) -> str:
-        if is_secret_key(key):
-            return "[SECRET]"
-        if plain_key(key) == "orderid":
-            return "****" + (value[-4:] if len(value) > 4 else "")
-        return self.mask(value)
+        """Like `mask`, with the key that `value` is stored under as its label."""
+        kind = kind_of_value(key, value)
+        return self._mask(value, Passage(value, key), [Span(0, len(value), kind)] if kind else [])
+
+    def _mask(self, text: str, passage: Passage, spans: list[Span]) -> str:
+        found = [
+            *find_emails(passage),
+            *find_secrets(passage),
+            *find_fields(passage),
+            *find_birth_dates(passage),
+            *find_addresses(passage),
+            *find_names(passage),
+            *find_numbers_in_letters(passage),
+        ]
+        if passage.has_digit:
+            found += (*find_hosts(passage), *find_numbers(passage))
+        for known in self._known:
+            if known.is_incomplete and text:
+                return _WITHHELD
+            found += known.index.find(passage)
+        for pattern in self._patterns:
+            spans += pattern.find(text)
+            if passage.text != text:
+                found += pattern.find(passage.text)
+        if not (found or spans):
+            return text
+        return render(text, spans + passage.as_typed([s for s in found if s.end > s.start]))

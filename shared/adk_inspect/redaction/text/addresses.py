@@ -1,0 +1,242 @@
+"""Postal addresses: a street line or a postcode is the anchor, and the rest grows from it."""
+
+import re
+from collections.abc import Iterator
+
+from adk_inspect.redaction.text.lexicon import (
+    GRAMMAR,
+    NAME_PARTICLES,
+    PLACES,
+    is_common,
+    word_set,
+)
+from adk_inspect.redaction.text.numbers import UNIT
+from adk_inspect.redaction.text.passage import Passage
+from adk_inspect.redaction.text.spans import Kind, Span
+
+_STREETS = word_set("""
+    street st road rd avenue ave boulevard blvd lane ln crescent terrace parkway pkwy highway hwy
+    mews marg nagar
+""")
+# Also everyday words: "a 5 minute drive", "2 ways".
+_VAGUE_STREETS = word_set("""
+    drive dr court ct place pl way close square sq circle cir trail park gardens grove row walk
+    hill plaza loop alley quay wharf parade rise view green ridge heights crossing pike path point
+    cove run broadway esplanade circuit turnpike vale meadows manor
+""")
+_LEADING_STREETS = word_set("""
+    rue avenue av boulevard bd chemin allee impasse quai place via viale corso piazza vicolo calle
+    avenida avda carrera paseo plaza camino carrer rua travessa praca largo alameda estrada ul ulica
+    aleja strada jalan jl ulitsa
+""")
+_TRAILING_STREETS = word_set("strasse str weg platz gasse allee ut utca u ter gate vei sokak cad")
+_UNITS = word_set("apt apartment suite ste flat unit floor fl building bldg block room box piso")
+STREET_WORDS = _STREETS | _VAGUE_STREETS | _LEADING_STREETS | _TRAILING_STREETS | _UNITS
+_PLACE_WORDS = (STREET_WORDS - {"via", "run", "close", "place", "way", "u"}) | word_set("""
+    north south east west new city town beach lake springs falls valley port fort saint mount
+    united states kingdom republic island county upper lower bay salt el la las los
+""")
+_CONNECTORS = NAME_PARTICLES | word_set("in upon am an sur do des las los")
+
+
+def _any_of(words: frozenset[str]) -> str:
+    return f"(?:{'|'.join(sorted(words, key=lambda word: (-len(word), word)))})"
+
+
+_HOUSE = r"\d{1,6}[a-z]?(?:[-/]\d{1,4}[a-z]?){0,2}"
+_NAME = r"(?:[^\W\d_][\w'-]{0,24}+\.?|\d{1,3}(?:st|nd|rd|th))"
+_START = r"(?<![\w$€£.:/-])"
+_NUMBER_FIRST = re.compile(
+    rf"{_START}{_HOUSE},? {{1,3}}(?P<name>(?:{_NAME} {{1,3}}){{0,4}}?)"
+    rf"(?P<type>{_any_of(_STREETS | _VAGUE_STREETS | _LEADING_STREETS)})\b(?![_'-])"
+)
+_TYPE_FIRST = re.compile(
+    rf"\b(?P<type>{_any_of(_LEADING_STREETS)})\.? (?P<name>(?:{_NAME} ){{0,4}}?{_NAME}),? "
+    rf"(?:no?\.? ?|#)?{_HOUSE}\b"
+)
+_COMPOUND_ENDING = (
+    r"(?:strasse|str|weg|platz|gasse|allee|damm|ufer|straat|laan|gracht|plein|kade|gatan|vagen|vej"
+    r"|veien|vegen|gade|gata|katu|ntie|vegur|braut)"
+)
+_COMPOUND_WORD = re.compile(rf"[a-z]{_COMPOUND_ENDING}\.? ?\d")
+_TYPE_LAST = re.compile(
+    rf"\b(?:[a-z-]{{2,40}}{_COMPOUND_ENDING}|(?P<name>[a-z-]{{3,30}}+) {_any_of(_TRAILING_STREETS)})"
+    rf"\.? ?{_HOUSE}\b"
+)
+_NUMBERLESS = re.compile(
+    r"\b(?:[A-Z][a-z]{2,20}+ ){1,2}(?:Street|Road|Avenue|Boulevard|Crescent)\b"
+)
+_BOX_WORDS = word_set("box postfach apartado apt apartment flat suite psc")
+_BOX = re.compile(
+    r"\b(?:(?:p\.? ?o\.? ?|gpo |post office |(?:psc|unit) \d{1,5},? )box|postfach|apartado"
+    r"|apt\.?|apartment|flat|suite) ?#?\d{1,6}[a-z]?\b(?![.,:]\d|%)"
+)
+_STATES = (
+    "A[KLRZ]|C[AOT]|D[CE]|FL|GA|HI|I[ADLN]|K[SY]|LA|M[ADEINOST]|N[CDEHJMVY]|O[HKR]|PA|RI|S[CD]|T[NX]"
+    "|UT|V[AT]|W[AIVY]"
+)
+_POSTCODE = re.compile(
+    rf"\b(?:(?<=[a-z,] )(?:(?!ID)(?:{_STATES}) \d{{5}}(?:-\d{{4}})?|(?:NSW|VIC|QLD|TAS) \d{{4}})"
+    r"|(?i:[a-z]{1,2}\d[a-z\d]? \d(?!st|nd|rd|th|[ap]m|[gmt]b)[abd-hjlnp-uw-z]{2}"
+    r"|[a-z]\d[a-z] \d[a-z]\d))\b"
+)
+_TOWN_BEFORE = re.compile(r"(?:\b[A-Z][a-z]{2,20},? ){1,3}$")
+_POSTCODE_WORDS = word_set("zip zipcode postcode postal post plz cep eircode")
+_LABELLED_POSTCODE = re.compile(
+    r"\b(?:zip ?(?:code)?|post(?:al)? ?code|plz|cep|eircode)(?: is| was| to)?[ :=\"']{1,4}"
+    r"([a-z]{0,2}\d[a-z\d]{1,6}(?:[ -](?:\d[a-z\d]{2,3}))?)\b"
+)
+_CUE_WORDS = word_set("""
+    address live lives living located moved moving reside ship shipped deliver delivered send sent
+    mail direccion adresse wohne
+""")
+_CUE = re.compile(
+    r"\b(?:(?P<sure>address(?: is| was| to| as| with| should be|\? it'?s|\? it is)|adresse (?:ist|est)"
+    r"|(?:live|lives|living|reside|located) (?:at|on)|direccion es)"
+    r"|(?:mov|ship|deliver|sen|mail)[a-z]{1,4}(?: [a-z]{2,9}){0,2}? to|(?:ship|deliver|mail) to)"
+    r"[:\s]{1,4}"
+)
+_UNSPACED = re.compile(
+    "(?:\u3012 ?\\d{3}-?\\d{4} ?)?[\u3400-\u9fff]{2,8}[\u5e02\u533a\u90fd\u770c\u7701]"
+    "[\u3400-\u9fff]{1,16}\\d[\\d\u4e01\u76ee\u756a\u5730\u53f7\u5ba4\u697c-]{1,20}"
+)
+_PART = re.compile(
+    r"(?P<gap>[ \t,.>#\r\n-]{0,8}+)(?P<word>[^\W_]{1,30}+(?:['/-][^\W_]{1,20}+){0,3})"
+)
+_NOT_A_PART = re.compile(r"[@_]|[.,:]\d\d(?!\d)|\.[a-z]|[ a-z]{0,12}:|%")
+_COUNT = re.compile(rf"[\d-]+ ?{UNIT}\b")
+_POSTCODE_AHEAD = re.compile(
+    r"(?:[ ,]{1,2}[a-z]{2,20}+){0,3}[ ,]{1,2}(?:\d{5}|[a-z]{1,2}\d\w? \d)\b"
+)
+_PREPOSITION = re.compile(r"(?:\b(?:at|to|is|on|from|address)|^|[:\n])\W{0,3}$")
+_ABBREVIATIONS = word_set("st rd ave av blvd dr ln ct apt ste no str u ul n s e w")
+_MOST_PARTS = 18
+
+
+def find_addresses(passage: Passage) -> Iterator[Span]:
+    covered = 0
+    for start, end in sorted(_anchors(passage)):
+        if end > covered:
+            covered = end_of_address(passage, end)
+            yield Span(start, covered, Kind.ADDRESS)
+
+
+def _anchors(passage: Passage) -> Iterator[tuple[int, int]]:
+    text, lower, words = passage.text, passage.lower, passage.words
+    has_street = not STREET_WORDS.isdisjoint(words)
+    if has_street:
+        for match in _NUMBERLESS.finditer(text):
+            if GRAMMAR.isdisjoint(match[0].lower().split()) and match[0] != "Wall Street":
+                yield match.span()
+    if not passage.has_digit:
+        return
+    if has_street:
+        yield from _streets(passage)
+    if not _TRAILING_STREETS.isdisjoint(words) or _COMPOUND_WORD.search(lower):
+        for match in _TYPE_LAST.finditer(lower):
+            if not (match["name"] and is_common(match["name"])):
+                yield match.span()
+    if not _BOX_WORDS.isdisjoint(words):
+        yield from (m.span() for m in _BOX.finditer(lower) if not _is_count(lower, m))
+    for match in _POSTCODE.finditer(text):
+        town = _TOWN_BEFORE.search(text, max(0, match.start() - 50), match.start())
+        yield (town or match).start(), match.end()
+    if not _POSTCODE_WORDS.isdisjoint(words):
+        yield from (match.span(1) for match in _LABELLED_POSTCODE.finditer(lower))
+    if not _CUE_WORDS.isdisjoint(words):
+        yield from _after_cues(passage)
+    if not text.isascii():
+        yield from (match.span() for match in _UNSPACED.finditer(text))
+
+
+def _is_count(lower: str, match: re.Match[str]) -> bool:
+    return _COUNT.match(lower, match.end() - 1) is not None
+
+
+def _streets(passage: Passage) -> Iterator[tuple[int, int]]:
+    text, lower = passage.text, passage.lower
+    position = 0
+    while match := _NUMBER_FIRST.search(lower, position):
+        position = match.start("name")
+        if _is_street(passage, match):
+            yield match.span()
+    if not _LEADING_STREETS.isdisjoint(passage.words):
+        for match in _TYPE_FIRST.finditer(lower):
+            name = [word for word in match["name"].split() if word not in _CONNECTORS]
+            is_english = match["type"] in ("via", "place")
+            is_plain = all(map(is_common, name)) or not GRAMMAR.isdisjoint(name)
+            is_carrier = is_english and not text[match.start()].isupper() and len(name) < 2
+            if not (is_plain and is_english) and not is_carrier and not _is_count(lower, match):
+                yield match.span()
+
+
+def _is_street(passage: Passage, match: re.Match[str]) -> bool:
+    name, kind = match["name"].replace(".", " ").split(), match["type"]
+    if _COUNT.match(passage.lower, match.start()) or not GRAMMAR.isdisjoint(set(name) - {"the"}):
+        return False
+    if not name:
+        if kind in ("via", "place") or kind not in _LEADING_STREETS | {"broadway"}:
+            rest = passage.text[match.end() : match.end() + 4]
+            return kind in ("via", "place") and rest in (" de ", " du ", " des", " del")
+        return True
+    if kind in _STREETS:
+        return True
+    if kind not in _VAGUE_STREETS:
+        return False
+    typed = passage.text[match.start("name") : match.end()]
+    has_postcode = _POSTCODE_AHEAD.match(passage.lower, match.end()) is not None
+    is_placed = _PREPOSITION.search(passage.before(match.start(), 12)) is not None
+    is_rare = not all(map(is_common, name))
+    return has_postcode or typed.istitle() or (is_placed and (is_rare or len(match[0]) > 13))
+
+
+def _after_cues(passage: Passage) -> Iterator[tuple[int, int]]:
+    """After "I live at", any run of address parts that holds a number and an uncommon word."""
+    for cue in _CUE.finditer(passage.lower):
+        end = end_of_address(passage, cue.end())
+        parts = re.findall(r"[^\W_]+", passage.text[cue.end() : end])
+        numbers = sum(part[0].isdigit() for part in parts)
+        names = [part for part in parts if part.isalpha() and len(part) > 2]
+        is_telling = any(part.istitle() or not is_common(part.lower()) for part in names)
+        if numbers and is_telling and (cue["sure"] or len(parts) > 3):
+            yield cue.end(), end
+
+
+def end_of_address(passage: Passage, position: int) -> int:
+    """Grow an address to the right, through flat, town, region, postcode and country."""
+    text, lower = passage.text, passage.lower
+    end = position
+    previous = lower[max(0, position - 5) : position].rpartition(" ")[2]
+    for _ in range(_MOST_PARTS):
+        part = _PART.match(lower, position)
+        if not part or _NOT_A_PART.match(lower, part.end()) or _ends_address(part["gap"], previous):
+            break
+        word = part["word"]
+        if _is_part(passage, part, previous):
+            end = part.end()
+        elif word not in _CONNECTORS or text[part.start("word")].isupper():
+            break
+        position, previous = part.end(), word
+    return end
+
+
+def _ends_address(gap: str, previous: str) -> bool:
+    return gap.count("\n") > 1 or ("." in gap and previous not in _ABBREVIATIONS and "," not in gap)
+
+
+def _is_part(passage: Passage, part: re.Match[str], previous: str) -> bool:
+    word, start = part["word"], part.start("word")
+    typed = passage.text[start : part.end()]
+    if not word.replace("-", "").replace("'", "").isalpha():
+        is_short = len(word) <= 6 or (len(word) <= 10 and word.count("-") == 1) or "-" in word[:2]
+        return is_short and previous != "in" and not _COUNT.match(passage.lower, start)
+    if word in _PLACE_WORDS or word in PLACES:
+        return True
+    has_postcode = _POSTCODE_AHEAD.match(passage.lower, part.end()) is not None
+    if word in GRAMMAR or "'" in word[-3:-1] and word[:-2] in GRAMMAR:
+        is_state = len(word) == 2 and (typed.isupper() or (has_postcode and "," in part["gap"]))
+        return is_state or (len(word) == 1 and previous in _UNITS)
+    if not is_common(word) or has_postcode:
+        return True
+    is_sentence = "." in part["gap"] or "\n" in part["gap"]
+    return typed[0].isupper() and not is_sentence and not word.endswith("day")

@@ -1,0 +1,188 @@
+"""Secrets, known by their shape or by the sentence around them."""
+
+import re
+from collections.abc import Iterator
+
+from adk_inspect.redaction.text.labels import label_before
+from adk_inspect.redaction.text.lexicon import GRAMMAR, is_common, word_set
+from adk_inspect.redaction.text.passage import Passage
+from adk_inspect.redaction.text.spans import Kind, Span
+
+_PREFIXED = re.compile(
+    r"(?<![A-Za-z0-9])(?:"
+    r"(?:[sprw]k|key)[-_](?:live|test|prod|proj|ant)[-_][\w-]{6,}+|sk[-_][\w-]{16,}+"
+    r"|(?:gh[pousr]|github_pat|whsec|hf|npm|shp(?:at|ss|ca)|dop_v1|gsk)_(?![a-z_]++\b)\w{12,}+"
+    r"|(?:xox[a-z]|xapp|glpat|GOCSPX)-[\w-]{8,}+|(?:AKIA|ASIA)[A-Z0-9]{12,}+|AIza[\w-]{20,}+"
+    r"|(?:ya29\.|SG\.|hvs\.|1//0|eyJ)[\w.=+/-]{16,}+|\$(?:2[aby]|argon2\w{1,2}|[56y])\$\S{16,}+)",
+    re.ASCII,
+)
+_PRIVATE_KEY = re.compile(
+    r"-{3,5} ?BEGIN [A-Z ]{0,24}PRIVATE KEY[A-Z ]{0,8}-{3,5}"
+    r"(?:[^-]++|-(?!-{2,4} ?END))*+(?:-{3,5} ?END [A-Z ]{0,40}-{0,5})?",
+    re.IGNORECASE,
+)
+_IN_CONTEXT = re.compile(
+    r"://[^\s:/@]{0,128}+:(?P<url>[^\s/]{1,128})@"
+    r"|\b(?:bearer|basic) {1,3}(?![a-z-]{1,24}+(?![\w~+/=]|\.\w))(?P<header>[\w.~+/=-]{8,}+)"
+    r"|\s(?:-u|--user) ['\"]?[^\s:]{1,64}+:(?P<curl>[^\s'\"]++)"
+    r"|\b(?:mysql\w{0,5}|sshpass|login)\b[^\n]{0,80}? -p ?(?P<flag>\S++)"
+    r"|--[a-z-]{0,20}(?:password|token|secret|api-key) {1,3}(?P<option>[^\s-]\S*+)"
+    r"|(?:slack\.com/services|/api/webhooks)/(?P<hook>[\w/-]++)"
+)
+_CONTEXT_WORDS = word_set("bearer basic mysql mysqldump sshpass login slack webhooks curl")
+_LONG_TOKEN = re.compile(r"(?<![\w+/-])[\w+/-]{20,}+={0,2}", re.ASCII)
+_PRONOUNCEABLE = re.compile(r"[A-Z]?[a-z]{3,}")
+_RUN = re.compile(r"[A-Z]?[a-z]+|[A-Z]+|\d+")
+
+_CUE_WORDS = word_set("""
+    password passwords passwd pw pwd pass passcode passphrase passwort contrasena passe senha pin
+    cvv cvv2 cvc otp 2fa mfa code key apikey token secret phrase credentials creds login answer word
+""")
+_CUE = re.compile(
+    r"\b(?:(?P<phrase>(?:seed|recovery|secret) phrase|passphrase)"
+    r"|(?P<password>pass ?words?|passwd|pwd?|passwort|contrasena|mot de passe|senha"
+    r"|(?:security|secret) (?:answer|word)|memorable word|answer to (?:my|the) security question)"
+    r"|(?P<digits>(?:pin|passcode|cv[vc]2?|otp|2fa|mfa)(?: code| number)?"
+    r"|(?:security|verification|access|auth\w{0,10}|login|sms|time|digit|backup|recovery|reset"
+    r"|gate|door|the|my) code)"
+    r"|(?P<token>key|apikey|token|secret|credentials|creds|login|pass))\b"
+)
+_LINK = re.compile(
+    r"(?: (?:for|on|of) [^\s:]{1,40}(?: [^\s:]{1,20}){0,2}?)?"
+    r"(?:(?:'s| (?:is|was|ist|es|est|to|as|should be|will be))(?: now| still| just| set to)?:?"
+    r"| ?[:=]| -) {1,3}"
+)
+_NEXT_TOKEN = re.compile(r"\s{0,3}+(\S++)")
+_SHORT_CODE = re.compile(
+    r"[^\d\n.?!$€£#]{0,32}?(?<![\w-])(\d(?:[ -]?\d){2,11}+)(?![\w%]|[.,:/]\d| (?:times|sec|min))"
+)
+_NOT_A_CODE = re.compile(r"\b(?:card|account|order|error|ending|since|in|call|phone|charged?)\b")
+_PHRASE = re.compile(r"[a-z]{2,12}+(?:[ ,]{1,2}[a-z]{2,12}+){2,23}+")
+_QUOTED = re.compile(r"""(["'`])(.{3,120}?)\1(?!\w)""")
+_SAID_AFTER = re.compile(r" (?:is|was|as) (?:my|the|your) (?:new |old |current )?$")
+_STRONG = re.compile(r"[A-Za-z][^A-Za-z]{0,3}\d|\d[A-Za-z]{3}|[A-Za-z][!#$%^&*@]+\w")
+_READABLE_TOKEN = re.compile(r"://|@.*\.[a-z]|^\d+[-+]?[a-z]+$|^v?[\d.]+$|^[A-Z][A-Z_]*[-_]\d+$")
+_PUNCTUATION = ".,;:?()\"'`"
+_DESCRIPTIONS = word_set("""
+    bad blank broken case correct different due empty expired false fine forgotten good hidden
+    incorrect invalid long lost mandatory necessary new nil none null okay old optional ready
+    redacted reset right safe same secure sent set short stolen strong true undefined unknown valid
+    weak work wrong change unlock access use login continue proceed expire
+""")
+
+
+def find_secrets(passage: Passage) -> Iterator[Span]:
+    text, words = passage.text, passage.words
+    if passage.has_digit or "_" in text or "-" in text or max(map(len, words), default=0) >= 16:
+        yield from _by_shape(passage)
+    if "://" in text or " -" in text or not _CONTEXT_WORDS.isdisjoint(words):
+        for match in _IN_CONTEXT.finditer(passage.lower):
+            yield Span(*match.span(match.lastindex or 0), Kind.SECRET)
+    if not _CUE_WORDS.isdisjoint(words):
+        covered = 0
+        for cue in _CUE.finditer(passage.lower):
+            if cue.start() >= covered and (found := _after_cue(passage, cue)):
+                covered = found[1]
+                yield Span(*found, Kind.SECRET)
+
+
+def could_be_secret(value: str) -> bool:
+    """Whether what follows "password" is one, rather than "wrong", "required" or "${VARIABLE}"."""
+    word = value.strip(_PUNCTUATION + "!*").lower()
+    if not word or word in GRAMMAR or word in _DESCRIPTIONS or word.endswith("n't"):
+        return False
+    if word.startswith(("${", "{{", "[secret]", "[redacted]", "os.environ", "process.env")):
+        return False
+    return not (word.endswith(("ed", "ing", "ly")) and is_common(word))
+
+
+def _by_shape(passage: Passage) -> Iterator[Span]:
+    if "begin" in passage.words:
+        for match in _PRIVATE_KEY.finditer(passage.text):
+            yield Span(*match.span(), Kind.SECRET)
+    if max(map(len, passage.text.split()), default=0) < 14:
+        return
+    for match in _PREFIXED.finditer(passage.text):
+        yield Span(match.start(), match.start() + len(match[0].rstrip(".")), Kind.SECRET)
+    for match in _LONG_TOKEN.finditer(passage.text):
+        if _looks_random(match[0]):
+            label = label_before(passage, match.start())
+            if not (label.is_direct and label.kind in (None, Kind.NUMBER)):
+                yield Span(*match.span(), Kind.SECRET)
+
+
+def _looks_random(token: str) -> bool:
+    """Random text keeps changing between cases and digits; identifiers and paths hold words."""
+    if token.islower() or token.isupper():
+        return False  # with digits, these are found as codes
+    runs = _RUN.findall(token)
+    in_words = sum(len(word) for word in _PRONOUNCEABLE.findall(token) if is_common(word.lower()))
+    return sum(map(str.isalpha, runs)) * 6 > len(token) and in_words * 3 < len(token)
+
+
+def _after_cue(passage: Passage, cue: re.Match[str]) -> tuple[int, int] | None:
+    text, lower = passage.text, passage.lower
+    link = _LINK.match(lower, cue.end())
+    start = link.end() if link else cue.end() + 1
+    if cue.lastgroup == "digits":
+        code = _SHORT_CODE.match(lower, cue.end())
+        if code and not _NOT_A_CODE.search(lower, start, code.start(1)):
+            is_vague = cue[0] in ("the code", "my code") and len(code[1]) < 4
+            return None if is_vague else code.span(1)
+    elif cue.lastgroup != "token" and (quoted := _QUOTED.match(text, start)):
+        return quoted.span(2)
+    phrase = link and cue.lastgroup == "phrase" and _PHRASE.match(lower, start)
+    if phrase and could_be_secret(phrase[0].split()[0]):
+        return phrase.span()
+    if link and cue.lastgroup in ("password", "phrase") and (said := _stated_password(text, start)):
+        return said
+    if cue.lastgroup == "password":
+        return _strong_token(text, cue.end(), 6, 8) or _said_before(passage, cue.start())
+    if cue[0] in ("the code", "my code"):
+        return None
+    return _strong_token(text, link.end() if link else cue.end(), 8, 3 if link else 1)
+
+
+def _stated_password(text: str, start: int) -> tuple[int, int] | None:
+    """The word after "my password is". An everyday word counts only if it ends the clause."""
+    token = _NEXT_TOKEN.match(text, start, start + 256)
+    if not token or not could_be_secret(token[1]):
+        return None
+    value = token[1].rstrip(_PUNCTUATION)
+    rest = text[token.end() : token.end() + 5]
+    ends_clause = value != token[1] or rest[:1] != " " or rest in (" and ", " but ")
+    if len(value) < 4 or (is_common(value.lower()) and not ends_clause):
+        return None
+    return token.start(1), token.start(1) + len(value)
+
+
+def _strong_token(text: str, position: int, shortest: int, reach: int) -> tuple[int, int] | None:
+    """The first of the next few tokens that mixes letters with digits or symbols."""
+    limit = position + 400
+    if (
+        not text[position - 1 : position + 1].strip(" ,.?!)").isalpha()
+        and text[position - 1] != " "
+    ):
+        return None  # part of a key, such as login_url
+    for _ in range(reach):
+        if not (token := _NEXT_TOKEN.match(text, position, limit)):
+            break
+        position = token.end()
+        value = token[1].strip(_PUNCTUATION)
+        if len(value) >= shortest and _is_strong(value):
+            start = token.start(1) + token[1].index(value)
+            return start, start + len(value)
+    return None
+
+
+def _is_strong(value: str) -> bool:
+    return bool(_STRONG.search(value)) and not _READABLE_TOKEN.search(value)
+
+
+def _said_before(passage: Passage, position: int) -> tuple[int, int] | None:
+    """The password in "hunter2 is my password"."""
+    if link := _SAID_AFTER.search(passage.lower, max(0, position - 24), position):
+        value = passage.text[max(0, link.start() - 64) : link.start()].rpartition(" ")[2]
+        if _is_strong(value):
+            return link.start() - len(value), link.start()
+    return None

@@ -1,0 +1,205 @@
+"""Values under a label: forms, pasted configuration, JSON, XML, CSV and Markdown tables."""
+
+import re
+from collections.abc import Iterator
+
+from adk_inspect.redaction.text.addresses import end_of_address
+from adk_inspect.redaction.text.credentials import could_be_secret
+from adk_inspect.redaction.text.keys import is_bare_name, is_role, key_words, kind_of_key
+from adk_inspect.redaction.text.lexicon import GRAMMAR, Word, classify, is_common, word_set
+from adk_inspect.redaction.text.names import looks_like_person
+from adk_inspect.redaction.text.passage import Passage, tokens_of
+from adk_inspect.redaction.text.spans import Kind, Span
+
+PLACEHOLDERS = word_set("""
+    none null nil undefined unknown true false yes no na n_a tbd redacted anonymous pending missing
+    not_provided not_set not_found required optional string same default
+""")
+LOCALITY_KEYS = word_set("city town suburb locality county province region state country")
+_ADDRESS_LABELS = word_set("address street zip postcode postal")
+_SEPARATOR = re.compile(r"=>|:=|[:=|>\t]")
+_REVERSED_KEY = re.compile(
+    r"[ \"'*`\\\]]{0,12}+(?:\)[^()\n]{1,24}\( ?)?([\w.-]{1,60}+(?: [\w'-]{1,20}+){0,3}+)"
+)
+_LEAD_IN = re.compile(r"(?:\*\*|__)?[ \t]{0,40}+(?:\r?\n[ \t]{0,12}+(?![^\n]{0,40}[:=]))?\[?")
+_QUOTED = re.compile(r"""(\\?["'`])((?:(?!\1)(?:\\.|[^\n])){0,600}+)\1""")
+_BARE = re.compile(r"[^\n\r|<>{}\[\]\t;\"]{1,200}+")
+_NEXT_LABEL = re.compile(r"[,.]? {1,8}(?:[A-Za-z_-]{1,20}+)(?: [a-z]{1,10}+){0,2} ?[:=]|&\w{1,20}=")
+_BARE_SECRET = re.compile(r"(?:(?i:bearer|basic|token|digest) )?(\S++)")
+_SECRET_END = re.compile(r"[&;,]\w{1,40}=|</|[\"'`]?[,;.)}\]]{0,3}$")
+_REST_OF_LINE = re.compile(r"[^\r\n]{0,120}+")
+_NAME_END = re.compile(r"[^\w .,'-]|\d|(?<=\w\w\w)\. |, (?!\w+$)")
+_CELL = {d: re.compile(rf'(?:^|{re.escape(d)})("[^"]*+"|[^{re.escape(d)}]*+)') for d in ",;|\t"}
+
+
+def find_fields(passage: Passage) -> Iterator[Span]:
+    text = passage.text
+    if ":" in text or "=" in text or "|" in text or "</" in text or "\t" in text:
+        covered = 0
+        for key, position, separator in labelled_positions(text):
+            if position > covered and (span := _labelled_value(passage, key, position, separator)):
+                covered = span.end
+                yield span
+    if "\n" in text:
+        yield from _tables(text)
+
+
+def labelled_positions(text: str) -> Iterator[tuple[str, int, str]]:
+    """Each key that stands before a separator, the position after that, and the separator."""
+    for separator in _SEPARATOR.finditer(text):
+        start, end = separator.span()
+        if (
+            text[start - 1 : start].isdigit()
+            and text[end : end + 1].isdigit()
+            and separator[0] == ":"
+        ):
+            continue
+        if reversed_key := _REVERSED_KEY.match(text[max(0, start - 90) : start][::-1]):
+            opener = text[max(0, start - reversed_key.end() - 1) : start][:1]
+            if separator[0] != ">" or opener == "<":
+                yield reversed_key[1][::-1], end, separator[0]
+
+
+def value_at(text: str, position: int) -> tuple[int, int, bool]:
+    """The start and end of the value after a separator, and whether it is in quotes."""
+    lead_in = _LEAD_IN.match(text, position)
+    start = lead_in.end() if lead_in else position
+    if quoted := _QUOTED.match(text, start):
+        return *quoted.span(2), True
+    if not (bare := _BARE.match(text, start)):
+        return start, start, False
+    following = _NEXT_LABEL.search(text, start, bare.end())
+    value = text[start : following.start() if following else bare.end()]
+    return start, start + len(value.rstrip(" ,.*")), False
+
+
+def kind_of_value(key: str, value: str) -> Kind | None:
+    """What a whole value is, if its key says so and the value could be that."""
+    kind = kind_of_key(key)
+    if kind is None:
+        return Kind.NAME if is_bare_name(key) and looks_like_person(value) else None
+    words = tokens_of(value[:200])
+    if kind is Kind.SECRET:
+        return kind if value.strip() and " ".join(words) not in PLACEHOLDERS else None
+    if not words or " ".join(words) in PLACEHOLDERS:
+        return None
+    has_digit = not "".join(words).isalpha()
+    if kind is Kind.NAME:
+        if "@" in value or len(words) > 8:
+            return None
+        if has_digit:
+            return Kind.NUMBER if " " not in value.strip() else None
+        return kind if not is_role(key) or looks_like_person(value) else None
+    if kind is Kind.EMAIL or "@" in value:
+        return Kind.EMAIL if "@" in value else None
+    if kind is Kind.ADDRESS:
+        is_place = has_digit or value.istitle() or not all(map(is_common, words))
+        return kind if is_place and "://" not in value else None
+    if kind is Kind.NUMBER:
+        return kind if has_digit or not all(map(is_common, words)) else None
+    return kind if has_digit else None
+
+
+def _labelled_value(passage: Passage, key: str, position: int, separator: str) -> Span | None:
+    kind = kind_of_key(key)
+    if kind is None:
+        last = "".join(key_words(key)[-1:])
+        if last in LOCALITY_KEYS and not _ADDRESS_LABELS.isdisjoint(passage.words):
+            kind = Kind.ADDRESS
+        elif last != "name":
+            return None
+    text = passage.text
+    start, end, is_quoted = value_at(text, position)
+    if separator in "|\t" and (kind_of_key(text[start:end]) or not text[start:end].strip("-: ")):
+        return None  # the next heading of a table
+    if kind is Kind.SECRET:
+        return _secret(text, start, end, is_quoted or separator in "|>", separator)
+    if kind is Kind.ADDRESS:
+        return _address(passage, key, start, end, is_quoted)
+    if not is_quoted and separator != ">":
+        if kind not in (Kind.NAME, None):
+            return None  # where an unquoted number ends is for its own finder to say
+        end = _end_of_name(text, start, end, is_certain=bool(kind) and not is_role(key))
+    if kind is None:
+        key = (
+            key.rpartition(" ")[2]
+            if len(key.split()) != 2 or key.split()[0].lower() in GRAMMAR
+            else key
+        )
+    found = kind_of_value(key, text[start:end])
+    return Span(start, end, found) if found else None
+
+
+def _secret(text: str, start: int, end: int, is_delimited: bool, separator: str) -> Span | None:
+    if not is_delimited:
+        if not (token := _BARE_SECRET.match(text, start, start + 4096)):
+            return None
+        start, end = token.span(1)
+        if closing := _SECRET_END.search(text, start + 1, end):
+            end = closing.start()
+        if separator == ":" and is_common(text[start:end].lower()):
+            rest = _REST_OF_LINE.match(text, start)
+            words = rest[0].lower().split() if rest else []
+            if not GRAMMAR.isdisjoint(words):
+                return None  # "Forgot your password: click on the link"
+            end = rest.end() if rest and "".join(words).isalpha() else end
+    return Span(start, end, Kind.SECRET) if could_be_secret(text[start:end]) else None
+
+
+def _address(passage: Passage, key: str, start: int, end: int, is_quoted: bool) -> Span | None:
+    value = passage.text[start:end]
+    if kind_of_value("address", value) is not Kind.ADDRESS or re.fullmatch(r"[\d.:]{7,}", value):
+        return None
+    if not is_quoted:
+        # The line may go on as a sentence, and the address may go on past the line.
+        words = re.search(r"(?<=\w{4})\. [A-Z]| (?:and|but|please|because|so|which) ", value)
+        end = start + words.start() if words else end_of_address(passage, end)
+    return Span(start, end, Kind.ADDRESS)
+
+
+def _end_of_name(text: str, start: int, end: int, *, is_certain: bool) -> int:
+    """Cut an unquoted value where it turns into a sentence, as in "Customer: Jo wants help"."""
+    if stop := _NAME_END.search(text, start, end):
+        is_handle = stop[0].isdigit() and " " not in text[start:end]
+        end = end if is_handle else stop.start()
+    last = start
+    for index, word in enumerate(re.finditer(r"[^ ]+", text[start:end])):
+        plain = word[0].lower().strip(".,")
+        is_ordinary = classify(plain) is Word.ORDINARY and len(plain) > 3
+        if (plain in GRAMMAR and not word[0].istitle()) or (is_ordinary and word[0].islower()):
+            break
+        if not is_certain and index == 0 and (is_ordinary or plain in GRAMMAR):
+            break
+        last = start + word.end()
+    return last
+
+
+def _tables(text: str) -> Iterator[Span]:
+    """Mask the columns whose heading names a kind of value."""
+    delimiter, headings = "", [""]
+    position = 0
+    for line in text.split("\n"):
+        if delimiter and delimiter in line:
+            for heading, cell in zip(headings, _CELL[delimiter].finditer(line), strict=False):
+                value = cell[1].strip(' "\r')
+                if kind := kind_of_value(heading, value):
+                    start = position + cell.start(1) + cell[1].index(value)
+                    yield Span(start, start + len(value), kind)
+        else:
+            delimiter, headings = _headings(line)
+        position += len(line) + 1
+
+
+def _headings(line: str) -> tuple[str, list[str]]:
+    delimiter = max(_CELL, key=line.count)
+    if delimiter not in line or ":" in line or "@" in line or "=" in line:
+        return "", []
+    cells = [cell[1].strip(' "*\r') for cell in _CELL[delimiter].finditer(line)]
+    named = [cell for cell in cells if cell]
+    if len(named) < 2 or any(len(key_words(c)) > 4 or c[0].isdigit() or len(c) > 40 for c in named):
+        return "", []
+    if any(classify(word) is Word.NAME for cell in named for word in key_words(cell)):
+        return "", []
+    if any(kind_of_key(cell) is Kind.ADDRESS for cell in named):
+        cells = ["address" if cell.lower() in LOCALITY_KEYS else cell for cell in cells]
+    return (delimiter, cells) if any(kind_of_key(c) or is_bare_name(c) for c in named) else ("", [])

@@ -1,0 +1,289 @@
+"""People's names, from the name lists, from capitals, and from the words that introduce them."""
+
+import re
+from collections.abc import Iterator
+
+from adk_inspect.redaction.text.keys import PERSON_ROLES
+from adk_inspect.redaction.text.lexicon import (
+    DETERMINERS,
+    GIVEN_NAMES,
+    GRAMMAR,
+    NAME_PARTICLES,
+    NEVER_NAMES,
+    PLACES,
+    SURNAMES,
+    TITLES,
+    Word,
+    classify,
+    word_set,
+)
+from adk_inspect.redaction.text.passage import UNSPACED, Passage, tokens_of
+from adk_inspect.redaction.text.spans import Kind, Span
+
+_LETTERS = rf"[^\W\d_{UNSPACED}]++"
+_WORD = re.compile(rf"{_LETTERS}(?:(?:-|'(?![sS]\b)){_LETTERS}){{0,3}}")
+_LONGEST_NAME = 6
+
+# After these comes a name, whatever it looks like; after the hints, one may.
+_INTRODUCTIONS = TITLES | word_set("""
+    name_is name_s names name_was surname_is surname name_of named call_me calls_me goes_by go_by
+    llamo nombre_es m'appelle nom_est heisse name_ist chiamo nome_e naam_is attn name_to
+    under_the_name
+""")
+GREETINGS = word_set("""
+    hi hello hey dear hiya morning afternoon evening thanks thank_you thx cheers regards sincerely
+    best wishes bye goodbye welcome welcome_back sorry hola bonjour hallo ciao gracias merci danke
+    faithfully truly warmly cordialement saludos grussen
+""")
+_HINTS = (
+    GREETINGS
+    | PERSON_ROLES
+    | word_set("""
+    i'm im i_am this_is it's it_s its name called signed ask_for speak_to speak_with spoke_to
+    spoke_with talk_to talked_to talking_to speaking_with chatting_with behalf_of addressed_to
+    belongs_to registered_to assigned_to under by cc tell told ask asked meet met wife husband son
+    daughter mother father mom mum dad brother sister friend partner colleague manager boss
+    neighbor neighbour landlord kid child aunt uncle cousin grandma grandmother grandfather
+    girlfriend boyfriend fiance fiancee roommate doctor nurse agent rep professor
+    """)
+)
+_HINT_WORDS = frozenset(cue.split()[0].partition("'")[0] for cue in GREETINGS | _INTRODUCTIONS)
+_HINT_WORDS |= word_set("m am im this its wife husband son daughter") - {"under", "go"}
+_PERSONAL_VERBS = word_set("""
+    said says wrote writes asked told replied called mentioned lives here speaking who phoned
+""")
+_NOT_BEFORE_A_NAME = DETERMINERS - {"her"} | word_set("in at near san santa saint st fort port new")
+_NOT_AFTER_A_NAME = word_set("""
+    inc ltd llc gmbh corp co plc group bank hotel resort airport airlines airways university
+    college hospital pro max mini plus ultra edition series plan collection station museum
+""")
+_SURNAME_SHAPE = re.compile(
+    r"^(?:mc|o'|d')...|...(?:ov|ova|ev|eva|sk[iay]|ck[iay]|wicz|czyk|enko|chuk|[ov]ic|[oe]vich|sson"
+    r"|sen|dottir|nen|escu|eanu|poulos|akis|idis|oglu|yan|dze|shvili|berg|stein|mann|strom|qvist"
+    r"|[nrl]ez|elli|etti|ucci|moto|mura|kawa|zadeh)$"
+)
+_CUE_GAP = re.compile(r"[ \t]{0,2}[.,:!-]?[ \t*\"']{0,4}(?:\r?\n){0,2} {0,4}")
+_CLAUSE_END = re.compile(r" ?(?:[,.!?;:)\"\r\n]|- |$)")
+_ADDRESS_FOLLOWS = re.compile(r" ?[<(,] ?[\w.+-]{1,64}@")
+_SIGNATURE_DASH = re.compile(r"(?:^|\s)(?:--?|~) ?$")
+_UNSPACED_NAME = re.compile(
+    "(?:\u6211\u53eb|\u540d\u5b57\u662f|\u59d3\u540d: ?|\u6c0f\u540d: ?|\u540d\u524d\u306f)"
+    "([\u3400-\u9fff]{2,5})"
+)
+
+
+class _Words:
+    """A passage as a row of words, with the questions that the rules ask about each."""
+
+    def __init__(self, passage: Passage) -> None:
+        self.text = passage.text
+        self.matches = list(_WORD.finditer(passage.lower))
+        self.lower = [match[0] for match in self.matches]
+        self.is_cased = not (passage.text.islower() or passage.text.isupper())
+
+    def at(self, index: int) -> str:
+        return self.lower[index] if 0 <= index < len(self.lower) else ""
+
+    def gap_before(self, index: int) -> str:
+        start = self.matches[index - 1].end() if index else 0
+        end = self.matches[index].start()
+        return self.text[max(start, end - 16) : end]
+
+    def adjoins_previous(self, index: int) -> bool:
+        if not 0 < index < len(self.lower):
+            return False
+        gap = self.gap_before(index)
+        return gap in (" ", "  ", "   ", "_") or (
+            gap in (". ", ".") and len(self.at(index - 1)) == 1
+        )
+
+    def is_capitalised(self, index: int) -> bool:
+        return self.is_cased and self.text[self.matches[index].start()].isupper()
+
+    def is_title_case(self, index: int) -> bool:
+        """Capitalised as a name is, unlike "PayPal" and "HTTP"."""
+        word = self.text[slice(*self.matches[index].span())]
+        return word.istitle() or (word[:2] in ("Mc", "Ma", "De") and word[-1].islower())
+
+    def ends_clause(self, index: int) -> bool:
+        return _CLAUSE_END.match(self.text, self.matches[index].end()) is not None
+
+    def touches_digit(self, index: int) -> bool:
+        start, end = self.matches[index].span()
+        return self.text[start - 1 : start].isdigit() or self.text[end : end + 1].isdigit()
+
+    def cue(self, index: int) -> str:
+        """The introduction or hint that stands right before a word, if any."""
+        if index == 0 or not _CUE_GAP.fullmatch(gap := self.gap_before(index)):
+            return ""
+        for length in (3, 2, 1):
+            cue = " ".join(self.lower[max(0, index - length) : index])
+            if cue in _INTRODUCTIONS or cue in _HINTS:
+                is_new_sentence = ("." in gap or "!" in gap) and cue not in TITLES
+                return "" if is_new_sentence and not self.ends_clause(index) else cue
+        return ""
+
+
+def find_names(passage: Passage) -> Iterator[Span]:
+    if not passage.text.isascii():
+        for match in _UNSPACED_NAME.finditer(passage.text):
+            yield Span(*match.span(1), Kind.NAME)
+    if not _may_hold_name(passage):
+        return
+    words = _Words(passage)
+    found: set[str] = set()
+    last = -1
+    for index, word in enumerate(words.lower):
+        if index <= last or (word in NEVER_NAMES and words.at(index - 1) not in _BEFORE_ANY_NAME):
+            continue
+        end = _end_of_name(words, index)
+        is_repeated = word in found and classify(word) is Word.UNKNOWN
+        if is_repeated or _is_name(words, index, end):
+            first = _start_of_name(words, index, last)
+            last = end
+            found.update(words.lower[index : end + 1])
+            yield Span(words.matches[first].start(), words.matches[end].end(), Kind.NAME)
+
+
+_BEFORE_ANY_NAME = TITLES | {"is"}
+
+
+def looks_like_person(value: str) -> bool:
+    """Whether a value that is the name of something reads as a person's."""
+    words = tokens_of(value[:100])
+    if not 0 < len(words) <= _LONGEST_NAME or "_" in value or not "".join(words).isalpha():
+        return False
+    kinds = [classify(w) for w in words if len(w) > 1 and w not in NAME_PARTICLES | TITLES]
+    if Word.ORDINARY in kinds:
+        return len(kinds) == 2 and kinds[0] is Word.NAME and words[0] in GIVEN_NAMES
+    return len(kinds) > 1 or words[0] in GIVEN_NAMES or Word.NAME in kinds or not value.isascii()
+
+
+def _may_hold_name(passage: Passage) -> bool:
+    """Most sentences have no word that could be a name, or only a "will" in lower case."""
+    if "name" in passage.words or not TITLES.isdisjoint(passage.words):
+        return True
+    for word in passage.words - NEVER_NAMES:
+        kind = Word.ORDINARY if word.isdigit() else classify(word)
+        if kind is Word.AMBIGUOUS and word in passage.text:
+            if word.title() in passage.text or not _HINT_WORDS.isdisjoint(passage.words):
+                return True
+        elif kind is not Word.ORDINARY:
+            return True
+    return False
+
+
+def _continues_name(words: _Words, index: int, is_capitalised: bool) -> bool:
+    word = words.lower[index]
+    kind = classify(word)
+    if kind is Word.ORDINARY or words.touches_digit(index):
+        return False
+    if words.is_capitalised(index):
+        return word not in GRAMMAR or words.ends_clause(index)
+    if kind is Word.AMBIGUOUS:
+        return not is_capitalised and word in SURNAMES and word not in ("said", "long", "day")
+    return kind is Word.NAME or not is_capitalised
+
+
+def _end_of_name(words: _Words, first: int) -> int:
+    """The last word of a name that starts at `first`, across initials and particles."""
+    is_capitalised = words.is_capitalised(first)
+    last = first
+    for index in range(first + 1, first + _LONGEST_NAME):
+        if not words.adjoins_previous(index):
+            break
+        word = words.lower[index]
+        if _continues_name(words, index, is_capitalised):
+            last = index
+        elif len(word) == 1 and (words.is_capitalised(index) or word not in ("a", "i")):
+            last = index if word not in ("a", "i") else last
+        elif word not in NAME_PARTICLES:
+            is_surname = index == first + 1 and words.lower[first] in GIVEN_NAMES
+            is_surname = is_surname and classify(words.lower[first]) is Word.NAME
+            if is_surname and is_capitalised and words.is_title_case(index):
+                return last if word in GRAMMAR or word in _NOT_AFTER_A_NAME else index
+            break
+    return last
+
+
+def _start_of_name(words: _Words, index: int, taken: int) -> int:
+    """Reach back from a listed surname to a first name or an initial that no list holds."""
+    if index - 1 <= taken or not words.adjoins_previous(index):
+        return index
+    word = words.lower[index - 1]
+    if len(word) == 1:
+        return index - (word not in ("a", "i") and words.is_capitalised(index - 1))
+    is_alike = words.is_capitalised(index - 1) == words.is_capitalised(index)
+    return index - (is_alike and classify(word) is Word.UNKNOWN)
+
+
+def _is_name(words: _Words, first: int, last: int) -> bool:
+    word = words.lower[first]
+    kind = classify(word)
+    cue = words.cue(first)
+    if cue in _INTRODUCTIONS:
+        return _follows_introduction(words, first, cue)
+    if kind is Word.ORDINARY or (kind is not Word.NAME and words.touches_digit(first)):
+        return False
+    if words.adjoins_previous(last + 1) and words.is_capitalised(last + 1):
+        if words.lower[last + 1] in _NOT_AFTER_A_NAME:
+            return False
+    is_thing = words.adjoins_previous(first) and words.lower[first - 1] in _NOT_BEFORE_A_NAME
+    if kind is Word.NAME:
+        return not is_thing or (
+            word in GIVEN_NAMES and (last > first or words.at(first - 1) == "at")
+        )
+    if is_thing:
+        return False
+    if last > first:
+        return _is_full_name(words, first, last, cue)
+    return _is_single_name(words, first, cue)
+
+
+def _follows_introduction(words: _Words, index: int, cue: str) -> bool:
+    word = words.lower[index]
+    if cue == "ms" and words.gap_before(index - 1).strip()[-1:].isdigit():
+        return False
+    if classify(word) is Word.ORDINARY:
+        is_certain = cue == "name is" or cue in ("mr", "mrs")
+        return is_certain and word not in GRAMMAR and words.is_title_case(index)
+    if word in GRAMMAR or cue == "miss":
+        return words.is_capitalised(index) or words.ends_clause(index) or cue == "name is"
+    return True
+
+
+def _is_full_name(words: _Words, first: int, last: int, cue: str) -> bool:
+    """Judge several words in a row, the first of which is unlisted or also an ordinary word."""
+    word, final = words.lower[first], words.lower[last]
+    if classify(word) is Word.AMBIGUOUS:
+        if word not in GIVEN_NAMES or (word in PLACES and final in PLACES):
+            return bool(cue) and words.is_capitalised(first)
+        if words.is_capitalised(first):
+            return True
+        return bool(cue) or (final in SURNAMES and classify(final) is Word.NAME)
+    if words.is_title_case(first) and (words.is_title_case(last) or words.is_capitalised(last)):
+        return True
+    is_telling = classify(final) is Word.NAME or _SURNAME_SHAPE.search(final) is not None
+    return is_telling or (bool(cue) and not words.is_capitalised(first)) or cue in GREETINGS
+
+
+def _is_single_name(words: _Words, index: int, cue: str) -> bool:
+    word = words.lower[index]
+    is_ambiguous = classify(word) is Word.AMBIGUOUS
+    if is_ambiguous and word not in GIVEN_NAMES:
+        return False
+    if not words.is_title_case(index):
+        is_addressed = cue in GREETINGS or (is_ambiguous and cue in ("i'm", "im", "this is"))
+        return is_addressed and words.ends_clause(index) and len(word) > 2
+    if cue:
+        is_date = is_ambiguous and cue in ("by", "it s", "its") and not words.ends_clause(index)
+        is_question = word in GRAMMAR and not words.ends_clause(index) and cue in GREETINGS
+        return not (is_date or is_question or (is_ambiguous and cue == "by"))
+    if words.adjoins_previous(index + 1) and words.lower[index + 1] in _PERSONAL_VERBS:
+        return True
+    end = words.matches[index].end()
+    if _ADDRESS_FOLLOWS.match(words.text, end):
+        return True
+    if end >= len(words.text) - 2 and _SIGNATURE_DASH.search(words.gap_before(index)):
+        return True
+    return not is_ambiguous and _SURNAME_SHAPE.search(word) is not None

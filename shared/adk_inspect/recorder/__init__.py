@@ -1,0 +1,17 @@
+"""The ADK plugin that records runs, and the format that it writes."""
+
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from adk_inspect.recorder.plugin import InvocationRecorder
+
+__all__ = ["InvocationRecorder"]
+
+
+def __getattr__(name: str) -> Any:
+    # Functions and the Pulumi program import the row schema, and must not import google-adk.
+    if name == "InvocationRecorder":
+        from adk_inspect.recorder.plugin import InvocationRecorder
+
+        return InvocationRecorder
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

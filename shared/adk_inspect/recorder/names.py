@@ -1,0 +1,55 @@
+"""What a string must look like to enter a row.
+
+A model can invent a tool name, and an `error_code` can hold a sentence. Whatever is not shaped
+like a name or a code is replaced, so the tables can be shared with people who may not read
+conversations.
+"""
+
+import re
+from collections.abc import Mapping
+
+UNKNOWN = "[unknown]"
+TOOL_ERROR = "TOOL_ERROR"
+
+_NOT_A_LONG_NUMBER = r"(?!.*(?:\d[-_.:]?){9})"
+_NAME = re.compile(rf"{_NOT_A_LONG_NUMBER}[^\W\d][\w.:-]*")
+_CODE = re.compile(rf"{_NOT_A_LONG_NUMBER}[A-Za-z][\w.]*|-?\d{{1,5}}", re.ASCII)
+_BRANCH = re.compile(r"[\w.:@/-]+")
+
+
+def name(value: object) -> str:
+    """An agent's or a tool's name."""
+    return _shaped(value, _NAME, 128)
+
+
+def code(value: object) -> str:
+    """An error code, an HTTP status or the name of an exception's class."""
+    value = getattr(value, "value", value)  # ADK passes on genai's enums.
+    return _shaped(str(value) if isinstance(value, int) else value, _CODE, 64)
+
+
+def branch(value: object) -> str:
+    return _shaped(value, _BRANCH, 1024)
+
+
+def identifier(value: str) -> str:
+    """An id that the application chose, which must only be storable."""
+    return value if len(value) <= 256 and value.isprintable() else UNKNOWN
+
+
+def tool_error_code(response: Mapping[str, object]) -> str:
+    """The code that a failed result declares. Its other values are content, however short."""
+    error = response.get("error")
+    declared = (
+        response.get("error_code")
+        or response.get("errorCode")
+        or (error.get("code") if isinstance(error, Mapping) else None)
+    )
+    shaped = code(declared)
+    return TOOL_ERROR if shaped == UNKNOWN else shaped
+
+
+def _shaped(value: object, pattern: re.Pattern[str], longest: int) -> str:
+    if isinstance(value, str) and len(value) <= longest and pattern.fullmatch(value):
+        return value
+    return UNKNOWN

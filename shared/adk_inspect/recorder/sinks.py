@@ -1,0 +1,116 @@
+"""Where rows go: day files in a folder, or BigQuery."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Protocol
+
+import orjson
+
+from adk_inspect.recorder.schema import RUNS, STEPS, Row, Table
+
+if TYPE_CHECKING:
+    from google.cloud import bigquery
+
+    from adk_inspect.recorder.run import RunRows
+
+_DATASET_URL = re.compile(r"bigquery://([a-z][a-z0-9.:-]*)/(\w+)/?", re.ASCII)
+_ROWS_PER_INSERT = 500
+_INSERT_TIMEOUT_SECONDS = 30
+
+
+@dataclass(frozen=True)
+class Dataset:
+    project: str
+    name: str
+
+    def table_id(self, table: Table) -> str:
+        return f"{self.project}.{self.name}.{table.name}"
+
+    def connect(self) -> "bigquery.Client":
+        from google.auth.credentials import AnonymousCredentials
+        from google.cloud import bigquery
+
+        # The client sends its requests to this host, which must never be handed a real token.
+        emulated = os.environ.get("BIGQUERY_EMULATOR_HOST")
+        return bigquery.Client(self.project, AnonymousCredentials() if emulated else None)
+
+
+def locate(store: str | os.PathLike[str]) -> Path | Dataset:
+    """Read a `store` setting."""
+    text = os.fspath(store)
+    if match := _DATASET_URL.fullmatch(text):
+        return Dataset(*match.groups())
+    if not text or "://" in text or text.lower().startswith("bigquery:"):
+        raise ValueError(f"{text!r} is no run store. Give a folder or bigquery://PROJECT/DATASET.")
+    return Path(text).expanduser().absolute()
+
+
+class Sink(Protocol):
+    def write(self, table: Table, rows: Sequence[Row]) -> list[Row]:
+        """Return the rows refused for good. After an exception, all may be written again."""
+
+
+def open_sink(store: str | os.PathLike[str]) -> Sink:
+    location = locate(store)
+    return FolderSink(location) if isinstance(location, Path) else BigQuerySink(location)
+
+
+def write_runs(sink: Sink, runs: Sequence["RunRows"]) -> set[str]:
+    """Write steps first, so a listed run can be opened. Returns the ids of runs refused."""
+    refused = sink.write(STEPS, [step for rows in runs for step in rows.steps])
+    refused += sink.write(RUNS, [rows.run for rows in runs])
+    return {row["run_id"] for row in refused}
+
+
+class FolderSink:
+    """Appends JSON lines to `TABLE/DAY.jsonl`, which any number of processes may share."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    def write(self, table: Table, rows: Sequence[Row]) -> list[Row]:
+        days: defaultdict[date, list[bytes]] = defaultdict(list)
+        for row in rows:
+            days[row[table.partition_by].date()].append(orjson.dumps(row))
+        for day, lines in days.items():
+            path = self._folder / table.name / f"{day}.jsonl"
+            path.parent.mkdir(parents=True, exist_ok=True)
+            # One append cannot interleave with another. The leading newline ends any line that
+            # a writer which crashed left unfinished.
+            data = b"\n".join([b"", *lines, b""])
+            with path.open("ab", buffering=0) as file:
+                if file.write(data) != len(data):
+                    raise OSError(f"The disk took only part of a write to {path}.")
+        return []
+
+
+class BigQuerySink:
+    def __init__(self, dataset: Dataset) -> None:
+        self._dataset = dataset
+
+    @cached_property
+    def _client(self) -> "bigquery.Client":
+        # Finding credentials can block, so it waits for the writer's thread.
+        return self._dataset.connect()
+
+    def write(self, table: Table, rows: Sequence[Row]) -> list[Row]:
+        refused = []
+        for start in range(0, len(rows), _ROWS_PER_INSERT):
+            batch = rows[start : start + _ROWS_PER_INSERT]
+            errors = self._client.insert_rows_json(
+                self._dataset.table_id(table),
+                orjson.loads(orjson.dumps(batch)),
+                skip_invalid_rows=True,
+                retry=None,  # type: ignore[arg-type]  # The caller retries.
+                timeout=_INSERT_TIMEOUT_SECONDS,
+            )
+            if any(cause["reason"] != "invalid" for row in errors for cause in row["errors"]):
+                raise ConnectionError("BigQuery could not store some valid rows.")
+            refused += [batch[row["index"]] for row in errors]
+        return refused

@@ -1,0 +1,147 @@
+"""A bounded queue of finished runs, and the thread that writes them."""
+
+import logging
+import threading
+import uuid
+from collections import deque
+from collections.abc import Callable
+from datetime import UTC, datetime
+
+from adk_inspect.recorder import names
+from adk_inspect.recorder.run import Run
+from adk_inspect.recorder.schema import FORMAT_VERSION, LOSSES, Row
+from adk_inspect.recorder.sinks import Sink, write_runs
+
+logger = logging.getLogger("adk_inspect.recorder")
+
+_INTERVAL_SECONDS = 1.0
+_LONGEST_BACKOFF_SECONDS = 30.0
+_RUNS_PER_BATCH = 200
+
+
+class Writer:
+    """No method but `flush` waits for the store. The thread lives only while there is work."""
+
+    def __init__(self, sink: Sink, key: bytes | None, agent_version: str, max_rows: int) -> None:
+        self._sink = sink
+        self._key = key
+        self._agent_version = agent_version
+        self._max_rows = max_rows
+        self._changed = threading.Condition()
+        self._wake = threading.Event()
+        self._thread: threading.Thread | None = None
+        # Runs and reports leave only once written, so what is in flight counts against the bound.
+        self._queue: deque[Run] = deque()
+        self._queued_rows = 0
+        self._flushing = 0
+        self._losses: dict[str, Row] = {}
+        self._reports: list[Row] = []
+
+    def submit(self, run: Run) -> None:
+        with self._changed:
+            if self._queued_rows + run.row_count > self._max_rows:
+                self.count_loss(run.identity.app, "dropped_runs")
+            else:
+                self._queue.append(run)
+                self._queued_rows += run.row_count
+                self._start()
+
+    def count_loss(self, app: str, column: str) -> None:
+        with self._changed:
+            if app not in self._losses:
+                self._losses[app] = {
+                    "format_version": FORMAT_VERSION,
+                    "app": names.identifier(app),
+                    "agent_version": self._agent_version,
+                    "report_id": uuid.uuid4().hex,
+                    "reported_at": datetime.now(UTC),
+                    "dropped_runs": 0,
+                    "hook_errors": 0,
+                }
+            self._losses[app][column] += 1
+            self._start()
+
+    def flush(self, timeout: float) -> bool:
+        """Wait until everything is written. False if time ran out; the thread keeps trying."""
+        with self._changed:
+            if self._idle():
+                return True
+            if self._thread is None:  # An exiting interpreter starts no threads.
+                return self._drain()
+            self._flushing += 1
+            self._wake.set()
+            written = self._changed.wait_for(self._idle, timeout)
+            self._flushing -= 1
+            return written
+
+    def _drain(self) -> bool:
+        while not self._idle():
+            if not self._attempt():
+                return False
+        return True
+
+    def _idle(self) -> bool:
+        return not (self._queue or self._losses or self._reports)
+
+    def _start(self) -> None:
+        if self._thread is None:
+            self._thread = start_thread(self._work, "adk-inspect-writer")
+
+    def _work(self) -> None:
+        pause = _INTERVAL_SECONDS
+        while True:
+            self._wake.wait(pause)
+            self._wake.clear()
+            while self._attempt():
+                pause = _INTERVAL_SECONDS
+                with self._changed:
+                    if self._idle():
+                        self._thread = None
+                        self._changed.notify_all()
+                        return
+                    if len(self._queue) < _RUNS_PER_BATCH and not self._flushing:
+                        break
+            else:
+                pause = min(pause * 2, _LONGEST_BACKOFF_SECONDS)
+
+    def _attempt(self) -> bool:
+        try:
+            self._write_runs()
+            self._write_losses()
+        except Exception as error:
+            logger.warning("Could not write runs, and will try again: %r", error)
+            return False
+        return True
+
+    def _write_runs(self) -> None:
+        with self._changed:
+            batch = [self._queue[i] for i in range(min(len(self._queue), _RUNS_PER_BATCH))]
+        if not batch:
+            return
+        refused = write_runs(self._sink, [run.rows(self._key) for run in batch])
+        if refused:
+            logger.warning("The store refused %d runs. Check its tables' schema.", len(refused))
+        with self._changed:
+            for run in batch:
+                self._queue.popleft()
+                self._queued_rows -= run.row_count
+                if run.identity.run_id in refused:
+                    self.count_loss(run.identity.app, "dropped_runs")
+
+    def _write_losses(self) -> None:
+        with self._changed:
+            if not self._reports:  # A report that is retried must not change.
+                self._reports, self._losses = list(self._losses.values()), {}
+        if self._reports:
+            self._sink.write(LOSSES, self._reports)
+            self._reports = []
+
+
+def start_thread(work: Callable[[], None], name: str) -> threading.Thread | None:
+    """None if the process can start no more threads. The next run tries again."""
+    thread = threading.Thread(target=work, name=name, daemon=True)
+    try:
+        thread.start()
+    except RuntimeError:
+        return None
+    return thread

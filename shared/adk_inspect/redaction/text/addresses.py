@@ -10,6 +10,7 @@ from adk_inspect.redaction.text.lexicon import (
     is_common,
     word_set,
 )
+from adk_inspect.redaction.text.names import GREETINGS
 from adk_inspect.redaction.text.numbers import UNIT
 from adk_inspect.redaction.text.passage import Passage
 from adk_inspect.redaction.text.spans import Kind, Span
@@ -58,38 +59,50 @@ _COMPOUND_ENDING = (
     r"(?:strasse|str|weg|platz|gasse|allee|damm|ufer|straat|laan|gracht|plein|kade|gatan|vagen|vej"
     r"|veien|vegen|gade|gata|katu|ntie|vegur|braut)"
 )
-_COMPOUND_WORD = re.compile(rf"[a-z]{_COMPOUND_ENDING}\.? ?\d")
+# Searched backwards, from each digit, which costs a fraction of trying every letter.
+_COMPOUND_WORD = re.compile(rf"\d ?\.?(?:{_COMPOUND_ENDING[3:-1][::-1]})")
 _TYPE_LAST = re.compile(
-    rf"\b(?:[a-z-]{{2,40}}{_COMPOUND_ENDING}|(?P<name>[a-z-]{{3,30}}+) {_any_of(_TRAILING_STREETS)})"
-    rf"\.? ?{_HOUSE}\b"
+    rf"\b(?:[a-z-]{{2,40}}{_COMPOUND_ENDING}"
+    rf"|(?P<name>[a-z-]{{3,30}}+) {_any_of(_TRAILING_STREETS)})\.? ?{_HOUSE}\b"
 )
+# Any street in the continental order, known by the postcode and town that follow its number.
+_NUMBER_AND_TOWN = re.compile(
+    r" \d{1,4}[a-z]?(?:, |,?\r?\n)(?:\d{4,5}|\d{3} \d\d|\d\d-\d{3}|\d{4}-\d{3}) ([A-Z][a-z]{2,})"
+)
+_CORNER = re.compile(r"\bcorner of (?:[\w.'-]{1,24}+ ){1,5}?(?:and|&) ")
 _NUMBERLESS = re.compile(
     r"\b(?:[A-Z][a-z]{2,20}+ ){1,2}(?:Street|Road|Avenue|Boulevard|Crescent)\b"
 )
-_BOX_WORDS = word_set("box postfach apartado apt apartment flat suite psc")
+_BOX_WORDS = word_set("box postfach apartado apt apartment flat suite psc plot house h")
 _BOX = re.compile(
     r"\b(?:(?:p\.? ?o\.? ?|gpo |post office |(?:psc|unit) \d{1,5},? )box|postfach|apartado"
-    r"|apt\.?|apartment|flat|suite) ?#?\d{1,6}[a-z]?\b(?![.,:]\d|%)"
+    r"|apt\.?|apartment|flat|suite|(?:plot|house|flat|h\.?) ?no\.?|plot) ?#?\d{1,6}[a-z]?\b(?![.,:]\d|%)"
 )
 _STATES = (
     "A[KLRZ]|C[AOT]|D[CE]|FL|GA|HI|I[ADLN]|K[SY]|LA|M[ADEINOST]|N[CDEHJMVY]|O[HKR]|PA|RI|S[CD]|T[NX]"
-    "|UT|V[AT]|W[AIVY]"
+    "|UT|V[AT]|W[AIVY]|A[AEP]"
 )
 _POSTCODE = re.compile(
-    rf"\b(?:(?<=[a-z,] )(?:(?!ID)(?:{_STATES}) \d{{5}}(?:-\d{{4}})?|(?:NSW|VIC|QLD|TAS) \d{{4}})"
+    rf"\b(?:(?<=[a-zO,] )(?:(?!ID)(?:{_STATES}) \d{{5}}(?:-\d{{4}})?|(?:NSW|VIC|QLD|TAS) \d{{4}})"
     r"|(?i:[a-z]{1,2}\d[a-z\d]? \d(?!st|nd|rd|th|[ap]m|[gmt]b)[abd-hjlnp-uw-z]{2}"
     r"|[a-z]\d[a-z] \d[a-z]\d))\b"
 )
-_TOWN_BEFORE = re.compile(r"(?:\b[A-Z][a-z]{2,20},? ){1,3}$")
+_POSTCODE_ENDING = re.compile(r" \d(?:\d{3,4}\b|\d\d \d|\d-\d|[a-z]\w\b)")
+_TOWN_BEFORE = re.compile(r"(?:\b[A-Z][A-Za-z]{2,20},? ){1,3}$")
+# What may stand before an anchor: a building's number, or a street that no list describes.
+_LEAD = re.compile(
+    r"(?<![\w$€£.:,/-])(?:\d{1,6}[A-Za-z]?,? ){0,2}(?:(?:[A-Z][\w'-]{1,24}\.? ){1,3}\d{1,5}\.?,?\s{1,3})?$"
+)
 _POSTCODE_WORDS = word_set("zip zipcode postcode postal post plz cep eircode")
 _LABELLED_POSTCODE = re.compile(
     r"\b(?:zip ?(?:code)?|post(?:al)? ?code|plz|cep|eircode)(?: is| was| to)?[ :=\"']{1,4}"
     r"([a-z]{0,2}\d[a-z\d]{1,6}(?:[ -](?:\d[a-z\d]{2,3}))?)\b"
 )
-_CUE_WORDS = word_set("""
+_MOVING_WORDS = word_set("""
     address live lives living located moved moving reside ship shipped deliver delivered send sent
     mail direccion adresse wohne
 """)
+CUE_WORDS = word_set("street road avenue boulevard crescent corner")
 _CUE = re.compile(
     r"\b(?:(?P<sure>address(?: is| was| to| as| with| should be|\? it'?s|\? it is)|adresse (?:ist|est)"
     r"|(?:live|lives|living|reside|located) (?:at|on)|direccion es)"
@@ -103,12 +116,17 @@ _UNSPACED = re.compile(
 _PART = re.compile(
     r"(?P<gap>[ \t,.>#\r\n-]{0,8}+)(?P<word>[^\W_]{1,30}+(?:['/-][^\W_]{1,20}+){0,3})"
 )
-_NOT_A_PART = re.compile(r"[@_]|[.,:]\d\d(?!\d)|\.[a-z]|[ a-z]{0,12}:|%")
+_NOT_A_PART = re.compile(
+    r"[@_]|[.,:]\d\d(?!\d)|\.[a-z]|[ a-z]{0,12}:|%|(?<=\d)[ -]\d{3,4}[ -]\d{3}"
+)
 _COUNT = re.compile(rf"[\d-]+ ?{UNIT}\b")
 _POSTCODE_AHEAD = re.compile(
-    r"(?:[ ,]{1,2}[a-z]{2,20}+){0,3}[ ,]{1,2}(?:\d{5}|[a-z]{1,2}\d\w? \d)\b"
+    r"(?:[ ,>\r\n]{1,4}[a-z]{2,20}+){0,3}[ ,>\r\n]{1,4}(?:\d{5}\b|[a-z]{1,2}\d\w? \d[a-z])"
 )
+_REST_OF_SHORT_LINE = re.compile(r"(?: [A-Z][\w'-]{1,20}){0,3} ?(?:[,\r\n]|$)")
+_STATE = re.compile(_STATES, re.IGNORECASE)
 _PREPOSITION = re.compile(r"(?:\b(?:at|to|is|on|from|address)|^|[:\n])\W{0,3}$")
+_NOUN_FOLLOWS = re.compile(r" (?:trip|bike|sign|map|test|light|food|closure|toll|work)s?\b")
 _ABBREVIATIONS = word_set("st rd ave av blvd dr ln ct apt ste no str u ul n s e w")
 _MOST_PARTS = 18
 
@@ -118,13 +136,21 @@ def find_addresses(passage: Passage) -> Iterator[Span]:
     for start, end in sorted(_anchors(passage)):
         if end > covered:
             covered = end_of_address(passage, end)
-            yield Span(start, covered, Kind.ADDRESS)
+            yield Span(_start_of_address(passage.text, start), covered, Kind.ADDRESS)
+
+
+def _start_of_address(text: str, start: int) -> int:
+    lead = _LEAD.search(text, max(0, start - 60), start)
+    return lead.start() if lead and GRAMMAR.isdisjoint(lead[0].lower().split()) else start
 
 
 def _anchors(passage: Passage) -> Iterator[tuple[int, int]]:
     text, lower, words = passage.text, passage.lower, passage.words
     has_street = not STREET_WORDS.isdisjoint(words)
-    if has_street:
+    if not CUE_WORDS.isdisjoint(words):
+        for match in _CORNER.finditer(lower):
+            if text[match.start() + len("corner of ")].isupper() or re.search(r"\d", match[0]):
+                yield match.start() + len("corner of "), match.end() - 1
         for match in _NUMBERLESS.finditer(text):
             if GRAMMAR.isdisjoint(match[0].lower().split()) and match[0] != "Wall Street":
                 yield match.span()
@@ -132,21 +158,30 @@ def _anchors(passage: Passage) -> Iterator[tuple[int, int]]:
         return
     if has_street:
         yield from _streets(passage)
-    if not _TRAILING_STREETS.isdisjoint(words) or _COMPOUND_WORD.search(lower):
+    if not _TRAILING_STREETS.isdisjoint(words) or _COMPOUND_WORD.search(lower[::-1]):
         for match in _TYPE_LAST.finditer(lower):
             if not (match["name"] and is_common(match["name"])):
                 yield match.span()
     if not _BOX_WORDS.isdisjoint(words):
         yield from (m.span() for m in _BOX.finditer(lower) if not _is_count(lower, m))
-    for match in _POSTCODE.finditer(text):
-        town = _TOWN_BEFORE.search(text, max(0, match.start() - 50), match.start())
-        yield (town or match).start(), match.end()
+    if _POSTCODE_ENDING.search(lower) or "\n" in text:
+        yield from _postcodes(text)
     if not _POSTCODE_WORDS.isdisjoint(words):
         yield from (match.span(1) for match in _LABELLED_POSTCODE.finditer(lower))
-    if not _CUE_WORDS.isdisjoint(words):
+    if not _MOVING_WORDS.isdisjoint(words):
         yield from _after_cues(passage)
     if not text.isascii():
         yield from (match.span() for match in _UNSPACED.finditer(text))
+
+
+def _postcodes(text: str) -> Iterator[tuple[int, int]]:
+    for match in _POSTCODE.finditer(text):
+        town = _TOWN_BEFORE.search(text, max(0, match.start() - 50), match.start())
+        yield (town or match).start(), match.end()
+    for match in _NUMBER_AND_TOWN.finditer(text):
+        street = _TOWN_BEFORE.search(text, max(0, match.start() - 50), match.start() + 1)
+        if street and not is_common(match[1].lower()):
+            yield street.start(), match.end()
 
 
 def _is_count(lower: str, match: re.Match[str]) -> bool:
@@ -179,14 +214,14 @@ def _is_street(passage: Passage, match: re.Match[str]) -> bool:
             rest = passage.text[match.end() : match.end() + 4]
             return kind in ("via", "place") and rest in (" de ", " du ", " des", " del")
         return True
+    is_placed = _PREPOSITION.search(passage.before(match.start(), 12)) is not None
+    is_rare = not all(map(is_common, name))
     if kind in _STREETS:
-        return True
+        return is_placed or is_rare or not _NOUN_FOLLOWS.match(passage.text, match.end())
     if kind not in _VAGUE_STREETS:
         return False
     typed = passage.text[match.start("name") : match.end()]
     has_postcode = _POSTCODE_AHEAD.match(passage.lower, match.end()) is not None
-    is_placed = _PREPOSITION.search(passage.before(match.start(), 12)) is not None
-    is_rare = not all(map(is_common, name))
     return has_postcode or typed.istitle() or (is_placed and (is_rare or len(match[0]) > 13))
 
 
@@ -221,7 +256,8 @@ def end_of_address(passage: Passage, position: int) -> int:
 
 
 def _ends_address(gap: str, previous: str) -> bool:
-    return gap.count("\n") > 1 or ("." in gap and previous not in _ABBREVIATIONS and "," not in gap)
+    is_full_stop = "." in gap and previous not in _ABBREVIATIONS and "," not in gap
+    return gap.count("\n") > 1 or is_full_stop
 
 
 def _is_part(passage: Passage, part: re.Match[str], previous: str) -> bool:
@@ -233,10 +269,13 @@ def _is_part(passage: Passage, part: re.Match[str], previous: str) -> bool:
     if word in _PLACE_WORDS or word in PLACES:
         return True
     has_postcode = _POSTCODE_AHEAD.match(passage.lower, part.end()) is not None
-    if word in GRAMMAR or "'" in word[-3:-1] and word[:-2] in GRAMMAR:
-        is_state = len(word) == 2 and (typed.isupper() or (has_postcode and "," in part["gap"]))
-        return is_state or (len(word) == 1 and previous in _UNITS)
+    if word.partition("'")[0] in GRAMMAR:
+        is_state = _STATE.fullmatch(word) is not None and has_postcode
+        is_initials = len(word) == 2 and typed.isupper() and not passage.text.isupper()
+        return is_state or is_initials or (len(word) == 1 and previous in _UNITS)
     if not is_common(word) or has_postcode:
         return True
-    is_sentence = "." in part["gap"] or "\n" in part["gap"]
-    return typed[0].isupper() and not is_sentence and not word.endswith("day")
+    if "." in part["gap"] or "\n" in part["gap"]:
+        is_own_line = _REST_OF_SHORT_LINE.match(passage.text, part.end()) is not None
+        return typed[0].isupper() and is_own_line and "\n" in part["gap"] and word not in GREETINGS
+    return typed[0].isupper() and not word.endswith("day")

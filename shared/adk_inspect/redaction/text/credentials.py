@@ -27,20 +27,24 @@ _IN_CONTEXT = re.compile(
     r"|\s(?:-u|--user) ['\"]?[^\s:]{1,64}+:(?P<curl>[^\s'\"]++)"
     r"|\b(?:mysql\w{0,5}|sshpass|login)\b[^\n]{0,80}? -p ?(?P<flag>\S++)"
     r"|--[a-z-]{0,20}(?:password|token|secret|api-key) {1,3}(?P<option>[^\s-]\S*+)"
+    r"|\bcookie: {0,3}(?P<cookies>[\w.-]{1,64}+=[^\r\n'\"]*+)"
     r"|(?:slack\.com/services|/api/webhooks)/(?P<hook>[\w/-]++)"
 )
-_CONTEXT_WORDS = word_set("bearer basic mysql mysqldump sshpass login slack webhooks curl")
+_CONTEXT_WORDS = word_set("bearer basic mysql mysqldump sshpass login slack webhooks curl cookie")
 _LONG_TOKEN = re.compile(r"(?<![\w+/-])[\w+/-]{20,}+={0,2}", re.ASCII)
+_RUN_BYTES = bytes(byte > 32 for byte in range(256))
+_LONG_RUN = b"\x01" * 14
 _PRONOUNCEABLE = re.compile(r"[A-Z]?[a-z]{3,}")
 _RUN = re.compile(r"[A-Z]?[a-z]+|[A-Z]+|\d+")
 
-_CUE_WORDS = word_set("""
+_SECRET_WORDS = word_set("""
     password passwords passwd pw pwd pass passcode passphrase passwort contrasena passe senha pin
     cvv cvv2 cvc otp 2fa mfa code key apikey token secret phrase credentials creds login answer word
 """)
+CUE_WORDS = _SECRET_WORDS | _CONTEXT_WORDS
 _CUE = re.compile(
     r"\b(?:(?P<phrase>(?:seed|recovery|secret) phrase|passphrase)"
-    r"|(?P<password>pass ?words?|passwd|pwd?|passwort|contrasena|mot de passe|senha"
+    r"|(?P<password>pass ?words?|pass(?= is )|passwd|pwd?|passwort|contrasena|mot de passe|senha"
     r"|(?:security|secret) (?:answer|word)|memorable word|answer to (?:my|the) security question)"
     r"|(?P<digits>(?:pin|passcode|cv[vc]2?|otp|2fa|mfa)(?: code| number)?"
     r"|(?:security|verification|access|auth\w{0,10}|login|sms|time|digit|backup|recovery|reset"
@@ -57,6 +61,10 @@ _SHORT_CODE = re.compile(
     r"[^\d\n.?!$€£#]{0,32}?(?<![\w-])(\d(?:[ -]?\d){2,11}+)(?![\w%]|[.,:/]\d| (?:times|sec|min))"
 )
 _NOT_A_CODE = re.compile(r"\b(?:card|account|order|error|ending|since|in|call|phone|charged?)\b")
+_LONG_WORD = re.compile(r"[a-z]{12,200}+\b(?![.@:])")
+_CODE_FIRST = re.compile(
+    r"\b(\d{3} ?\d{1,5}) is (?:your|my|the) (?:\w{1,20} ){0,3}(?:code|otp|pin)\b"
+)
 _PHRASE = re.compile(r"[a-z]{2,12}+(?:[ ,]{1,2}[a-z]{2,12}+){2,23}+")
 _QUOTED = re.compile(r"""(["'`])(.{3,120}?)\1(?!\w)""")
 _SAID_AFTER = re.compile(r" (?:is|was|as) (?:my|the|your) (?:new |old |current )?$")
@@ -73,12 +81,16 @@ _DESCRIPTIONS = word_set("""
 
 def find_secrets(passage: Passage) -> Iterator[Span]:
     text, words = passage.text, passage.words
-    if passage.has_digit or "_" in text or "-" in text or max(map(len, words), default=0) >= 16:
+    if "begin" in words:
+        yield from (Span(*match.span(), Kind.SECRET) for match in _PRIVATE_KEY.finditer(text))
+    if has_long_token(passage):
         yield from _by_shape(passage)
     if "://" in text or " -" in text or not _CONTEXT_WORDS.isdisjoint(words):
         for match in _IN_CONTEXT.finditer(passage.lower):
             yield Span(*match.span(match.lastindex or 0), Kind.SECRET)
-    if not _CUE_WORDS.isdisjoint(words):
+    if not _SECRET_WORDS.isdisjoint(words):
+        if passage.has_digit:
+            yield from (Span(*m.span(1), Kind.SECRET) for m in _CODE_FIRST.finditer(passage.lower))
         covered = 0
         for cue in _CUE.finditer(passage.lower):
             if cue.start() >= covered and (found := _after_cue(passage, cue)):
@@ -86,10 +98,20 @@ def find_secrets(passage: Passage) -> Iterator[Span]:
                 yield Span(*found, Kind.SECRET)
 
 
+def has_long_token(passage: Passage) -> bool:
+    """Whether anything between two spaces is long enough to be a key."""
+    return _LONG_RUN in passage.text.encode().translate(_RUN_BYTES)
+
+
 def could_be_secret(value: str) -> bool:
     """Whether what follows "password" is one, rather than "wrong", "required" or "${VARIABLE}"."""
     word = value.strip(_PUNCTUATION + "!*").lower()
-    if not word or word in GRAMMAR or word in _DESCRIPTIONS or word.endswith("n't"):
+    if (
+        not word
+        or word in GRAMMAR
+        or word.partition("-")[0] in _DESCRIPTIONS
+        or word.endswith("n't")
+    ):
         return False
     if word.startswith(("${", "{{", "[secret]", "[redacted]", "os.environ", "process.env")):
         return False
@@ -97,17 +119,13 @@ def could_be_secret(value: str) -> bool:
 
 
 def _by_shape(passage: Passage) -> Iterator[Span]:
-    if "begin" in passage.words:
-        for match in _PRIVATE_KEY.finditer(passage.text):
-            yield Span(*match.span(), Kind.SECRET)
-    if max(map(len, passage.text.split()), default=0) < 14:
-        return
     for match in _PREFIXED.finditer(passage.text):
         yield Span(match.start(), match.start() + len(match[0].rstrip(".")), Kind.SECRET)
     for match in _LONG_TOKEN.finditer(passage.text):
         if _looks_random(match[0]):
             label = label_before(passage, match.start())
-            if not (label.is_direct and label.kind in (None, Kind.NUMBER)):
+            is_id = label.is_direct and label.kind is Kind.NUMBER
+            if not is_id and not label.vouches_for(match[0].lower()):
                 yield Span(*match.span(), Kind.SECRET)
 
 
@@ -140,6 +158,8 @@ def _after_cue(passage: Passage, cue: re.Match[str]) -> tuple[int, int] | None:
         return _strong_token(text, cue.end(), 6, 8) or _said_before(passage, cue.start())
     if cue[0] in ("the code", "my code"):
         return None
+    if link and (token := _LONG_WORD.match(lower, start)) and not is_common(token[0]):
+        return token.span()
     return _strong_token(text, link.end() if link else cue.end(), 8, 3 if link else 1)
 
 

@@ -17,16 +17,19 @@ MONTH = (
 )
 _DAY_WORD = r"(?:(?:twenty|thirty)[ -])?(?:first|second|third|[a-z]{3,9}th)"
 _DAY = rf"(?:\d\d?(?:st|nd|rd|th|er|\.)?|{_DAY_WORD})"
-_YEAR = r"(?:\d{4}|'?\d\d(?!:\d)|(?:nineteen|two thousand(?: and)?) [a-z]{3,9}(?:[ -](?:one|two|three|four|five|six|seven|eight|nine))?)"
+_YEAR = (
+    r"(?:\d{4}|'?\d\d(?!:\d)|(?:nineteen|two thousand(?: and)?) [a-z]{3,9}"
+    r"(?:[ -](?:one|two|three|four|five|six|seven|eight|nine))?)"
+)
 _GAP = r"(?: of | de |[ ,/.-]{0,3})"
 _DATE = re.compile(
     r"(?<![a-z0-9])(?:\d{1,4} ?[-/. \u5e74] ?\d\d? ?[-/. \u6708] ?\d{1,4}\u65e5?"
-    rf"|{_DAY}{_GAP}{MONTH}(?:{_GAP}{_YEAR})?|\d{{4}}{_GAP}{MONTH}{_GAP}{_DAY}"
+    rf"|(?:the )?{_DAY}{_GAP}{MONTH}(?:{_GAP}{_YEAR})?|\d{{4}}{_GAP}{MONTH}{_GAP}{_DAY}"
     rf"|{MONTH}{_GAP}(?:\d{{4}}|(?:the )?{_DAY}(?:{_GAP}{_YEAR})?)"
     r"|\d{8}|\d{6}|\d\d?/\d\d?(?:\d\d)?|(?:19|20)\d\d)(?![a-su-z0-9])"
 )
-_CUE_WORDS = word_set("""
-    dob birth birthday birthdate dateofbirth born bday geburtsdatum geboren nacimiento naci
+CUE_WORDS = word_set("""
+    b dob birth birthday birthdate dateofbirth born bday geburtsdatum geboren nacimiento naci
     naissance nascita nascimento geboortedatum \u751f
 """)
 _CUE = re.compile(
@@ -48,13 +51,13 @@ def find_birth_dates(passage: Passage) -> Iterator[Span]:
         reply = _OLD_FULL_DATE.fullmatch(lower)
         if reply and not reply[1].isdigit() and _DATE.fullmatch(reply[1]):
             yield Span(*reply.span(1), Kind.DOB)
-    if _CUE_WORDS.isdisjoint(words) and not ("b" in words and ("o" in words or "day" in words)):
+    if CUE_WORDS.isdisjoint(words):
         return
     for cue in _CUE.finditer(lower):
         near = _DATE.search(lower, cue.end(), cue.end() + _REACH + 40)
-        if near and near.start() - cue.end() <= _REACH:
-            if not _OTHER_OCCASION.search(lower, cue.end(), near.start()):
-                yield Span(near.start(), near.start() + len(near[0].rstrip(".")), Kind.DOB)
+        between = lower[cue.end() : near.start()] if near else ""
+        if near and len(between) <= _REACH and not _OTHER_OCCASION.search(between):
+            yield Span(near.start(), near.start() + len(near[0].rstrip(".")), Kind.DOB)
         if link := _SAID_AFTER.search(lower, max(0, cue.start() - 24), cue.start()):
             for date in _DATE.finditer(lower, max(0, link.start() - 30), link.start()):
                 if date.end() == link.start():

@@ -29,6 +29,7 @@ _BARE_SECRET = re.compile(r"(?:(?i:bearer|basic|token|digest) )?(\S++)")
 _SECRET_END = re.compile(r"[&;,]\w{1,40}=|</|[\"'`]?[,;.)}\]]{0,3}$")
 _REST_OF_LINE = re.compile(r"[^\r\n]{0,120}+")
 _NAME_END = re.compile(r"[^\w .,'-]|\d|(?<=\w\w\w)\. |, (?!\w+$)")
+_SENTENCE_GOES_ON = re.compile(r"(?<=\w{4})\. [A-Z]| (?:and (?![A-Z])|(?:but|please|because) )")
 _CELL = {d: re.compile(rf'(?:^|{re.escape(d)})("[^"]*+"|[^{re.escape(d)}]*+)') for d in ",;|\t"}
 
 
@@ -78,6 +79,8 @@ def kind_of_value(key: str, value: str) -> Kind | None:
     kind = kind_of_key(key)
     if kind is None:
         return Kind.NAME if is_bare_name(key) and looks_like_person(value) else None
+    if kind is Kind.NUMBER and value.isdigit():
+        return kind
     words = tokens_of(value[:200])
     if kind is Kind.SECRET:
         return kind if value.strip() and " ".join(words) not in PLACEHOLDERS else None
@@ -152,7 +155,7 @@ def _address(passage: Passage, key: str, start: int, end: int, is_quoted: bool) 
         return None
     if not is_quoted:
         # The line may go on as a sentence, and the address may go on past the line.
-        words = re.search(r"(?<=\w{4})\. [A-Z]| (?:and|but|please|because|so|which) ", value)
+        words = _SENTENCE_GOES_ON.search(value)
         end = start + words.start() if words else end_of_address(passage, end)
     return Span(start, end, Kind.ADDRESS)
 

@@ -1,8 +1,8 @@
-"""Gathers the values that a conversation's own tool calls, results and state show to be personal."""
+"""Gathers the values that a conversation's tool calls, results and state show to be personal."""
 
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from enum import Enum, auto
+from enum import IntEnum, auto
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
@@ -43,7 +43,7 @@ _NOT_ADDRESS_PARTS = word_set("type kind label status id use notes instructions 
 _ADDED_KINDS = {"name": Kind.NAME, "address": Kind.ADDRESS, "id": Kind.NUMBER}
 
 
-class _Within(Enum):
+class _Within(IntEnum):
     """What the enclosing keys say that a map describes."""
 
     UNKNOWN = auto()
@@ -108,7 +108,7 @@ class KnownValues:
         self.is_incomplete = False
         self._wanted = _run_together(tuple(keys))
         self._keys: dict[object, _Key] = {}
-        self._seen: set[tuple[str, str]] = set()
+        self._seen: set[tuple[str, str, _Within]] = set()
         self._steps = 0
 
     def add(self, kind: Literal["name", "address", "id"], value: str) -> None:
@@ -120,13 +120,15 @@ class KnownValues:
         pending = [(self._key(""), value, _Within.UNKNOWN)]
         while pending and not self.is_incomplete:
             key, item, within = pending.pop()
-            if isinstance(item, dict | Mapping):
+            if isinstance(item, str):
+                self._visit_value(key, item, within, pending)
+            elif isinstance(item, (dict, Mapping)):
                 self._visit_map(item, key.opens or within, pending)
-            elif isinstance(item, list | tuple):
+            elif isinstance(item, (list, tuple)):
                 self._spend(len(item) + 1)
                 pending += [(key, element, within) for element in item]
-            elif isinstance(item, str | int) and not isinstance(item, bool):
-                self._visit_value(key, item, within, pending)
+            elif type(item) is int and item.bit_length() <= 128:
+                self._visit_value(key, str(item), within, pending)
 
     def _key(self, key: object) -> _Key:
         if len(self._keys) > 4096:
@@ -158,19 +160,18 @@ class KnownValues:
             elif isinstance(value, str):
                 if ":" in value or "=" in value:
                     pending.append((key, value, within))
-            elif not isinstance(value, int | float):
+            elif not isinstance(value, (int, float)):
                 pending.append((key, value, within))
 
     def _visit_value(
         self,
         key: _Key,
-        item: str | int,
+        text: str,
         within: _Within,
         pending: list[tuple[_Key, object, _Within]],
     ) -> None:
-        if isinstance(item, int) and item.bit_length() > 128:
+        if self._is_repeat((key.text, text, within)):
             return
-        text = str(item)
         if text.lstrip()[:1] in ("{", "[", '"'):
             self._spend(len(text) // _CHARACTERS_PER_STEP)
             with suppress(orjson.JSONDecodeError):
@@ -189,9 +190,15 @@ class KnownValues:
                     if kind := self._kind_of(inner, text[start:end], _Within.UNKNOWN):
                         self._add(kind, text[start:end])
 
+    def _is_repeat(self, visit: tuple[str, str, _Within]) -> bool:
+        """Conversations repeat their values, and looking one up is cheaper than adding it again."""
+        if visit in self._seen:
+            return True
+        if len(visit[1]) < 200 and len(self._seen) < 20_000:
+            self._seen.add(visit)
+        return False
+
     def _kind_of(self, key: _Key, text: str, within: _Within) -> Kind | None:
-        if (key.text, text) in self._seen and not key.is_bare_name:
-            return None
         if key.is_bare_name:
             if not key.is_identity or within is _Within.THING:
                 return None
@@ -200,8 +207,6 @@ class KnownValues:
         if key.is_identity:
             if key.kind is None:  # one of the operator's keys
                 return Kind.NUMBER if any(map(str.isdigit, text[:200])) else Kind.NAME
-            if len(self._seen) < 20_000 and len(text) < 200:
-                self._seen.add((key.text, text))
             return kind_of_value(key.text, text)
         if within is _Within.ADDRESS and "address" in self._wanted:
             return None if key.last_word in _NOT_ADDRESS_PARTS or key.kind else Kind.ADDRESS

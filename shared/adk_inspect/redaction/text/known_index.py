@@ -1,9 +1,10 @@
-"""Finds known values in text, in any case, accents or spacing, in time that their number does not change.
+"""Finds known values in text, in any case, accents or spacing, however many there are.
 
 Every rule here only gains matches as values are added, so knowing more never unmasks anything.
 """
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 from itertools import accumulate, pairwise
 
@@ -18,7 +19,7 @@ from adk_inspect.redaction.text.lexicon import (
     word_set,
 )
 from adk_inspect.redaction.text.names import GREETINGS
-from adk_inspect.redaction.text.passage import TOKEN, Passage, tokens_of
+from adk_inspect.redaction.text.passage import TOKEN, Passage, count_digits, tokens_of
 from adk_inspect.redaction.text.spans import Kind, Span
 
 _LONGEST_PHRASE = 48  # longer values are recognised by their beginning
@@ -29,13 +30,22 @@ _NOT_NAME_PARTS = TITLES | NAME_PARTICLES | word_set("jr sr ii iii and the of")
 _BEFORE_A_NAME = GREETINGS | TITLES | word_set("am m im name surname named called")
 _BEFORE_A_WORD = DETERMINERS | word_set("i we you they to please this that it not")
 _ABBREVIATIONS = {
-    **{"street": "st", "road": "rd", "avenue": "ave", "boulevard": "blvd", "lane": "ln"},
-    **{"drive": "dr", "court": "ct", "place": "pl", "apartment": "apt", "suite": "ste"},
+    "street": "st",
+    "road": "rd",
+    "avenue": "ave",
+    "boulevard": "blvd",
+    "lane": "ln",
+    "drive": "dr",
+    "court": "ct",
+    "place": "pl",
+    "apartment": "apt",
+    "suite": "ste",
 }
 _SINGLE_LETTERS = frozenset("bcefghjklnopqruvwxyz")
 _CLAUSE_END = re.compile(r" ?(?:[,.!?;:)\r\n]|'s\b|$| here\b)")
 _SENTENCE_START = re.compile(r"(?:^|[.!?\n])\W{0,3}$")
 _DATE_CONTEXT = word_set("in of on by since until from last next early late")
+_AMOUNT_OR_TIME = re.compile(r"(?<=[$€£])\d|\d[.:,/]\d")
 _REST_OF_TOKEN = re.compile(r"[\w+/=.-]*+")
 _TRAILING_SYMBOLS = re.compile(r"[!@#$%^&*=]{0,4}")
 
@@ -46,9 +56,11 @@ class KnownIndex:
     def __init__(self) -> None:
         self._phrases: dict[str, frozenset[Kind]] = {}
         self._lengths: dict[str, set[int]] = {}  # of the phrases, by their first two characters
+        self._fewest_digits = _LONGEST_PHRASE
         self._first_words: set[str] = set()
         self._name_words: set[str] = set()
         self._address_words: set[str] = set()
+        self._telling_address_words: set[str] = set()
         self._address_pairs: set[tuple[str, str]] = set()
 
     def __len__(self) -> int:
@@ -76,7 +88,9 @@ class KnownIndex:
         phrase = "".join(words)[:_LONGEST_PHRASE]
         self._phrases[phrase] = _with(self._phrases.get(phrase, frozenset()), kind)
         self._lengths.setdefault(phrase[:2], set()).add(len(phrase))
-        if phrase.isalpha():  # any text with a digit is searched anyway
+        if digits := count_digits(phrase):
+            self._fewest_digits = min(self._fewest_digits, digits)
+        else:
             self._first_words.update((words[0], "".join(words)))
 
     def _add_mailbox(self, address: str) -> None:
@@ -98,6 +112,7 @@ class KnownIndex:
     def _add_address(self, words: list[str]) -> None:
         words = [_ABBREVIATIONS.get(word, word) for word in words]
         self._address_words.update(words)
+        self._telling_address_words.update(word for word in words if word not in GRAMMAR)
         self._address_pairs.update(
             pair for pair in pairwise(words) if GRAMMAR.isdisjoint(pair) and len("".join(pair)) > 4
         )
@@ -111,8 +126,10 @@ class KnownIndex:
         whole = "".join(words)
         if len(whole) < 4 or _GENERIC_ID.fullmatch(whole):
             return
-        if all(map(is_common, words)) and (
-            kind is not Kind.SECRET or whole in ("password", "token")
+        if (
+            whole.isalpha()
+            and all(map(is_common, words))
+            and (kind is not Kind.SECRET or whole in ("password", "token"))
         ):
             return
         if kind is Kind.NUMBER and whole.isdigit() and len(whole) == 4 and whole.endswith("00"):
@@ -130,34 +147,41 @@ class KnownIndex:
     def find(self, passage: Passage) -> Iterator[Span]:
         words = passage.words
         has_phrase = self._phrases and (
-            passage.has_digit
-            or not self._first_words.isdisjoint(words)
+            not self._first_words.isdisjoint(words)
             or len(_SINGLE_LETTERS & words) > 2
+            or (passage.has_digit and self._may_hold_number(passage))
         )
         has_name = not self._name_words.isdisjoint(words)
-        has_address = not self._address_words.isdisjoint(words)
-        if has_phrase or has_name or has_address:
+        has_address = not self._telling_address_words.isdisjoint(words)
+        if has_phrase:
+            yield from self._find_phrases(passage)
+        if has_name or has_address:
             tokens = list(TOKEN.finditer(passage.lower))
-            if has_phrase:
-                yield from self._find_phrases(passage, tokens)
             if has_name:
                 yield from self._find_names(passage, tokens)
             if has_address:
                 yield from self._find_addresses(passage, tokens)
 
-    def _find_phrases(self, passage: Passage, tokens: list[re.Match[str]]) -> Iterator[Span]:
-        words = [token[0] for token in tokens]
+    def _may_hold_number(self, passage: Passage) -> bool:
+        """Whether the text has as many digits as the known value that has the fewest."""
+        return count_digits(passage.lower) >= self._fewest_digits
+
+    def _find_phrases(self, passage: Passage) -> Iterator[Span]:
+        """Look up the text without its separators, from the start of each word to the end of one."""
+        lower, words = passage.lower, passage.tokens
         joined = "".join(words)
         offsets = list(accumulate(map(len, words), initial=0))
-        ends = dict(zip(offsets[1:], tokens, strict=True))
-        for token, offset in zip(tokens, offsets, strict=False):
+        starts: list[int] = []
+        for first, offset in enumerate(offsets):
             for length in self._lengths.get(joined[offset : offset + 2], ()):
-                last = ends.get(offset + length)
-                if last is None and length < _LONGEST_PHRASE:
+                kinds = self._phrases.get(joined[offset : offset + length])
+                if not kinds or offset + length > len(joined):
                     continue
-                for kind in self._phrases.get(joined[offset : offset + length], ()):
-                    if span := _phrase_span(passage.lower, token, last, length, kind):
-                        yield span
+                last = bisect_left(offsets, offset + length) - 1
+                if offsets[last + 1] == offset + length or length == _LONGEST_PHRASE:
+                    starts = starts or _starts_of(words, lower)
+                    start, end = starts[first], starts[last] + len(words[last])
+                    yield from _phrase_spans(lower, start, end, length, kinds)
 
     def _find_names(self, passage: Passage, tokens: list[re.Match[str]]) -> Iterator[Span]:
         known = self._name_words
@@ -241,21 +265,27 @@ class KnownIndex:
             yield Span(telling[0].start(), telling[-1].end(), Kind.ADDRESS)
 
 
-def _phrase_span(
-    lower: str, first: re.Match[str], last: re.Match[str] | None, length: int, kind: Kind
-) -> Span | None:
-    start = first.start()
-    end = last.end() if last else start
-    if length == _LONGEST_PHRASE:
-        rest = _REST_OF_TOKEN.match(lower, end, end + _LONGEST_VALUE)
-        end = max(first.end(), rest.end() if rest else end)
-    elif length <= 6 and lower[start].isdigit() and kind is not Kind.DOB:
-        # A short number is too easily part of an amount or a time.
-        if lower[start - 1 : start] in ("$", "€", "£") or re.search("[.:,/]", lower[start:end]):
-            return None
-    if kind is Kind.SECRET and (symbols := _TRAILING_SYMBOLS.match(lower, end)):
-        end = symbols.end()
-    return Span(start, end, kind)
+def _starts_of(words: list[str], text: str) -> list[int]:
+    starts = []
+    position = 0
+    for word in words:
+        starts.append(position := text.index(word, position))
+        position += len(word)
+    return starts
+
+
+def _phrase_spans(
+    lower: str, start: int, end: int, length: int, kinds: frozenset[Kind]
+) -> Iterator[Span]:
+    if length == _LONGEST_PHRASE and (
+        rest := _REST_OF_TOKEN.match(lower, end, end + _LONGEST_VALUE)
+    ):
+        end = rest.end()
+    for kind in kinds:
+        if kind is Kind.SECRET and (symbols := _TRAILING_SYMBOLS.match(lower, end)):
+            yield Span(start, symbols.end(), kind)
+        elif length > 6 or kind is Kind.DOB or not _AMOUNT_OR_TIME.search(lower, start, end):
+            yield Span(start, end, kind)
 
 
 _KIND_SETS: dict[frozenset[Kind], frozenset[Kind]] = {}

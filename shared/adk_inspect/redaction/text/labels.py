@@ -1,43 +1,64 @@
 """What the words before a number say that it is."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from adk_inspect.redaction.text.lexicon import word_set
 from adk_inspect.redaction.text.passage import Passage
 from adk_inspect.redaction.text.spans import Kind
 
-_WORDS_BY_KIND: dict[Kind | None, str] = {
+_WORDS_BY_KIND = {
     Kind.PHONE: """
         phone telephone tel mobile mob cell cellphone fax landline whatsapp call text sms dial ring
         callback ph telefon telefono telefone handy movil portable msisdn reach contact_number
     """,
     Kind.GOV_ID: """
-        ssn social social_security passport nino ni national_insurance national_id licence license
-        dl tax_id tax_number tax_file taxpayer tin itin ein utr tfn sin nhs medicare medicaid dni
-        nie nif cpf cnpj curp rfc rut pesel bsn aadhaar aadhar pan nric pps ppsn personnummer cpr
-        fiscale steuer identity id_card vat nir insee government_id state_id
+        ssn social social_security passport nino ni_number national_insurance national_id licence
+        license dl tax_id tax_number tax_file taxpayer tin itin ein utr tfn sin nhs medicare dni
+        medicaid nie nif cpf cnpj curp rfc rut pesel bsn aadhaar aadhar pan nric pps ppsn cpr nir
+        personnummer fiscale steuer identity id_card vat_number insee government_id state_id
     """,
     Kind.NUMBER: """
         account acct acc order booking reservation confirmation conf pnr locator reference ref
         customer cust client member membership loyalty flyer policy claim case ticket invoice inv
         receipt tracking shipment parcel waybill awb transaction txn payment card visa mastercard
         amex iban routing aba sort_code bsb subscription subscriber contract employee student
-        patient mrn user userid uid rma po loan serial imei vin plate checking savings itinerary
-        rewards pedido commande bestellung bestellnummer kundennummer konto cuenta compte ordine
-    """,
-    # What follows these is nobody's identifier.
-    None: """
-        error err errno exception status exit version ver build release firmware commit sha checksum
-        digest revision model sku part product item isbn upc ean flight promo coupon discount port
-        pid line page row count quantity qty total subtotal amount balance price cost fee salary
-        income limit budget revenue sum paid charged timestamp ts time date epoch created updated
-        expires created_at updated_at expires_at trace span request_id correlation invocation
-        tokens bytes size length latency duration timeout iso mileage population cents
+        patient mrn user userid username uid rma po loan serial imei vin plate checking savings
+        itinerary rewards pedido commande bestellung bestellnummer kundennummer konto cuenta compte
+        ordine
     """,
 }
 _KINDS = {word: kind for kind, words in _WORDS_BY_KIND.items() for word in word_set(words)}
-_TAGS = word_set("# number numbers num no nr id ids code numero nummer identifier reference ref")
+
+# Each of these labels vouches only for values of its own shape: "total 1250000" stays readable,
+# and "total 4111111111111111" does not.
+_WORDS_BY_READABLE_SHAPE = {
+    r"\d{1,7}|\d{1,6}000": """
+        count quantity qty total subtotal amount balance price cost fee salary income limit budget
+        revenue sum paid charged tokens bytes size length latency duration timeout mileage cents
+        population port pid line page row max ms
+    """,
+    r"1\d{9}(?:\d{3}){0,3}(?:\.\d+)?|20\d\d[01]\d[0-3]\d(?:[t_-]?\d{4,6}z?)?": """
+        timestamp ts time date epoch created updated expires created_at updated_at expires_at iat
+        exp
+    """,
+    r"\d{1,6}|[a-z][a-z_-]*\d{1,5}[a-z_-]*|\d{1,3}[a-z][a-z\d]{1,3}": """
+        error err errno exception exit sqlstate status_code promo coupon discount flight iso
+    """,
+    r"[\d.]{1,12}|(?=.*[a-z])[\w.-]{1,72}": """
+        version ver build release firmware commit sha checksum digest revision model sku trace_id
+        span_id request_id correlation_id invocation_id product_id item_id part_number item_number
+    """,
+    r"[\d -]{8,17}x?": "isbn upc ean gtin",
+}
+_READABLE = {
+    word: re.compile(shape)
+    for shape, words in _WORDS_BY_READABLE_SHAPE.items()
+    for word in word_set(words)
+}
+_ID_TAGS = word_set("id ids identifier")
+_TAGS = _ID_TAGS | word_set("# number numbers num no nr code numero nummer reference ref")
 _FILLERS = word_set("""
     is was are s it its the my me us on at of a and or be should would new old that this here under
     ist es est de lautet value
@@ -48,31 +69,49 @@ _NEARBY_WORDS = 9
 
 
 class Label(NamedTuple):
-    """`kind` is None if there is no label or, with `is_direct`, if it says "not personal"."""
+    """The nearest word that names a kind of identifier, if there is one."""
 
     kind: Kind | None
     is_direct: bool = False  # "order 123", not "my order came, 123"
     is_explicit: bool = False  # "order number 123"
+    readable: re.Pattern[str] | None = None  # what is nobody's identifier at this place
+
+    def vouches_for(self, value: str) -> bool:
+        """Whether the lower-case value is announced as an amount, an error code or the like."""
+        return self.readable is not None and self.readable.fullmatch(value) is not None
 
 
 def label_before(passage: Passage, position: int) -> Label:
     before = passage.text[max(0, position - _REACH) : position]
     if position < _REACH and passage.key:
         before = f"{passage.key[-_REACH:]} {before}"
-    words = " ".join(_WORD.findall(before)[-_NEARBY_WORDS:]).lower().split()
-    direct, tag = True, ""
+    return _label_of(" ".join(_WORD.findall(before)[-_NEARBY_WORDS:]).lower())
+
+
+@lru_cache(maxsize=1024)
+def _label_of(phrase: str) -> Label:
+    words = phrase.split()
+    is_direct, tag = True, ""
+    readable = _readable_after(words)
     while words:
         word = words.pop()
-        pair = f"{words[-1]} {word}" if words else word
-        name = pair if pair in _KINDS else word if word in _KINDS else word.removesuffix("s")
-        if direct and word in _TAGS:
+        if is_direct and word in _TAGS:
             tag = tag or word
-        if name in _KINDS and (direct or _KINDS[name]):
-            return Label(_KINDS[name], direct, direct and bool(tag))
+        kind = _KINDS.get(f"{words[-1]} {word}") if words else None
+        if kind := kind or _KINDS.get(word) or _KINDS.get(word.removesuffix("s")):
+            return Label(kind, is_direct, is_direct and bool(tag), readable)
         if word not in _TAGS and word not in _FILLERS:
-            if direct and tag in ("id", "ids", "identifier"):
+            if is_direct and tag in _ID_TAGS:
                 break
-            direct = False
-    if tag in ("id", "ids", "identifier"):
-        return Label(Kind.NUMBER, is_direct=True)
-    return Label(Kind.NUMBER if tag else None)
+            is_direct = False
+    return Label(Kind.NUMBER if tag else None, tag in _ID_TAGS, readable=readable)
+
+
+def _readable_after(words: list[str]) -> re.Pattern[str] | None:
+    for ignored in ((), ("is", "was"), ("is", "was", "code", "number", "no", "#", "hash")):
+        label = words.copy()
+        while label and label[-1] in ignored:
+            label.pop()
+        if shape := _READABLE.get(" ".join(label[-2:])) or _READABLE.get("".join(label[-1:])):
+            return shape
+    return None

@@ -8,15 +8,11 @@ from pathlib import Path
 
 def word_set(words: str) -> frozenset[str]:
     """The words of a space-separated list. An underscore stands for a space within a phrase."""
-    return frozenset(words.split()) if "_" not in words else frozenset(_phrases(words))
-
-
-def _phrases(words: str) -> list[str]:
-    return [word.replace("_", " ") for word in words.split()]
+    return frozenset(word.replace("_", " ") for word in words.split())
 
 
 def _load(name: str) -> frozenset[str]:
-    return word_set((Path(__file__).parent / "words" / f"{name}.txt").read_text("ascii"))
+    return frozenset((Path(__file__).parent / "words" / f"{name}.txt").read_text("ascii").split())
 
 
 GRAMMAR = _load("grammar")
@@ -24,7 +20,8 @@ COMMON = _load("common") | GRAMMAR
 PLACES = _load("places")
 GIVEN_NAMES = _load("given_names")
 SURNAMES = _load("surnames")
-_PROPER = PLACES | _load("brands")
+BRANDS = _load("brands")
+_PROPER = PLACES | BRANDS
 NEVER_NAMES = (COMMON | _PROPER) - GIVEN_NAMES - SURNAMES
 
 DETERMINERS = word_set("a an the my your our his her their its any each every another no some")
@@ -34,7 +31,7 @@ TITLES = word_set("mr mrs ms mx miss dr prof herr frau mme mlle monsieur madame 
 _LONGEST_WORD = 30
 _ENDINGS = (
     *("s", "es", "ed", "ing", "ly", "er", "ers", "est", "ment", "ments", "ness", "ful", "less"),
-    *("able", "ion", "ions", "ation", "ations", "ive", "ity", "ally", "ings", "edly", "fully"),
+    *("able", "ion", "ions", "ation", "ations", "ive", "ity", "ally", "ings", "edly", "ingly"),
 )
 _BEGINNINGS = ("un", "re", "pre", "dis", "mis", "non", "de", "over", "under", "sub", "auto")
 _ENGLISH_ENDING = re.compile(
@@ -60,7 +57,7 @@ def _is_inflection(word: str) -> bool:
                 return True
             if ending[0] in "aei" and stem + "e" in COMMON:
                 return True
-            if stem[-1] == stem[-2] and stem[:-1] in COMMON:
+            if len(stem) > 3 and stem[-1] == stem[-2] and stem[:-1] in COMMON:
                 return True
             if stem[-1] == "i" and stem[:-1] + "y" in COMMON:
                 return True
@@ -84,7 +81,9 @@ def _is_derived(word: str) -> bool:
 
 def classify(word: str) -> Word:
     """Judge a lower-case word, which may hold hyphens and apostrophes."""
-    return Word.ORDINARY if word in NEVER_NAMES or len(word) > _LONGEST_WORD else _classify(word)
+    if word in NEVER_NAMES or len(word) > _LONGEST_WORD or word.isdigit():
+        return Word.ORDINARY
+    return _classify(word)
 
 
 @lru_cache(maxsize=16384)

@@ -3,19 +3,43 @@
 import copy
 from collections.abc import Mapping
 
-from adk_inspect.redaction.text.addresses import find_addresses
-from adk_inspect.redaction.text.credentials import find_secrets
-from adk_inspect.redaction.text.dates import find_birth_dates
-from adk_inspect.redaction.text.fields import find_fields, kind_of_value
+from adk_inspect.redaction.text import (
+    addresses,
+    credentials,
+    dates,
+    fields,
+    names,
+    network,
+    numbers,
+)
 from adk_inspect.redaction.text.known import KnownValues
-from adk_inspect.redaction.text.names import find_names
-from adk_inspect.redaction.text.network import find_emails, find_hosts
-from adk_inspect.redaction.text.numbers import find_numbers, find_numbers_in_letters
 from adk_inspect.redaction.text.passage import Passage
 from adk_inspect.redaction.text.patterns import OperatorPattern
 from adk_inspect.redaction.text.spans import Span, render
 
 _WITHHELD = "[redacted]"
+# Without one of these words or a long token, plain prose can hold nothing but names.
+_CUE_WORDS = frozenset().union(
+    *(finder.CUE_WORDS for finder in (addresses, credentials, dates, network, numbers))
+)
+
+
+def _find(passage: Passage) -> list[Span]:
+    found = [*names.find_names(passage)]
+    has_cue = not _CUE_WORDS.isdisjoint(passage.words)
+    if passage.is_prose and not has_cue and not credentials.has_long_token(passage):
+        return found
+    found += network.find_emails(passage)
+    found += credentials.find_secrets(passage)
+    found += fields.find_fields(passage)
+    if has_cue or passage.has_digit:
+        found += dates.find_birth_dates(passage)
+        found += addresses.find_addresses(passage)
+        found += numbers.find_numbers_in_letters(passage)
+    if passage.has_digit:
+        found += network.find_hosts(passage)
+        found += numbers.find_numbers(passage)
+    return found
 
 
 class Masker:
@@ -40,21 +64,11 @@ class Masker:
 
     def mask_field(self, key: str, value: str) -> str:
         """Like `mask`, with the key that `value` is stored under as its label."""
-        kind = kind_of_value(key, value)
+        kind = fields.kind_of_value(key, value)
         return self._mask(value, Passage(value, key), [Span(0, len(value), kind)] if kind else [])
 
     def _mask(self, text: str, passage: Passage, spans: list[Span]) -> str:
-        found = [
-            *find_emails(passage),
-            *find_secrets(passage),
-            *find_fields(passage),
-            *find_birth_dates(passage),
-            *find_addresses(passage),
-            *find_names(passage),
-            *find_numbers_in_letters(passage),
-        ]
-        if passage.has_digit:
-            found += (*find_hosts(passage), *find_numbers(passage))
+        found = _find(passage)
         for known in self._known:
             if known.is_incomplete and text:
                 return _WITHHELD

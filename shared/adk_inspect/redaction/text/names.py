@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from adk_inspect.redaction.text.keys import PERSON_ROLES
 from adk_inspect.redaction.text.lexicon import (
@@ -22,31 +23,37 @@ from adk_inspect.redaction.text.spans import Kind, Span
 
 _LETTERS = rf"[^\W\d_{UNSPACED}]++"
 _WORD = re.compile(rf"{_LETTERS}(?:(?:-|'(?![sS]\b)){_LETTERS}){{0,3}}")
+_ASCII_WORD = re.compile(_WORD.pattern.replace(_LETTERS, "[a-z]++"))  # the same, but quicker
 _LONGEST_NAME = 6
 
 # After these comes a name, whatever it looks like; after the hints, one may.
 _INTRODUCTIONS = TITLES | word_set("""
     name_is name_s names name_was surname_is surname name_of named call_me calls_me goes_by go_by
     llamo nombre_es m'appelle nom_est heisse name_ist chiamo nome_e naam_is attn name_to
-    under_the_name
+    under_the_name username_is
 """)
 GREETINGS = word_set("""
     hi hello hey dear hiya morning afternoon evening thanks thank_you thx cheers regards sincerely
     best wishes bye goodbye welcome welcome_back sorry hola bonjour hallo ciao gracias merci danke
     faithfully truly warmly cordialement saludos grussen
 """)
+_RELATIONS = word_set("""
+    wife husband son daughter mother father mom mum dad brother sister friend partner colleague boss
+    neighbor neighbour landlord kid child aunt uncle cousin grandma grandmother grandfather
+    girlfriend boyfriend fiance fiancee roommate
+""")
 _HINTS = (
     GREETINGS
+    | _RELATIONS
     | PERSON_ROLES
     | word_set("""
     i'm im i_am this_is it's it_s its name called signed ask_for speak_to speak_with spoke_to
     spoke_with talk_to talked_to talking_to speaking_with chatting_with behalf_of addressed_to
-    belongs_to registered_to assigned_to under by cc tell told ask asked meet met wife husband son
-    daughter mother father mom mum dad brother sister friend partner colleague manager boss
-    neighbor neighbour landlord kid child aunt uncle cousin grandma grandmother grandfather
-    girlfriend boyfriend fiance fiancee roommate doctor nurse agent rep professor
+    belongs_to registered_to assigned_to under by cc tell told ask asked meet met manager doctor
+    nurse agent rep professor
     """)
 )
+_CUE_ENDINGS = frozenset(cue.split()[-1] for cue in _INTRODUCTIONS | _HINTS)
 _HINT_WORDS = frozenset(cue.split()[0].partition("'")[0] for cue in GREETINGS | _INTRODUCTIONS)
 _HINT_WORDS |= word_set("m am im this its wife husband son daughter") - {"under", "go"}
 _PERSONAL_VERBS = word_set("""
@@ -77,7 +84,8 @@ class _Words:
 
     def __init__(self, passage: Passage) -> None:
         self.text = passage.text
-        self.matches = list(_WORD.finditer(passage.lower))
+        pattern = _ASCII_WORD if passage.lower.isascii() else _WORD
+        self.matches = list(pattern.finditer(passage.lower))
         self.lower = [match[0] for match in self.matches]
         self.is_cased = not (passage.text.islower() or passage.text.isupper())
 
@@ -114,7 +122,9 @@ class _Words:
 
     def cue(self, index: int) -> str:
         """The introduction or hint that stands right before a word, if any."""
-        if index == 0 or not _CUE_GAP.fullmatch(gap := self.gap_before(index)):
+        if self.at(index - 1) not in _CUE_ENDINGS:
+            return ""
+        if not _CUE_GAP.fullmatch(gap := self.gap_before(index)):
             return ""
         for length in (3, 2, 1):
             cue = " ".join(self.lower[max(0, index - length) : index])
@@ -133,9 +143,10 @@ def find_names(passage: Passage) -> Iterator[Span]:
     words = _Words(passage)
     found: set[str] = set()
     last = -1
-    for index, word in enumerate(words.lower):
-        if index <= last or (word in NEVER_NAMES and words.at(index - 1) not in _BEFORE_ANY_NAME):
+    for index in _candidates(words.lower):
+        if index <= last:
             continue
+        word = words.lower[index]
         end = _end_of_name(words, index)
         is_repeated = word in found and classify(word) is Word.UNKNOWN
         if is_repeated or _is_name(words, index, end):
@@ -145,7 +156,15 @@ def find_names(passage: Passage) -> Iterator[Span]:
             yield Span(words.matches[first].start(), words.matches[end].end(), Kind.NAME)
 
 
-_BEFORE_ANY_NAME = TITLES | {"is"}
+def _candidates(words: list[str]) -> list[int]:
+    """Where a name could start: at any but an ordinary word, and after "name is" at that too."""
+    return [
+        index
+        for index, (previous, word) in enumerate(pairwise(["", *words]))
+        if (word not in NEVER_NAMES and classify(word) is not Word.ORDINARY)
+        or previous in ("mr", "mrs")
+        or (previous == "is" and words[index - 2] == "name")
+    ]
 
 
 def looks_like_person(value: str) -> bool:
@@ -164,11 +183,11 @@ def _may_hold_name(passage: Passage) -> bool:
     if "name" in passage.words or not TITLES.isdisjoint(passage.words):
         return True
     for word in passage.words - NEVER_NAMES:
-        kind = Word.ORDINARY if word.isdigit() else classify(word)
+        kind = classify(word)
         if kind is Word.AMBIGUOUS and word in passage.text:
             if word.title() in passage.text or not _HINT_WORDS.isdisjoint(passage.words):
                 return True
-        elif kind is not Word.ORDINARY:
+        elif kind is not Word.ORDINARY and (kind is not Word.UNKNOWN or word.isalpha()):
             return True
     return False
 
@@ -212,7 +231,8 @@ def _start_of_name(words: _Words, index: int, taken: int) -> int:
         return index
     word = words.lower[index - 1]
     if len(word) == 1:
-        return index - (word not in ("a", "i") and words.is_capitalised(index - 1))
+        is_initial = words.is_capitalised(index - 1) and words.gap_before(index) != " "
+        return _start_of_name(words, index - 1, max(taken, index - 4)) if is_initial else index
     is_alike = words.is_capitalised(index - 1) == words.is_capitalised(index)
     return index - (is_alike and classify(word) is Word.UNKNOWN)
 
@@ -220,14 +240,14 @@ def _start_of_name(words: _Words, index: int, taken: int) -> int:
 def _is_name(words: _Words, first: int, last: int) -> bool:
     word = words.lower[first]
     kind = classify(word)
-    cue = words.cue(first)
+    cue = "" if kind is Word.NAME and last > first else words.cue(first)
     if cue in _INTRODUCTIONS:
         return _follows_introduction(words, first, cue)
     if kind is Word.ORDINARY or (kind is not Word.NAME and words.touches_digit(first)):
         return False
-    if words.adjoins_previous(last + 1) and words.is_capitalised(last + 1):
-        if words.lower[last + 1] in _NOT_AFTER_A_NAME:
-            return False
+    is_followed = words.adjoins_previous(last + 1) and words.is_capitalised(last + 1)
+    if is_followed and words.lower[last + 1] in _NOT_AFTER_A_NAME:
+        return False
     is_thing = words.adjoins_previous(first) and words.lower[first - 1] in _NOT_BEFORE_A_NAME
     if kind is Word.NAME:
         return not is_thing or (
@@ -273,12 +293,16 @@ def _is_single_name(words: _Words, index: int, cue: str) -> bool:
     if is_ambiguous and word not in GIVEN_NAMES:
         return False
     if not words.is_title_case(index):
+        if cue in _RELATIONS and not is_ambiguous:
+            return not word.endswith(("ed", "ing", "s", "nt"))  # rather a mistyped verb
         is_addressed = cue in GREETINGS or (is_ambiguous and cue in ("i'm", "im", "this is"))
         return is_addressed and words.ends_clause(index) and len(word) > 2
     if cue:
         is_date = is_ambiguous and cue in ("by", "it s", "its") and not words.ends_clause(index)
         is_question = word in GRAMMAR and not words.ends_clause(index) and cue in GREETINGS
         return not (is_date or is_question or (is_ambiguous and cue == "by"))
+    if len(words.at(index - 1)) == 1 and words.gap_before(index) == ". ":
+        return words.is_capitalised(index - 1) and not is_ambiguous  # after an initial
     if words.adjoins_previous(index + 1) and words.lower[index + 1] in _PERSONAL_VERBS:
         return True
     end = words.matches[index].end()

@@ -8,7 +8,7 @@ from adk_inspect.redaction.text.passage import UNSPACED, Passage
 from adk_inspect.redaction.text.spans import Kind, Span
 
 _PROVIDERS = word_set("aol gmail gmx googlemail hotmail icloud outlook protonmail yahoo yandex")
-_SPELLING_WORDS = _PROVIDERS | word_set("dot com net org co")
+CUE_WORDS = _PROVIDERS | word_set("dot com net org co")
 _LETTER = rf"[^\W{UNSPACED}]"
 _DOT = r"(?: {0,2}[\[({<] ?(?:dot|\.) ?[\])}>] {0,2}| {1,2}(?:dot|period|\.) {1,2}|\.)"
 _AT = re.compile(r" {0,2}[\[({<] ?(?:at|@) ?[\])}>] {0,2}| {0,2}@ {0,2}|%40|&#64;| {1,2}at {1,2}")
@@ -24,8 +24,11 @@ _REVERSED_LOCAL_PART = re.compile(
 )
 _MAIL_CUE = re.compile(r"\b(?:e-?mail|mail|address|reach|contact|write|it's)\b")
 
+_URL_USER = re.compile(r"://[\w.-]*:$")  # what follows is a password and a host
+
 _OCTET = r"(?:25[0-5]|2[0-4]\d|[01]?\d?\d)"
 _IPV4 = re.compile(rf"(?<![\dv])(?<!\d\.){_OCTET}(?:(?:\.|\[\.\]| dot ){_OCTET}){{3}}(?!\.?\d)")
+_DOTTED = re.compile(r"\.\]?\d{1,3}\[?\.")
 _NOBODYS_ADDRESSES = ("0.0.0.0", "127.0.0.1", "255.255.255.0")  # noqa: S104
 _VERSION_CUE = re.compile(r"\b(?:version|ver|build|firmware|release|driver)\W{0,4}(?:is )?$")
 _HEX = r"[0-9a-f]{1,4}+"
@@ -37,7 +40,7 @@ _IPV6_OR_MAC = re.compile(
 
 def find_emails(passage: Passage) -> Iterator[Span]:
     lower = passage.lower
-    spelled = "at" in passage.words and not _SPELLING_WORDS.isdisjoint(passage.words)
+    spelled = "at" in passage.words and not CUE_WORDS.isdisjoint(passage.words)
     if not (spelled or "@" in lower or "%40" in lower or "&#64;" in lower or "at]" in lower):
         return
     for at in _AT.finditer(lower):
@@ -52,7 +55,7 @@ def find_emails(passage: Passage) -> Iterator[Span]:
 def _is_address(name: str, at: str, domain: str, before: str) -> bool:
     """Tell "jo at example dot com" from "log in at example.com" and "thanks @jo.smith"."""
     if at.strip() not in ("at", "@") or at == "@":
-        return True
+        return _URL_USER.search(before) is None
     if name in GRAMMAR or domain.startswith("www"):
         return False
     if domain.partition(".")[0] in _PROVIDERS or " " in domain or at == " @ ":
@@ -62,7 +65,7 @@ def _is_address(name: str, at: str, domain: str, before: str) -> bool:
 
 def find_hosts(passage: Passage) -> Iterator[Span]:
     lower = passage.lower
-    if lower.count(".") >= 3 or "dot" in passage.words:
+    if (lower.count(".") >= 3 and _DOTTED.search(lower)) or "dot" in passage.words:
         for match in _IPV4.finditer(lower):
             is_version = _VERSION_CUE.search(passage.before(match.start(), 20))
             if match[0] not in _NOBODYS_ADDRESSES and not is_version:

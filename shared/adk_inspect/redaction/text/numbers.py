@@ -9,14 +9,16 @@ from collections.abc import Iterator
 
 from adk_inspect.redaction.text.dates import MONTH
 from adk_inspect.redaction.text.labels import Label, label_before
-from adk_inspect.redaction.text.lexicon import is_common, word_set
-from adk_inspect.redaction.text.passage import Passage
+from adk_inspect.redaction.text.lexicon import BRANDS, is_common, word_set
+from adk_inspect.redaction.text.passage import Passage, count_digits
 from adk_inspect.redaction.text.spans import Kind, Span
 
 _PIECE = re.compile(
     r"(?<![a-z0-9])(?=(?:[a-z]++[-_]){0,4}+[a-z]*+\d)"
     r"[a-z0-9]++(?:[-_][a-z0-9]++|(?<=\d)[./]\d[a-z0-9]*+)*+"
 )
+_DIGIT = re.compile(r"\d")
+_MORE_DIGITS = re.compile(r"[\W_]{1,7}[a-z]{0,4}\d")
 _END = r"(?![a-z0-9]|[-./]\d)"
 _CURRENCY = r"(?:usd|eur|gbp|jpy|cad|aud|chf|inr|cny|sek|nok|dkk|pln|brl|mxn|zar|krw|idr|rs|kr)"
 _FIGURE = r"(?:\d{1,3}(?:[ ,.']\d{3}(?!\d)){1,4}|\d{1,9})(?:[.,]\d{1,4})?"
@@ -45,10 +47,11 @@ _MEASURE = re.compile(rf"{_FIGURE} ?(?:[%€$£¥₹\u5186\u5143]|(?:{_CURRENCY}
 # An explicit label overrules these: "sort code 20-11-12" is no date.
 _READABLE_SHAPE = re.compile(
     rf"(?:{_DATE}(?:[-/]{_DATE})?|{_YEAR}[-/](?:{_YEAR}|\d\d)|{_MONTH}/{_YEAR}|\d{{1,7}}\.\d\d?"
-    r"|\d\d?\.\d{3,18}|v?\d\d?\.\d\d?\.\d{1,5}(?:-[a-z]{1,8}\d{0,3})?|v\d{1,3}(?:\.\d{1,5}){1,3}"
+    r"|\d\d?\.\d{3,18}|1\d\d\.\d{5,6}|v?\d\d?\.\d\d?\.\d{1,5}(?:-[a-z]{1,8}\d{0,3})?|v\d{1,3}(?:\.\d{1,5}){1,3}"
     r"|\d{2,3}\.0\.\d{1,5}\.\d{1,4}|(?:127|0)\.0\.0\.[01]|255\.255\.255\.0"
     rf"|[1-9]\d{{0,4}}0-[1-9]\d{{0,4}}00|\d\d[03]0-\d\d[03]0|[1-9]\d?(?:\.\d{{3}})?\.\d00){_END}"
 )
+_DATE_OR_PRICE = re.compile(rf"(?:{_DATE}|{_MONTH}/{_YEAR}|\d{{1,7}}\.\d\d){_END}")
 _AFTER_MONTH = re.compile(rf"\b{MONTH} $")
 _DAY_AND_YEAR = re.compile(rf"(?:{_DAY},? )?{_YEAR}{_END}")
 _TECHNICAL = re.compile(
@@ -60,8 +63,8 @@ _TECHNICAL = re.compile(
 _GAP = re.compile(r"[ \t]{0,3}[-.*_/\u00b7\u2022]?[ \t]{0,3}|[ -]{0,2}[()][ -]{0,2}")
 _EXTENSION = re.compile(r",? ?(?:x|ext\.?|extension) ?\d{1,6}\b")
 _PHONE = re.compile(
-    r"[+(].*|0\d{0,4}[-. /]\d.{5,13}|(?:1[-. ]{0,2})?\(?\d{3}[-. )]{1,3}\d{3}[-. ]{1,3}\d{4}(?:x\d+)?"
-    r"|\d{3}[-. ]\d{4}"
+    r"[+(].*|0\d{0,4}[-. /]\d.{5,13}|\d{3}[-. ]\d{4}"
+    r"|(?:1[-. ]{0,2})?\(?\d{3}[-. )]{1,3}\d{3}[-. ]{1,3}\d{4}(?:x\d+)?"
 )
 _GOV_ID = re.compile(r"\d{3}[- ]\d\d[- ]\d{4}|\d{3}\.\d{3}\.\d{3}-\d\d|[a-z]{2}\d{6}[a-d]")
 _SPACED_NINO = re.compile(r"\b[a-z]{2} ?\d\d \d\d \d\d ?[a-d]\b")
@@ -69,7 +72,7 @@ _IBAN = re.compile(r"[a-z]{2} ?\d\d(?:[ -]{0,2}[a-z0-9]{4}){2,7}+(?:[ -]?\d[a-z0
 _IBAN_GROUP = re.compile(r"[a-z0-9]+")
 _RUN = re.compile(r"\d+|[a-z]+")
 _YEARS = re.compile(rf"{_YEAR}(?:\W{{1,3}}{_YEAR})*")
-_WORD_SUFFIX = re.compile(r"[-_]([A-Z]?[a-z]{3,})$")
+_WORD_SUFFIX = re.compile(r"[-_]([A-Z]?[a-z]{2,})$")
 _LONGEST_PHONE = 15
 
 _LOCATOR_WORDS = word_set("pnr locator booking confirmation reservation reference ref")
@@ -79,6 +82,7 @@ _LOCATOR = re.compile(
     r"(?P<code>[a-z]{5,8})\b"
 )
 _DIGIT_WORDS = word_set("zero one two three four five six seven eight nine oh double triple")
+CUE_WORDS = _LOCATOR_WORDS | _DIGIT_WORDS - {"one", "two", "oh"}
 _DIGIT_WORD = f"(?:{'|'.join(sorted(_DIGIT_WORDS))})"
 _SPOKEN = re.compile(rf"\b{_DIGIT_WORD}(?:[ ,-]{{1,3}}{_DIGIT_WORD}\b){{5,}}+")
 
@@ -86,13 +90,14 @@ _SPOKEN = re.compile(rf"\b{_DIGIT_WORD}(?:[ ,-]{{1,3}}{_DIGIT_WORD}\b){{5,}}+")
 def find_numbers(passage: Passage) -> Iterator[Span]:
     lower = passage.lower
     position = 0
-    while piece := _PIECE.search(lower, position):
+    while piece := _next_piece(lower, position):
         start, position = piece.span()
-        if position - start < 3 and lower[position : position + 1] in (",", "?", ""):
-            continue
-        if end := _end_of_quantity(lower, start):
+        if piece[0].isdigit() and not _MORE_DIGITS.match(lower, position):
+            if span := _judge_lone_digits(passage, piece):
+                yield span
+        elif end := _end_of_quantity(lower, start):
             position = end
-        elif iban := _iban_at(lower, start):
+        elif iban := _iban_at(passage, start):
             position = iban.end
             yield iban
         else:
@@ -103,6 +108,31 @@ def find_numbers(passage: Passage) -> Iterator[Span]:
             position = _end_of_groups(lower, piece, label)
             if span := _judge(passage, start, position, label):
                 yield span
+
+
+def _judge_lone_digits(passage: Passage, piece: re.Match[str]) -> Span | None:
+    """The short way for most numbers in a chat: one run of digits, with no other near it."""
+    lower, digits, (start, end) = passage.lower, piece[0], piece.span()
+    if len(digits) < 3:
+        return None
+    label = label_before(passage, start)
+    if not _identifies(digits, [digits], label, is_whole_text=len(digits) >= len(lower) - 1):
+        return None
+    if len(digits) <= 4 and _end_of_quantity(lower, start):
+        return None
+    if len(digits) <= 9 and _AFTER_CURRENCY.search(lower, max(0, start - 5), start):
+        return None
+    if not label.is_explicit and _MEASURE.match(lower, start):
+        return None
+    return _span_of(lower, start, end, label)
+
+
+def _next_piece(lower: str, position: int) -> re.Match[str] | None:
+    """The next word or hyphenated run with a digit in it. Finding a digit first is far quicker."""
+    digit = _DIGIT.search(lower, position)
+    if not digit:
+        return None
+    return _PIECE.search(lower, max(position, lower.rfind(" ", position, digit.start())))
 
 
 def find_numbers_in_letters(passage: Passage) -> Iterator[Span]:
@@ -131,46 +161,55 @@ def _end_of_quantity(lower: str, start: int) -> int:
 
 def _end_of_readable(lower: str, start: int, label: Label) -> int:
     """The same for shapes that an identifier can also have, unless the label says it is one."""
-    if label.is_explicit and label.kind:
+    if label.is_explicit and label.readable is None:
         return 0
-    is_labelled = label.is_direct and label.kind
+    is_labelled = label.is_direct
     if (match := _MEASURE.match(lower, start)) and not (is_labelled and len(match[0]) > 12):
         return match.end()
     match = _READABLE_SHAPE.match(lower, start)
     return match.end() if match and not (is_labelled and label.kind is Kind.GOV_ID) else 0
 
 
-def _iban_at(lower: str, start: int) -> Span | None:
+def _iban_at(passage: Passage, start: int) -> Span | None:
     """An IBAN in groups, some of which may be all letters, without the words that follow it."""
+    lower = passage.lower
     if not (match := _IBAN.match(lower, start)) or " " not in match[0]:
         return None
     end = start
     for index, group in enumerate(_IBAN_GROUP.finditer(lower, start, match.end() + 1)):
-        if group.end() > match.end() or (index > 1 and group[0].isalpha()):
+        if group.end() > match.end() or (index > 1 and is_common(group[0])):
             break
         end = group.end()
-    return Span(start, end, Kind.NUMBER) if _count_digits(lower[start:end]) >= 9 else None
+    return Span(start, end, Kind.NUMBER) if count_digits(lower[start:end]) >= 9 else None
 
 
 def _end_of_groups(lower: str, piece: re.Match[str], label: Label) -> int:
     """Follow a number that is typed in groups, stopping before a date or a count after it."""
-    takes_letters = bool(label.is_direct and label.kind)
-    while True:
-        end = piece.end()
-        after = _PIECE.search(lower, end, end + 80)
-        if not after or not _joins(piece[0], lower[end : after.start()], after[0], takes_letters):
-            return end
-        if _end_of_quantity(lower, after.start()):
-            return end
-        if len(after[0]) > 4 and _READABLE_SHAPE.match(lower, after.start()):
-            return end
-        piece = _PIECE.match(lower, after.start()) or after
+    start = piece.start()
+    is_dialled = piece[0][0] == "0" or lower[start - 1 : start] in ("+", "(")
+    while _MORE_DIGITS.match(lower, end := piece.end()):
+        after = _PIECE.search(lower, end, end + 16)
+        after = after and _PIECE.match(lower, after.start())
+        if not after or not _joins(piece[0], lower[end : after.start()], after[0], label.is_direct):
+            break
+        is_unfinished = is_dialled and end - start < 9
+        is_alike = after[0].isdigit() and (len(after[0]) == len(piece[0]) or len(after[0]) > 2)
+        is_group = is_alike and lower[after.end() : after.end() + 1] != ":"
+        if not (is_unfinished or is_group) and _starts_quantity(lower, after):
+            break
+        piece = after
+    return end
+
+
+def _starts_quantity(lower: str, piece: re.Match[str]) -> bool:
+    start = piece.start()
+    return bool(_end_of_quantity(lower, start) or _DATE_OR_PRICE.match(lower, start))
 
 
 def _joins(left: str, gap: str, right: str, takes_letters: bool) -> bool:
     if len(left) >= 8 and left.isalnum() and (len(right) >= 7 or gap != " " or len(right) < 3):
         return False
-    if gap in ("\n", "\r\n"):
+    if gap in ("\n", "\r\n", ","):
         return len(left) == len(right) == 4
     if gap == ". " or not _GAP.fullmatch(gap):
         return False
@@ -179,21 +218,24 @@ def _joins(left: str, gap: str, right: str, takes_letters: bool) -> bool:
     return takes_letters and gap == " " and len(left) <= 6
 
 
-def _count_digits(value: str) -> int:
-    return sum(map(str.isdigit, value))
-
-
 def _judge(passage: Passage, start: int, end: int, label: Label) -> Span | None:
     text, lower = passage.text, passage.lower
     suffix = _WORD_SUFFIX.search(text, max(start, end - 16), end)
-    if suffix and is_common(suffix[1].lower()):
+    if suffix and len(suffix[1]) > 2 and is_common(suffix[1].lower()):
         end = suffix.start()
     value = lower[start:end]
-    if not _identifies(value, label, is_whole_text=end - start >= len(lower) - 1):
+    is_whole_text = end - start >= len(lower) - 1
+    if not _identifies(value, _RUN.findall(value), label, is_whole_text=is_whole_text):
         return None
-    if nino := _SPACED_NINO.search(lower, max(0, start - 3), end + 3):
+    if not label.is_direct and _is_product_model(lower, start, value):
+        return None
+    if " " in value and (nino := _SPACED_NINO.search(lower, max(0, start - 3), end + 3)):
         return Span(min(start, nino.start()), max(end, nino.end()), Kind.GOV_ID)
-    if lower[start - 1 : start] == "(" and ")" in value:
+    return _span_of(lower, start, end, label)
+
+
+def _span_of(lower: str, start: int, end: int, label: Label) -> Span:
+    if lower[start - 1 : start] == "(" and ")" in lower[start:end]:
         start -= 1
     if lower[start - 1 : start] == "+":
         start -= 1
@@ -203,18 +245,16 @@ def _judge(passage: Passage, start: int, end: int, label: Label) -> Span | None:
     return Span(start, end, kind)
 
 
-def _identifies(value: str, label: Label, *, is_whole_text: bool) -> bool:
-    runs = _RUN.findall(value)
-    digits = "".join(filter(str.isdigit, runs))
+def _identifies(value: str, runs: list[str], label: Label, *, is_whole_text: bool) -> bool:
     length = sum(map(len, runs))
-    if label.is_direct and label.kind:
-        if label.is_explicit:
-            return length >= 3
+    if label.vouches_for(value) and runs[0] not in _ID_PREFIXES:
+        return False
+    if label.is_explicit:
+        return length >= 3
+    if label.is_direct:
         is_count = _YEARS.fullmatch(value) or (length < 6 and value.endswith("00"))
         return length >= (6 if label.kind is Kind.PHONE else 4) and not is_count
-    if label.is_direct:
-        # A card or a phone number is one whatever the word before it.
-        return length == len(digits) and (length >= 14 or bool(_is_personal_shape(value)))
+    digits = "".join(filter(str.isdigit, runs))
     if length > len(digits):
         return not _TECHNICAL.fullmatch(value) and _is_code(runs, digits, label)
     if _YEARS.fullmatch(value) and (length < 12 or digits[:3] == digits[4:7]):
@@ -223,11 +263,13 @@ def _identifies(value: str, label: Label, *, is_whole_text: bool) -> bool:
         return length >= 7 or (length == 6 and label.kind is not None and len(runs) == 3)
     if digits.endswith("000") and len(digits.rstrip("0")) <= 3:
         return False
-    return length >= (5 if label.kind or is_whole_text else 6)
+    return length >= (5 if is_whole_text or (label.kind and not digits.endswith("00")) else 6)
 
 
-def _is_personal_shape(value: str) -> bool:
-    return len(value) > 10 and bool(_PHONE.fullmatch(value) or _GOV_ID.fullmatch(value))
+def _is_product_model(lower: str, start: int, value: str) -> bool:
+    if value.isdigit() or len(value) > 11 or count_digits(value) > 5:
+        return False
+    return not BRANDS.isdisjoint(lower[max(0, start - 24) : start].split()[-2:])
 
 
 def _is_code(runs: list[str], digits: str, label: Label) -> bool:
@@ -250,16 +292,20 @@ _ID_PREFIXES = word_set("""
 
 
 def _kind_of(value: str, label: Label) -> Kind:
-    digits = _count_digits(value)
-    if label.is_direct and label.kind:
-        return Kind.NUMBER if label.kind is Kind.PHONE and digits > _LONGEST_PHONE else label.kind
+    if (
+        label.is_direct
+        and label.kind
+        and (len(value) <= _LONGEST_PHONE or label.kind is not Kind.PHONE)
+    ):
+        return label.kind
+    digits = count_digits(value)
     if _GOV_ID.fullmatch(value):
         return Kind.GOV_ID
     if digits <= _LONGEST_PHONE + 4 and _PHONE.fullmatch(value):
         return Kind.PHONE
     if label.kind is Kind.GOV_ID and digits <= 13:
         return Kind.GOV_ID
-    if label.kind is Kind.PHONE and 7 <= digits <= 13 and value[0].isdigit():
+    if label.kind is Kind.PHONE and 7 <= digits <= _LONGEST_PHONE and value[0].isdigit():
         return Kind.PHONE
     longest = max(map(len, _IBAN_GROUP.findall(value)))
     is_key = longest >= 20 and len(_RUN.findall(value)) >= 8

@@ -1,6 +1,7 @@
 """Text in the one spelling that the finders read, with the way back to what was typed."""
 
 import re
+import string
 import unicodedata
 from array import array
 from functools import lru_cache
@@ -13,16 +14,17 @@ TOKEN = re.compile(rf"[^\W_{UNSPACED}]+|[{UNSPACED}]")
 
 _UNDECOMPOSABLE = {
     **dict(zip("øØłŁđĐðÐħ\u0131ς", "oOlLdDdDhi\u03c3", strict=True)),
-    **{"ß": "ss", "ẞ": "SS", "æ": "ae", "Æ": "Ae", "œ": "oe", "Œ": "Oe", "þ": "th", "Þ": "Th"},
+    **dict(zip("ßẞæÆœŒþÞ", ("ss", "SS", "ae", "Ae", "oe", "Oe", "th", "Th"), strict=True)),
     **dict.fromkeys("\u2018\u2019\u02bc\u00b4", "'"),
     **dict.fromkeys("\u201c\u201d\u201e\u00ab\u00bb", '"'),
-    **{"\u2212": "-", "\u3002": ".", "\u2028": "\n", "\u2029": "\n", "\u2116": "#", "\u2122": " "},
+    **dict(zip("\u2212\u3002\u2028\u2029\u2116\u2122", "-.\n\n# ", strict=True)),
 }
 _INVISIBLE_CATEGORIES = frozenset({"Cf", "Mn", "Mc", "Me"})
 _LONGEST_EXPANSION = 3
 _NON_ASCII = re.compile(r"[^\x00-\x7f]")
 _ESCAPED_LINE_BREAK = re.compile(r"\\[nrt](?=[A-Z\\])")
 _WORD_BYTES = bytes(byte if chr(byte).isalnum() else 32 for byte in range(256))
+_PROSE_BYTES = f"{string.ascii_letters} .,!?'\"".encode()
 _DIGITS = b"0123456789"
 
 
@@ -63,6 +65,11 @@ def _lower(folded: str) -> str:
     return folded.lower().replace("ς", "\u03c3")
 
 
+def count_digits(folded: str) -> int:
+    encoded = folded.encode()
+    return len(encoded) - len(encoded.translate(None, _DIGITS))
+
+
 def tokens_of(value: str) -> list[str]:
     """The words and numbers of `value`, spelled as `Passage.lower` spells them."""
     if value.isascii():
@@ -74,10 +81,11 @@ class Passage:
     """One text without accents, invisible characters or wide forms, and cheap facts about it.
 
     Finders look at `words` and `has_digit` first, so that most texts meet few patterns.
+    `is_prose` says that it has only plain letters, spaces and the punctuation of a sentence.
     `key` is the name that the text is stored under, if it has one.
     """
 
-    __slots__ = ("_origins", "has_digit", "key", "lower", "text", "words")
+    __slots__ = ("_origins", "has_digit", "is_prose", "key", "lower", "text", "tokens", "words")
 
     def __init__(self, text: str, key: str = "") -> None:
         self.key = key
@@ -89,11 +97,14 @@ class Passage:
         self.text = text
         self.lower = _lower(text)
         encoded = self.lower.encode()
-        self.has_digit = len(encoded.translate(None, _DIGITS)) < len(encoded)
+        rest = encoded.translate(None, _PROSE_BYTES)
+        self.is_prose = not rest
+        self.has_digit = bool(rest) and rest.translate(None, _DIGITS) != rest
         if text.isascii():
-            self.words = set(encoded.translate(_WORD_BYTES).decode().split())
+            self.tokens = encoded.translate(_WORD_BYTES).decode().split()
         else:
-            self.words = set(TOKEN.findall(self.lower))
+            self.tokens = TOKEN.findall(self.lower)
+        self.words = set(self.tokens)
 
     def before(self, position: int, reach: int) -> str:
         """The lower-case text that leads up to `position`, starting with the key if in reach."""

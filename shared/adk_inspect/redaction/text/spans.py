@@ -30,39 +30,46 @@ class Span(NamedTuple):
 
 
 _RANK: dict[str, int] = {kind: rank for rank, kind in enumerate(Kind)}
+_NUMBER = Kind.NUMBER
 
 
 def render(text: str, spans: Iterable[Span]) -> str:
     """Replace the spans. Overlapping ones merge, so one more span never reveals anything."""
-    clusters: list[list[Span]] = []
-    ends: list[int] = []
+    parts: list[str] = []
+    cluster: list[Span] = []
+    end = 0
     for span in sorted(spans):
-        if ends and span.start < ends[-1]:
-            clusters[-1].append(span)
-            ends[-1] = max(ends[-1], span.end)
-        else:
-            clusters.append([span])
-            ends.append(span.end)
-    parts = []
-    position = 0
-    for cluster, end in zip(clusters, ends, strict=True):
-        parts += (text[position : cluster[0].start], _mask_of(text, cluster, end))
-        position = end
-    return "".join(parts) + text[position:]
+        if span.start >= end:
+            if cluster:
+                parts.append(_mask_of(text, cluster, end))
+            parts.append(text[end : span.start])
+            cluster = []
+        cluster.append(span)
+        end = max(end, span.end)
+    if cluster:
+        parts.append(_mask_of(text, cluster, end))
+    return "".join(parts) + text[end:]
 
 
 def _mask_of(text: str, cluster: list[Span], end: int) -> str:
-    mask = min((span.mask for span in cluster), key=lambda mask: _RANK.get(mask, -1))
-    if mask is not Kind.NUMBER:
+    mask, shown = cluster[0].mask, 0
+    for span in cluster:
+        if span.mask is _NUMBER:
+            shown = max(shown, _start_of_last_four(text, span))
+        elif _RANK.get(span.mask, -1) < _RANK.get(mask, -1):
+            mask = span.mask
+    if mask is not _NUMBER:
         return mask
-    shown = max(_start_of_last_four(text, span) for span in cluster)
-    return mask + "".join(filter(str.isalnum, text[shown:end]))
+    tail = text[shown:end]
+    return mask + (tail if tail.isalnum() else "".join(filter(str.isalnum, tail)))
 
 
 def _start_of_last_four(text: str, span: Span) -> int:
     """Where a number's readable tail starts. One of four characters or fewer has none."""
+    tail = span.end - KEPT_CHARACTERS
+    if tail > span.start and text[tail - 1 : span.end].isalnum():
+        return tail
     seen = 0
-    tail = span.end
     for position in range(span.end - 1, span.start - 1, -1):
         if text[position].isalnum():
             if seen == KEPT_CHARACTERS:

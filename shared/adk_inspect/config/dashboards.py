@@ -1,0 +1,32 @@
+"""The `[dashboards]` section."""
+
+from typing import Annotated
+
+from pydantic import AfterValidator, Field
+
+from adk_inspect.config.base import PROJECT, Section, check_web_url, location
+
+
+def _check_trace_url(template: str) -> str:
+    if "{trace_id}" not in template:
+        raise ValueError("must hold {trace_id}")
+    return check_web_url(template)
+
+
+class Alerts(Section):
+    window_hours: float = Field(default=24, gt=0, le=720)
+    """A version is judged on its runs in this many hours."""
+    baseline_days: int = Field(default=30, ge=2, le=400)
+    """The version before it is judged on its runs in this many days."""
+    min_runs: int = Field(default=100, ge=1)
+    significance: float = Field(default=0.001, gt=0, lt=0.5)
+    min_change: float = Field(default=0.01, ge=0, lt=1)
+    """With enough runs any difference is significant. A smaller one than this wakes nobody."""
+
+
+class Dashboards(Section):
+    store: Annotated[
+        str, location({"bigquery://PROJECT/DATASET": rf"bigquery://{PROJECT}/\w+"}, path=True)
+    ]
+    trace_url: Annotated[str, AfterValidator(_check_trace_url)] | None = None
+    alerts: Alerts = Alerts()

@@ -1,0 +1,60 @@
+"""How clients reach Google's APIs, or a stand-in on this machine.
+
+`ADK_INSPECT_<API>_ENDPOINT=127.0.0.1:PORT` sends one API's calls to loopback, without TLS or
+credentials. Any other host is refused, so the setting cannot send data elsewhere.
+"""
+
+import os
+import re
+from typing import TYPE_CHECKING, Any
+
+from adk_inspect.problems import SetupError
+
+if TYPE_CHECKING:
+    import requests
+    from google.auth.credentials import Credentials
+
+CLOUD_SCOPE = "https://www.googleapis.com/auth/cloud-platform"
+GRPC_OPTIONS = (
+    ("grpc.max_receive_message_length", -1),
+    # gRPC would otherwise back off for up to two minutes after an outage.
+    ("grpc.initial_reconnect_backoff_ms", 200),
+    ("grpc.max_reconnect_backoff_ms", 1000),
+)
+
+
+def stand_in(api: str) -> str | None:
+    """The `host:port` that takes the place of `api`, if one is set."""
+    variable = f"ADK_INSPECT_{api.upper()}_ENDPOINT"
+    address = os.environ.get(variable)
+    if address and not re.fullmatch(r"(127\.0\.0\.1|localhost|\[::1\]):\d+", address):
+        raise SetupError(f"{variable} must be a loopback address, such as 127.0.0.1:8080.")
+    return address or None
+
+
+def default_credentials(scope: str = CLOUD_SCOPE) -> "Credentials":
+    import google.auth
+
+    credentials: Credentials = google.auth.default(scopes=[scope])[0]
+    return credentials
+
+
+def grpc_transport(transport: Any, address: str | None) -> Any:
+    """An instance of a generated gRPC transport class, for Google or for the stand-in `address`."""
+    import grpc
+
+    if address:
+        return transport(channel=grpc.insecure_channel(address, options=GRPC_OPTIONS))
+    channel = transport.create_channel(credentials=default_credentials(), options=GRPC_OPTIONS)
+    return transport(channel=channel)
+
+
+def rest_session(api: str, host: str, scope: str = CLOUD_SCOPE) -> "tuple[requests.Session, str]":
+    """A session that signs its requests, and the origin to send them to."""
+    import requests
+
+    if address := stand_in(api):
+        return requests.Session(), f"http://{address}"
+    from google.auth.transport.requests import AuthorizedSession
+
+    return AuthorizedSession(default_credentials(scope)), f"https://{host}"

@@ -1,0 +1,1 @@
+"""Read-only readers of what agents store. A backend is imported only when configured."""

@@ -1,0 +1,135 @@
+"""The one internal model that every session store returns. It is never serialised."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from enum import StrEnum, auto
+from typing import Any, Literal, NamedTuple
+
+USER = "user"
+REQUEST_CONFIRMATION = "adk_request_confirmation"
+REQUEST_CREDENTIAL = "adk_request_credential"
+REQUEST_INPUT = "adk_request_input"
+
+# Where a row stands in its store's order. Only that store reads it; it travels in cursors.
+Position = Sequence[Any]
+Kind = Literal["message", "tool_call", "tool_result", "final", "error", "system", "unreadable"]
+
+
+class Gap(StrEnum):
+    """Something that a store, or a grant, cannot tell."""
+
+    EVENT_IDS = auto()
+    INVOCATION_IDS = auto()
+    CALL_IDS = auto()
+    ACTIONS = auto()
+    STATE_REPLAY = auto()
+    ERRORS = auto()
+    TOKEN_USAGE = auto()
+    CURRENT_STATE = auto()
+    SHARED_STATE = auto()
+    UNREADABLE_EVENTS = auto()
+    UNREADABLE_FILES = auto()
+    ARTIFACTS = auto()
+    USER_ARTIFACTS = auto()
+
+
+class SessionRef(NamedTuple):
+    app: str
+    user: str
+    session: str
+
+
+class Call(NamedTuple):
+    id: str | None
+    name: str
+    args: Any
+    long_running: bool
+
+    @property
+    def inner(self) -> "Call | None":
+        """The call that a request for confirmation is about."""
+        return confirmed_call(self.name, self.args)
+
+
+def confirmed_call(tool: str, args: object) -> Call | None:
+    if tool == REQUEST_CONFIRMATION and isinstance(args, dict):
+        inner = args.get("originalFunctionCall") or args.get("original_function_call")
+        if isinstance(inner, dict) and isinstance(name := inner.get("name"), str):
+            return Call(None, name, inner.get("args"), long_running=False)
+    return None
+
+
+class Result(NamedTuple):
+    id: str | None
+    name: str
+    response: Any
+
+
+class Attachment(NamedTuple):
+    """Stands in for a part whose content is never kept."""
+
+    type: Literal["inline_data", "file", "code", "code_result", "output", "unknown"]
+    mime_type: str | None = None
+    size: int | None = None
+
+
+class Usage(NamedTuple):
+    input: int | None
+    output: int | None
+    thoughts: int | None
+    cached: int | None
+    total: int | None
+
+
+class Compaction(NamedTuple):
+    start: float
+    end: float
+
+
+@dataclass(slots=True, eq=False)
+class Event:
+    id: str
+    position: Position
+    at: float | None  # seconds since the epoch
+    weight: int = 0  # about how many bytes it took to hold it decoded
+    kind: Kind = "unreadable"
+    damage: Literal["damaged", "too_large"] | None = None
+    invocation_id: str | None = None
+    author: str | None = None
+    branch: str | None = None
+    partial: bool = False
+    text: str | None = None
+    thought: str | None = None
+    attachments: Sequence[Attachment] = ()
+    calls: Sequence[Call] = ()
+    results: Sequence[Result] = ()
+    error_code: str | None = None
+    error_message: str | None = None
+    usage: Usage | None = None
+    state_delta: Mapping[str, Any] | None = None  # None as a value clears that key
+    artifact_delta: Mapping[str, int] | None = None
+    transfer_to: str | None = None
+    escalate: bool = False
+    skip_summarization: bool = False
+    paused_calls: Sequence[
+        str
+    ] = ()  # their results only stand in until someone confirms or signs in
+    rewind_before: str | None = None
+    compaction: Compaction | None = None
+
+    def __repr__(self) -> str:
+        return f"<Event {self.kind}>"  # keeps content out of tracebacks and logs
+
+
+def in_time_order(events: Iterable[Event]) -> list[Event]:
+    """Orders by the payload's time, which is right even where the indexed column was local time.
+
+    Ties, and events whose time cannot be trusted, keep the place that the store gave them.
+    """
+    timed, last = [], 0.0
+    for index, event in enumerate(events):
+        if event.at is not None and not event.damage:
+            last = event.at
+        timed.append((last, index, event))
+    timed.sort()
+    return [event for _, _, event in timed]

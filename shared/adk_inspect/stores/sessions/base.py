@@ -1,0 +1,105 @@
+"""What every session store offers."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Generator, Iterator, Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from pydantic_core import from_json
+
+from adk_inspect.problems import Unavailable
+from adk_inspect.stores.decode import MAX_EVENT_WEIGHT, weigh
+from adk_inspect.stores.events import Event, Gap, Position, SessionRef
+
+
+class SessionSummary(NamedTuple):
+    id: str
+    updated: float | None
+    position: Position
+
+
+@dataclass(frozen=True)
+class Session:
+    updated: float | None
+    # Keys are as an agent sees them: shared ones start with `user:` or `app:`.
+    state: Mapping[str, Any] = field(repr=False)
+    gaps: tuple[Gap, ...] = ()
+
+
+class TimeRange(NamedTuple):
+    since: datetime | None = None  # inclusive
+    until: datetime | None = None  # exclusive
+
+    def holds(self, time: float | None) -> bool:
+        if time is None:
+            return not (self.since or self.until)
+        return (not self.since or time >= self.since.timestamp()) and (
+            not self.until or time < self.until.timestamp()
+        )
+
+
+class SessionStore(ABC):
+    """Order is by time, then id. `after` is the position of a row that was returned earlier."""
+
+    @abstractmethod
+    def sessions(
+        self, app: str, user: str, times: TimeRange, after: Position | None, limit: int
+    ) -> list[SessionSummary]:
+        """Up to `limit` of one user's sessions, last updated first."""
+
+    @abstractmethod
+    def session(self, ref: SessionRef) -> Session | None:
+        """The session with its current state, if it exists and belongs to that app and user."""
+
+    @abstractmethod
+    def events(
+        self, ref: SessionRef, *, newest_first: bool, after: Position | None, limit: int
+    ) -> Generator[Event, None, None]:
+        """Up to `limit` events, decoded one by one, so that a reader can stop early.
+
+        Call `session` first: some stores keep the owner only there.
+        """
+
+    @abstractmethod
+    def all_sessions(self, app: str) -> Iterator[SessionRef]:
+        """Every session of an app. For offline commands: no endpoint loops over users."""
+
+    def listing_gaps(self) -> tuple[Gap, ...]:
+        """Why a list of sessions may be incomplete."""
+        return ()
+
+    def warnings(self) -> list[str]:
+        """What `doctor` should tell the operator about this store."""
+        return []
+
+
+def unreadable_store(cause: str, remedy: str) -> Unavailable:
+    return Unavailable("session_store_unavailable", cause, remedy)
+
+
+def parse_state(stored: object) -> dict[str, Any] | None:
+    """A state map from its JSON text or as it is; None if it is damaged or too large."""
+    if isinstance(stored, str):
+        stored = stored.encode()
+    if isinstance(stored, bytes):
+        try:
+            stored = from_json(stored) if weigh(stored) <= MAX_EVENT_WEIGHT else False
+        except ValueError:
+            return None
+    if stored is None:
+        return {}
+    return stored if isinstance(stored, dict) else None
+
+
+def make_session(
+    updated: float | None, own: object, user: object, app: object, gaps: tuple[Gap, ...] = ()
+) -> Session:
+    """Merges the three stored maps as ADK does. A damaged one is a gap, not a failure."""
+    state: dict[str, Any] = {}
+    for prefix, stored in (("", own), ("user:", user), ("app:", app)):
+        values = parse_state(stored)
+        if values is None:
+            gaps = (*gaps, Gap.SHARED_STATE if prefix else Gap.CURRENT_STATE)
+        state.update({prefix + key: value for key, value in (values or {}).items()})
+    return Session(updated, state, tuple(dict.fromkeys(gaps)))

@@ -1,0 +1,146 @@
+"""Sessions exported as JSON: one file, or a folder of them."""
+
+import json
+import threading
+from bisect import bisect_left, bisect_right
+from collections.abc import Generator, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from adk_inspect.problems import Unavailable
+from adk_inspect.stores.decode import decode_json, seconds
+from adk_inspect.stores.events import Event, Gap, Position, SessionRef
+from adk_inspect.stores.sessions.base import (
+    Session,
+    SessionStore,
+    SessionSummary,
+    TimeRange,
+    make_session,
+    unreadable_store,
+)
+
+MAX_FILE_BYTES = 128 * 2**20
+_EXPORT_AGAIN = "Export the session again, as one JSON object with id, appName, userId and events."
+
+
+@dataclass(frozen=True)
+class _Export:
+    ref: SessionRef
+    session: Session
+    # Position, payload and time. Events are decoded page by page, as from any other store.
+    rows: list[tuple[tuple[float, str, int], bytes, float | None]] = field(repr=False)
+
+
+def _load(path: Path) -> _Export:
+    def damaged(what: str) -> Unavailable:
+        return unreadable_store(f"The exported session {path.name} {what}.", _EXPORT_AGAIN)
+
+    if path.stat().st_size > MAX_FILE_BYTES:
+        raise damaged(f"is larger than {MAX_FILE_BYTES // 2**20} MiB")
+    try:
+        data = json.loads(path.read_bytes())
+    except json.JSONDecodeError as error:
+        raise damaged(f"is not valid JSON at line {error.lineno}, column {error.colno}") from None
+    except (ValueError, RecursionError):
+        raise damaged("is not Unicode text, or is nested too deeply") from None
+    if not isinstance(data, dict) or not isinstance(data.get("events"), list):
+        raise damaged("has no list of events")
+    app, user = (
+        data.get("app_name") or data.get("appName"),
+        data.get("user_id") or data.get("userId"),
+    )
+    if not all(isinstance(value, str) for value in (app, user, data.get("id"))):
+        raise damaged("does not name its app, user and id")
+
+    rows, last = [], 0.0
+    for index, event in enumerate(data["events"]):
+        fields: dict[str, Any] = event if isinstance(event, dict) else {}
+        at = seconds(fields.get("timestamp"))
+        last = last if at is None else at
+        name = fields.get("id")
+        name = name if name and isinstance(name, str) and name.isprintable() else f"event-{index}"
+        rows.append(((last, name, index), json.dumps(event).encode(), at))
+    rows.sort()
+    updated = seconds(data.get("last_update_time") or data.get("lastUpdateTime"))
+    state = json.dumps(data.get("state"))
+    session = make_session(updated or (rows[-1][2] if rows else None), state, None, None)
+    return _Export(SessionRef(str(app), str(user), data["id"]), session, rows)
+
+
+class ExportedSessions(SessionStore):
+    def __init__(self, path: str) -> None:
+        self._path = Path(path)
+        self._lock = threading.Lock()
+        self._loaded: dict[tuple[Path, int, int], _Export | Unavailable] = {}
+
+    def _scan(self) -> tuple[dict[SessionRef, _Export], list[Unavailable]]:
+        """Each session, and what is wrong with the other files. Only changed files are read."""
+        if not self._path.exists():
+            raise unreadable_store(
+                "The exported session file or folder does not exist.",
+                "Check `sessions` in the configuration. A database is written sqlite:///FILE.",
+            )
+        paths = [self._path]
+        if self._path.is_dir():
+            paths = sorted(p for p in self._path.iterdir() if p.suffix.lower() == ".json")
+        with self._lock:
+            loaded: dict[tuple[Path, int, int], _Export | Unavailable] = {}
+            for path in paths:
+                stat = path.stat()
+                key = (path, stat.st_mtime_ns, stat.st_size)
+                try:
+                    loaded[key] = self._loaded.get(key) or _load(path)
+                except Unavailable as problem:
+                    loaded[key] = problem
+            self._loaded = loaded
+        faults = [item for item in loaded.values() if isinstance(item, Unavailable)]
+        exports = [item for item in loaded.values() if isinstance(item, _Export)]
+        if faults and not exports:
+            raise unreadable_store(faults[0].cause, faults[0].remedy)
+        # Where one session was exported twice, the later export stands.
+        exports.sort(key=lambda export: (export.session.updated or 0, len(export.rows)))
+        return {export.ref: export for export in exports}, faults
+
+    def sessions(
+        self, app: str, user: str, times: TimeRange, after: Position | None, limit: int
+    ) -> list[SessionSummary]:
+        found = [
+            SessionSummary(ref.session, updated, (updated or 0, ref.session))
+            for ref, export in self._scan()[0].items()
+            if ref[:2] == (app, user) and times.holds(updated := export.session.updated)
+        ]
+        found.sort(key=lambda summary: tuple(summary.position), reverse=True)
+        return [s for s in found if not after or tuple(s.position) < tuple(after)][:limit]
+
+    def session(self, ref: SessionRef) -> Session | None:
+        exports, faults = self._scan()
+        if ref not in exports and faults:  # it may be in a file that cannot be read
+            raise unreadable_store(faults[0].cause, faults[0].remedy)
+        return exports[ref].session if ref in exports else None
+
+    def events(
+        self, ref: SessionRef, *, newest_first: bool, after: Position | None, limit: int
+    ) -> Generator[Event, None, None]:
+        export = self._scan()[0].get(ref)
+        rows = export.rows if export else []
+        if newest_first:
+            end = bisect_left(rows, tuple(after), key=lambda row: row[0]) if after else len(rows)
+            chosen = rows[max(0, end - limit) : end][::-1]
+        else:
+            start = bisect_right(rows, tuple(after), key=lambda row: row[0]) if after else 0
+            chosen = rows[start : start + limit]
+        for position, payload, at in chosen:
+            yield decode_json(payload, position[1], position, at)
+
+    def all_sessions(self, app: str) -> Iterator[SessionRef]:
+        return iter(sorted(ref for ref in self._scan()[0] if ref.app == app))
+
+    def apps(self) -> list[str]:
+        return sorted({ref.app for ref in self._scan()[0]})
+
+    def listing_gaps(self) -> tuple[Gap, ...]:
+        return (Gap.UNREADABLE_FILES,) if self._scan()[1] else ()
+
+    def warnings(self) -> list[str]:
+        return [str(fault) for fault in self._scan()[1]]

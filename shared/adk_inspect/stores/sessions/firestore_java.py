@@ -1,0 +1,159 @@
+"""Firestore in ADK Java's layout, which keeps little of an event but its author, time and parts."""
+
+from collections.abc import Generator, Iterator
+from contextlib import closing
+from datetime import datetime
+from itertools import groupby, islice
+from typing import Any
+
+from adk_inspect.stores.decode import decode, seconds
+from adk_inspect.stores.events import USER, Event, Gap, Position, SessionRef
+from adk_inspect.stores.firestore import Database, Value, plain, plain_map
+from adk_inspect.stores.sessions.base import (
+    Session,
+    SessionStore,
+    SessionSummary,
+    TimeRange,
+    make_session,
+)
+
+_GAPS = (
+    Gap.EVENT_IDS,
+    Gap.INVOCATION_IDS,
+    Gap.CALL_IDS,
+    Gap.ACTIONS,
+    Gap.STATE_REPLAY,
+    Gap.ERRORS,
+    Gap.TOKEN_USAGE,
+)
+_SECOND = len("2026-01-31T12:00:05")
+_Row = tuple[tuple[str, str], Any]
+
+
+def _sortable(time: str) -> str:
+    """Java leaves out a zero fraction, so as stored `…:05Z` sorts after `…:05.120Z`."""
+    return time[:_SECOND] + time[_SECOND:].strip(".Z").ljust(9, "0")
+
+
+def _from_second(field: str, time: str, descending: bool) -> tuple[str, str, Any]:
+    """A condition that takes in the whole second of `time`, and all that comes after it."""
+    if descending:
+        return field, "LESS_THAN_OR_EQUAL", Value(string_value=time[:_SECOND] + "~")
+    return field, "GREATER_THAN_OR_EQUAL", Value(string_value=time[:_SECOND])
+
+
+def _iso(time: datetime) -> str:
+    return time.isoformat(timespec="seconds")
+
+
+class JavaFirestoreSessions(SessionStore):
+    def __init__(self, url: str, timeout: float) -> None:
+        self._database = Database(url, timeout)
+
+    def _in_true_order(
+        self,
+        parent: str,
+        collection: str,
+        field: str,
+        *,
+        descending: bool,
+        after: Position | None,
+        expected: int,
+        select: tuple[str, ...] = (),
+        where: tuple[tuple[str, str, Any], ...] = (),
+    ) -> Generator[_Row, None, None]:
+        """Strings order whole seconds rightly, so each second is read whole and sorted here."""
+        start = after[0] if after else "~" if descending else ""
+        where = (*where, _from_second(field, start, descending))
+
+        def stored_order() -> Iterator[_Row]:
+            resume, limit = None, expected + 10
+            while True:
+                count = 0
+                for name, fields in self._database.ordered(
+                    parent,
+                    collection,
+                    field,
+                    descending=descending,
+                    limit=limit,
+                    select=select,
+                    where=where,
+                    after=resume,
+                ):
+                    count, resume = count + 1, (fields[field], name)
+                    yield (_sortable(fields[field].string_value), name), fields
+                if count < limit:
+                    return
+
+        for _, second in groupby(stored_order(), key=lambda row: row[0][0][:_SECOND]):
+            for row in sorted(second, key=lambda row: row[0], reverse=descending):
+                if not after or (row[0] < tuple(after) if descending else row[0] > tuple(after)):
+                    yield row
+
+    def sessions(
+        self, app: str, user: str, times: TimeRange, after: Position | None, limit: int
+    ) -> list[SessionSummary]:
+        where = [("appName", "EQUAL", Value(string_value=app))]  # the path holds no app
+        if times.since:
+            where.append(_from_second("updateTime", _iso(times.since), descending=False))
+        if times.until and not after:
+            after = (_iso(times.until)[:_SECOND] + "~", "")
+        rows = self._in_true_order(
+            f"{self._database.root}/{user}",
+            "sessions",
+            "updateTime",
+            descending=True,
+            after=after,
+            expected=limit,
+            where=tuple(where),
+        )
+        found = (
+            SessionSummary(position[1], seconds(fields["updateTime"].string_value), position)
+            for position, fields in rows
+        )
+        return list(islice((session for session in found if times.holds(session.updated)), limit))
+
+    def session(self, ref: SessionRef) -> Session | None:
+        own, user, app = self._database.get(
+            f"{self._database.root}/{ref.user}/sessions/{ref.session}",
+            f"user-state/{ref.app}/users/{ref.user}",
+            f"app-state/{ref.app}",
+        )
+        if own is None or own["appName"].string_value != ref.app:
+            return None
+        return make_session(
+            seconds(plain(own["updateTime"])),
+            plain(own["state"]),
+            {key.removeprefix("_user_"): value for key, value in plain_map(user).items()},
+            {key.removeprefix("_app_"): value for key, value in plain_map(app).items()},
+            _GAPS,
+        )
+
+    def events(
+        self, ref: SessionRef, *, newest_first: bool, after: Position | None, limit: int
+    ) -> Generator[Event, None, None]:
+        rows = self._in_true_order(
+            f"{self._database.root}/{ref.user}/sessions/{ref.session}",
+            "user-event",
+            "timestamp",
+            descending=newest_first,
+            after=after,
+            expected=limit,
+            select=("author", "content", "appName"),
+        )
+        # Two apps that use one session id for one user write into the same collection.
+        own = (row for row in rows if row[1]["appName"].string_value in (ref.app, ""))
+        with closing(rows):
+            for position, fields in islice(own, limit):
+                data = plain_map(fields)
+                if data.get("author") == ref.user:
+                    data["author"] = USER
+                weight = 8 * fields["content"].ByteSize()
+                yield decode(data, position[1], position, data["timestamp"], weight)
+
+    def all_sessions(self, app: str) -> Iterator[SessionRef]:
+        for user in self._database.children("", self._database.root):
+            after = None
+            while page := self.sessions(app, user, TimeRange(), after, 500):
+                yield from (SessionRef(app, user, session.id) for session in page)
+                after = page[-1].position

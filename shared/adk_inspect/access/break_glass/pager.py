@@ -1,0 +1,83 @@
+"""Tells a second person that somebody asks for raw access."""
+
+import html
+import os
+from typing import Any
+
+import requests
+
+from adk_inspect.access.break_glass.model import Request
+from adk_inspect.config.base import check_web_url
+from adk_inspect.config.model import BreakGlass
+from adk_inspect.problems import SetupError, Unavailable
+
+URL_VARIABLE = "ADK_INSPECT_PAGE_URL"  # a Slack webhook's address is itself the secret
+ROUTING_KEY_VARIABLE = "ADK_INSPECT_PAGERDUTY_KEY"
+
+
+class Pager:
+    def __init__(self, settings: BreakGlass, timeout: float) -> None:
+        self._settings, self._timeout = settings, timeout
+        try:
+            self._url = settings.page_url or check_web_url(os.environ[URL_VARIABLE].strip())
+        except KeyError:
+            raise SetupError(f"Set break_glass.page_url, or {URL_VARIABLE}.") from None
+        except ValueError as error:
+            raise SetupError(f"{URL_VARIABLE} {error}.") from None
+        self._routing_key = os.environ.get(ROUTING_KEY_VARIABLE, "").strip()
+        if settings.page_format == "pagerduty" and not self._routing_key:
+            raise SetupError(f"Set {ROUTING_KEY_VARIABLE} to the PagerDuty integration key.")
+
+    def page(self, request: Request, masked_reason: str) -> None:
+        """Returns only once the receiver has accepted the page. It never names the customer."""
+        with requests.post(
+            self._url,
+            json=self._message(request, masked_reason),
+            timeout=self._timeout,
+            allow_redirects=False,
+            stream=True,
+        ) as response:
+            if not 200 <= response.status_code < 300:
+                raise Unavailable(
+                    "pager_unavailable",
+                    f"The pager answered {response.status_code}, so the request was not made.",
+                    "Try again. If it lasts, ask an operator to check the pager's settings.",
+                )
+
+    def _message(self, request: Request, reason: str) -> dict[str, Any]:
+        site = self._settings.site_url
+        link = f"{site.rstrip('/')}/#/break-glass" if site else None
+        summary = (
+            f"{request.by} asks for {request.minutes} minutes of raw access"
+            f" to one session of {request.app} (request {request.id})"
+        )
+        details = {
+            "id": request.id,
+            "requester": request.by,
+            "app": request.app,
+            "session": request.session,
+            "minutes": request.minutes,
+            "reason": reason,
+            "url": link,
+        }
+        match self._settings.page_format:
+            case "slack":
+                # Escaped and unformatted, so that a reason cannot mention a channel or fake a link.
+                lines = [summary, f"Reason: {reason}", *([f"Decide at {link}"] if link else [])]
+                text = html.escape("\n".join(lines), quote=False)
+                return {"text": text, "mrkdwn": False, "unfurl_links": False}
+            case "pagerduty":
+                return {
+                    "routing_key": self._routing_key,
+                    "event_action": "trigger",
+                    "dedup_key": request.id,
+                    "payload": {
+                        "summary": summary,
+                        "source": "adk-inspect",
+                        "severity": "critical",
+                        "custom_details": details,
+                    },
+                    "links": [{"href": link, "text": "Approve or deny"}] if link else [],
+                }
+            case _:
+                return {"formatVersion": 1, "type": "break_glass_requested", **details}

@@ -1,0 +1,148 @@
+"""The access decision. It ends in a `Decision` or in a refusal; a doubt is never a yes."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from adk_inspect.access.break_glass.model import BreakGlass
+from adk_inspect.access.members import Members
+from adk_inspect.access.tickets.base import Ticket
+from adk_inspect.problems import Forbidden
+from adk_inspect.roles import HOLDERS, Holders, Level, Permission, Role
+
+
+class Scope(NamedTuple):
+    """What a request reaches for. A part that its route does not name is None."""
+
+    app: str | None = None
+    user: str | None = None
+    session: str | None = None
+
+
+@dataclass(frozen=True)
+class Decision:
+    level: Level
+    reason: str
+    scope: Scope
+    role: Role | None = None
+    ticket: Ticket | None = None
+    only_session: str | None = None  # set if nothing of the user's beyond it may be shown
+
+
+@dataclass(frozen=True)
+class Gate:
+    members: Members
+    find_ticket: Callable[[str], Ticket | None]
+    find_break_glass: Callable[[str], BreakGlass | None]
+    require_assignee: bool
+
+    def decide(
+        self,
+        caller: str,
+        permission: Permission,
+        scope: Scope,
+        ticket_id: str | None,
+        break_glass_id: str | None,
+    ) -> Decision:
+        holders = HOLDERS[permission]
+        if break_glass_id and holders.with_break_glass:
+            return self._by_break_glass(caller, holders, scope, break_glass_id)
+        refusal = None
+        if ticket_id and (role := self.members.first_held(caller, holders.with_ticket)):
+            try:
+                return self._by_ticket(caller, role, scope, ticket_id)
+            except Forbidden as problem:
+                refusal = problem
+        # Roles add up: a ticket that opens nothing takes nothing away.
+        if role := self.members.first_held(caller, holders.always):
+            return Decision(Level.METADATA, f"role:{role}", scope, role)
+        raise refusal or self._lacking(caller, holders)
+
+    def _lacking(self, caller: str, holders: Holders) -> Forbidden:
+        if self.members.first_held(caller, holders.with_ticket):
+            return Forbidden(
+                "ticket_required",
+                "This needs an open ticket for the customer.",
+                "Send its id in the X-Ticket-Id header.",
+            )
+        if self.members.first_held(caller, holders.with_break_glass):
+            return Forbidden(
+                "break_glass_required",
+                "An engineer reads a session only with an approved break-glass grant.",
+                "Request one, and send its id in the X-Break-Glass-Id header.",
+            )
+        return _role_required(holders.roles)
+
+    def _by_ticket(self, caller: str, role: Role, scope: Scope, ticket_id: str) -> Decision:
+        ticket = self.find_ticket(ticket_id)
+        if ticket is None or ticket.id != ticket_id:
+            raise Forbidden("ticket_not_found", "There is no such ticket.", "Check its id.")
+        if self.require_assignee and ticket.assignee != caller:
+            raise Forbidden(
+                "not_assignee", "The ticket is not assigned to you.", "Have it assigned to you."
+            )
+        if not ticket.is_open:
+            raise Forbidden(
+                "ticket_closed", "The ticket is not open.", "Reopen it if the work goes on."
+            )
+        if not ticket.app or not ticket.user:
+            raise Forbidden(
+                "ticket_incomplete",
+                "The ticket does not say which app and user it is about.",
+                "Fill in those fields in the ticket system.",
+            )
+        opened = Scope(ticket.app, ticket.user, ticket.session)
+        if scope == Scope():  # the request asks what the ticket opens
+            scope = opened
+        elif scope[:2] != opened[:2]:
+            same_letters = [str(s).lower() for s in scope[:2]] == [
+                str(s).lower() for s in opened[:2]
+            ]
+            raise Forbidden(
+                "out_of_scope",
+                "The ticket spells the app or user in another letter case, and ids are exact."
+                if same_letters
+                else "The ticket is about another app or user.",
+                "Use this customer's ticket, or correct the ticket.",
+            )
+        elif ticket.session and scope.session not in (None, ticket.session):
+            raise Forbidden(
+                "out_of_scope",
+                "The ticket opens one session only, and this is another.",
+                "Open the session that it names, or correct the ticket.",
+            )
+        return Decision(Level.REDACTED, f"ticket:{role}", scope, role, ticket, ticket.session)
+
+    def _by_break_glass(
+        self, caller: str, holders: Holders, scope: Scope, grant_id: str
+    ) -> Decision:
+        role = self.members.first_held(caller, holders.with_break_glass)
+        if role is None:
+            raise _role_required(holders.with_break_glass)
+        grant = self.find_break_glass(grant_id)
+        asked = grant.request if grant else None
+        if (
+            not grant
+            or not asked
+            or (asked.by, asked.app, asked.user, asked.session) != (caller, *scope)
+        ):
+            raise Forbidden(
+                "break_glass_out_of_scope",
+                "You have no break-glass grant with that id for this session.",
+                "Request one for this session.",
+            )
+        if (status := grant.status) != "approved":
+            raise Forbidden(
+                f"break_glass_{status}",
+                f"The break-glass grant is {status}.",
+                "Wait for an approver." if status == "pending" else "Request a new one.",
+            )
+        return Decision(Level.RAW, "break_glass", scope, role, only_session=scope.session)
+
+
+def _role_required(roles: tuple[Role, ...]) -> Forbidden:
+    return Forbidden(
+        "role_required",
+        f"This needs the role {' or '.join(roles)}.",
+        "Ask an operator to add you under [roles].",
+    )

@@ -1,0 +1,31 @@
+"""A ticket, as the access decision needs it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+from adk_inspect.problems import Unavailable
+
+
+@dataclass(frozen=True)
+class Ticket:
+    id: str
+    app: str | None  # None where the ticket does not say; it then opens nothing
+    user: str | None
+    is_open: bool
+    assignee: str | None  # an e-mail address in lower case
+    session: str | None = None
+    # What else it says of the customer, such as {"requester": {"name": …}}. Only ever masked.
+    details: Mapping[str, Any] = field(default_factory=dict, repr=False)
+
+
+class TicketSource(Protocol):
+    def ticket(self, ticket_id: str) -> Ticket | None:
+        """The ticket, or None if there is certainly none. Any doubt raises."""
+
+    def check(self) -> None:
+        """Raises if no ticket could be read. For `doctor`."""
+
+
+def ticket_trouble(cause: str, remedy: str) -> Unavailable:
+    return Unavailable("ticket_system_unavailable", cause, remedy)

@@ -73,10 +73,10 @@ _CORNER = re.compile(r"\bcorner of (?:[\w.'-]{1,24}+ ){1,5}?(?:and|&) ")
 _NUMBERLESS = re.compile(
     r"\b(?:[A-Z][a-z]{2,20}+ ){1,2}(?:Street|Road|Avenue|Boulevard|Crescent)\b"
 )
-_BOX_WORDS = word_set("box postfach apartado apt apartment flat suite psc plot house h")
+_BOX_WORDS = word_set("box postfach apartado apt apartment flat suite psc plot house h blk")
 _BOX = re.compile(
     r"\b(?:(?:p\.? ?o\.? ?|gpo |post office |(?:psc|unit) \d{1,5},? )box|postfach|apartado"
-    r"|apt\.?|apartment|flat|suite|(?:plot|house|flat|h\.?) ?no\.?|plot) ?#?\d{1,6}[a-z]?\b(?![.,:]\d|%)"
+    r"|apt\.?|apartment|flat|suite|blk|(?:plot|house|flat|h\.?) ?no\.?|plot) ?#?\d{1,6}[a-z]?\b(?![.,:]\d|%)"
 )
 _STATES = (
     "A[KLRZ]|C[AOT]|D[CE]|FL|GA|HI|I[ADLN]|K[SY]|LA|M[ADEINOST]|N[CDEHJMVY]|O[HKR]|PA|RI|S[CD]|T[NX]"
@@ -87,8 +87,12 @@ _POSTCODE = re.compile(
     r"|(?i:[a-z]{1,2}\d[a-z\d]? \d(?!st|nd|rd|th|[ap]m|[gmt]b)[abd-hjlnp-uw-z]{2}"
     r"|[a-z]\d[a-z] \d[a-z]\d))\b"
 )
-_POSTCODE_ENDING = re.compile(r" \d(?:\d{3,4}\b|\d\d \d|\d-\d|[a-z]\w\b)")
-_TOWN_BEFORE = re.compile(r"(?:\b[A-Z][A-Za-z]{2,20},? ){1,3}$")
+_POSTCODE_ENDING = re.compile(r" \d(?:\d{3,5}\b|\d\d \d|\d\d?-\d|[a-z]\w\b)")
+_STREET_BEFORE = re.compile(r"(?:\b[A-Z][A-Za-z]{2,20},? ){1,3}$")
+_AFTER_PLACE = re.compile(
+    r"\b([A-Za-z]{4,14}+)(?:,| -)? (?:\d{3}-\d{4}|\d{5,6})\b(?![.,-]\d| [a-z]+s\b)"
+)
+_REVERSED_PART = re.compile(r"[ ,]{1,3}+([\w'/-]{1,30}+)")
 # What may stand before an anchor: a building's number, or a street that no list describes.
 _LEAD = re.compile(
     r"(?<![\w$€£.:,/-])(?:\d{1,6}[A-Za-z]?,? ){0,2}(?:(?:[A-Z][\w'-]{1,24}\.? ){1,3}\d{1,5}\.?,?\s{1,3})?$"
@@ -126,6 +130,10 @@ _POSTCODE_AHEAD = re.compile(
 _REST_OF_SHORT_LINE = re.compile(r"(?: [A-Z][\w'-]{1,20}){0,3} ?(?:[,\r\n]|$)")
 _STATE = re.compile(_STATES, re.IGNORECASE)
 _PREPOSITION = re.compile(r"(?:\b(?:at|to|is|on|from|address)|^|[:\n])\W{0,3}$")
+_NOT_STREET_NAMES = word_set("""
+    hard test flash usb ssd disk external parking different other more possible star bonus reward
+    loyalty extra data decimal easy mile km tb gb
+""")
 _NOUN_FOLLOWS = re.compile(r" (?:trip|bike|sign|map|test|light|food|closure|toll|work)s?\b")
 _ABBREVIATIONS = word_set("st rd ave av blvd dr ln ct apt ste no str u ul n s e w")
 _MOST_PARTS = 18
@@ -176,12 +184,30 @@ def _anchors(passage: Passage) -> Iterator[tuple[int, int]]:
 
 def _postcodes(text: str) -> Iterator[tuple[int, int]]:
     for match in _POSTCODE.finditer(text):
-        town = _TOWN_BEFORE.search(text, max(0, match.start() - 50), match.start())
-        yield (town or match).start(), match.end()
+        yield _start_before_postcode(text, match.start()), match.end()
+    for match in _AFTER_PLACE.finditer(text):
+        if match[1].lower() in PLACES:
+            yield _start_before_postcode(text, match.start()), match.end()
     for match in _NUMBER_AND_TOWN.finditer(text):
-        street = _TOWN_BEFORE.search(text, max(0, match.start() - 50), match.start() + 1)
+        street = _STREET_BEFORE.search(text, max(0, match.start() - 50), match.start() + 1)
         if street and not is_common(match[1].lower()):
             yield street.start(), match.end()
+
+
+def _start_before_postcode(text: str, position: int) -> int:
+    """Grow an address to the left: over names, and over any words if a house number leads them."""
+    backwards = text[max(0, position - 120) : position][::-1]
+    taken = read = 0
+    is_unbroken = True
+    while part := _REVERSED_PART.match(backwards, read):
+        word, read = part[1][::-1], part.end()
+        plain = word.lower()
+        if plain in GRAMMAR and plain != "the":
+            break
+        is_unbroken &= word[0].isupper() or plain in _PLACE_WORDS or not is_common(plain)
+        if is_unbroken or (word[0].isdigit() and len(word) <= 5):
+            taken, is_unbroken = read, True
+    return position - taken
 
 
 def _is_count(lower: str, match: re.Match[str]) -> bool:
@@ -199,7 +225,9 @@ def _streets(passage: Passage) -> Iterator[tuple[int, int]]:
         for match in _TYPE_FIRST.finditer(lower):
             name = [word for word in match["name"].split() if word not in _CONNECTORS]
             is_english = match["type"] in ("via", "place")
-            is_plain = all(map(is_common, name)) or not GRAMMAR.isdisjoint(name)
+            is_plain = all(map(is_common, name))
+            if not GRAMMAR.isdisjoint(name):
+                continue
             is_carrier = is_english and not text[match.start()].isupper() and len(name) < 2
             if not (is_plain and is_english) and not is_carrier and not _is_count(lower, match):
                 yield match.span()
@@ -222,7 +250,10 @@ def _is_street(passage: Passage, match: re.Match[str]) -> bool:
         return False
     typed = passage.text[match.start("name") : match.end()]
     has_postcode = _POSTCODE_AHEAD.match(passage.lower, match.end()) is not None
-    return has_postcode or typed.istitle() or (is_placed and (is_rare or len(match[0]) > 13))
+    if has_postcode or typed.istitle():
+        return True
+    is_high = match[0][1].isdigit() and kind in ("drive", "dr", "court", "ct", "way", "close")
+    return name[-1] not in _NOT_STREET_NAMES and (is_placed or (is_high and len(name) < 3))
 
 
 def _after_cues(passage: Passage) -> Iterator[tuple[int, int]]:

@@ -70,6 +70,12 @@ _QUOTED = re.compile(r"""(["'`])(.{3,120}?)\1(?!\w)""")
 _SAID_AFTER = re.compile(r" (?:is|was|as) (?:my|the|your) (?:new |old |current )?$")
 _STRONG = re.compile(r"[A-Za-z][^A-Za-z]{0,3}\d|\d[A-Za-z]{3}|[A-Za-z][!#$%^&*@]+\w")
 _READABLE_TOKEN = re.compile(r"://|@.*\.[a-z]|^\d+[-+]?[a-z]+$|^v?[\d.]+$|^[A-Z][A-Z_]*[-_]\d+$")
+_AFTER_EXPIRY = re.compile(r"\d{4}[ ,|]{1,3}\d\d/\d\d(?:\d\d)?[ ,|]{1,3}(\d{3,4})(?![\w.,:/]?\d)")
+_PASSWORD_SYMBOL = re.compile(r"[!@#$%^&*]")
+_PASSWORD_SHAPE = re.compile(
+    r"(?<![^\s\"'`(])(?=\S{0,40}\d)(?=[\w.-]{0,40}[!@#$%^&*])(?=\S{0,40}[a-z].?[a-z])(?!\w{2,8}#\d)"
+    r"[\w!@#$%^&*.-]{8,40}+(?![^\s\"'`),?])"
+)
 _PUNCTUATION = ".,;:?()\"'`"
 _DESCRIPTIONS = word_set("""
     bad blank broken case correct different due empty expired false fine forgotten good hidden
@@ -85,6 +91,8 @@ def find_secrets(passage: Passage) -> Iterator[Span]:
         yield from (Span(*match.span(), Kind.SECRET) for match in _PRIVATE_KEY.finditer(text))
     if has_long_token(passage):
         yield from _by_shape(passage)
+    if passage.has_digit:
+        yield from _unlabelled(passage)
     if "://" in text or " -" in text or not _CONTEXT_WORDS.isdisjoint(words):
         for match in _IN_CONTEXT.finditer(passage.lower):
             yield Span(*match.span(match.lastindex or 0), Kind.SECRET)
@@ -127,6 +135,21 @@ def _by_shape(passage: Passage) -> Iterator[Span]:
             is_id = label.is_direct and label.kind is Kind.NUMBER
             if not is_id and not label.vouches_for(match[0].lower()):
                 yield Span(*match.span(), Kind.SECRET)
+
+
+def _unlabelled(passage: Passage) -> Iterator[Span]:
+    """A card's security code after its expiry, and what no one would type except as a password."""
+    text = passage.text
+    if "/" in text:
+        yield from (Span(*m.span(1), Kind.SECRET) for m in _AFTER_EXPIRY.finditer(text))
+    if _PASSWORD_SYMBOL.search(text):
+        is_expected = not _SECRET_WORDS.isdisjoint(passage.words) or " " not in text.strip()
+        for match in _PASSWORD_SHAPE.finditer(text):
+            value = match[0].rstrip(".")
+            has_both_cases = not (value.islower() or value.isupper())
+            is_odd = has_both_cases and _PASSWORD_SYMBOL.search(value.strip("!*$#%"))
+            if (is_expected or is_odd) and not _READABLE_TOKEN.search(value):
+                yield Span(match.start(), match.start() + len(value), Kind.SECRET)
 
 
 def _looks_random(token: str) -> bool:

@@ -30,27 +30,26 @@ _DATE = re.compile(
 )
 CUE_WORDS = word_set("""
     b dob birth birthday birthdate dateofbirth born bday geburtsdatum geboren nacimiento naci
-    naissance nascita nascimento geboortedatum \u751f
+    nee naissance nascita nascimento geboortedatum \u751f
 """)
 _CUE = re.compile(
     r"(?<![a-z])(?:d[./]?o[./]?b|(?:dateof)?birth(?:day|date)?|born|b-?day|geburtsdatum|geboren"
-    r"|nacimiento|naci|naissance|nascita|nascimento|geboortedatum)(?![a-z])|\u751f[\u5e74\u65e5]"
+    r"|nacimiento|naci|nee(?= le)|naissance|nascita|nascimento|geboortedatum)(?![a-z])|\u751f[\u5e74\u65e5]"
 )
 _OTHER_OCCASION = re.compile(
     r"\b(?:order|deliver|arriv|ship|gift|present|party|cake|dinner|book|expir|issued|updated|creat)"
 )
 _SAID_AFTER = re.compile(r"(?: is| was|,? that's| ?\() ?(?:my |her |his |the )?(?:date of )?$")
 _REACH = 70
-_OLD_FULL_DATE = re.compile(r"\s*(?=.{8})(?=.*19\d\d)(.{8,24}?)[.\s]*")
+_LAST_CENTURY = re.compile(r"(?<!\d)19[2-9]\d(?!\d)")
+_EVENT_BEFORE = re.compile(r"\b(?:on|since|from|until|to|in|of|dated?|before|after)\W{1,3}$")
+_TIME_AFTER = re.compile(r"[ t,]{1,2}\d\d?:\d\d|[-./ ]?\d")
 
 
 def find_birth_dates(passage: Passage) -> Iterator[Span]:
     lower, words = passage.lower, passage.words
-    if len(lower) < 26 and "19" in lower:
-        # A whole message that is one date in the last century answers "when were you born?".
-        reply = _OLD_FULL_DATE.fullmatch(lower)
-        if reply and not reply[1].isdigit() and _DATE.fullmatch(reply[1]):
-            yield Span(*reply.span(1), Kind.DOB)
+    if "19" in lower and _LAST_CENTURY.search(lower):
+        yield from _old_dates(lower)
     if CUE_WORDS.isdisjoint(words):
         return
     for cue in _CUE.finditer(lower):
@@ -64,9 +63,19 @@ def find_birth_dates(passage: Passage) -> Iterator[Span]:
                     yield Span(*date.span(), Kind.DOB)
 
 
+def _old_dates(lower: str) -> Iterator[Span]:
+    """A full date in the last century, given as a fact on its own, is taken for a birth date."""
+    for date in _DATE.finditer(lower):
+        start, end = date.span()
+        is_full = _LAST_CENTURY.search(date[0]) and any(spellings(date[0]))
+        is_event = _EVENT_BEFORE.search(lower, max(0, start - 10), start)
+        if is_full and not is_event and not _TIME_AFTER.match(lower, end):
+            yield Span(start, end, Kind.DOB)
+
+
 def spellings(date: str) -> Iterator[str]:
     """The usual ways to write a date, without separators. Day and month may be either way round."""
-    parts = re.findall(r"\d+|[a-z]{3,}", date.lower())[:3]
+    parts = re.findall(r"\d+|\b(?!the)[a-z]{3,}", date.lower())[:3]
     if len(parts) == 1 and len(parts[0]) == 8:
         parts = [parts[0][:4], parts[0][4:6], parts[0][6:]]
     numbers = [_number_of(part) for part in parts]

@@ -28,8 +28,13 @@ _NEXT_LABEL = re.compile(r"[,.]? {1,8}(?:[A-Za-z_-]{1,20}+)(?: [a-z]{1,10}+){0,2
 _BARE_SECRET = re.compile(r"(?:(?i:bearer|basic|token|digest) )?(\S++)")
 _SECRET_END = re.compile(r"[&;,]\w{1,40}=|</|[\"'`]?[,;.)}\]]{0,3}$")
 _REST_OF_LINE = re.compile(r"[^\r\n]{0,120}+")
-_NAME_END = re.compile(r"[^\w .,'-]|\d|(?<=\w\w\w)\. |, (?!\w+$)")
+_PLAIN_WORDS = re.compile(r"[\w !]+")
+_NAME_END = re.compile(r"[^\w .,'/-]|\d|(?<=\w\w\w)\. |, (?!\w+$)")
 _SENTENCE_GOES_ON = re.compile(r"(?<=\w{4})\. [A-Z]| (?:and (?![A-Z])|(?:but|please|because) )")
+_NAMED_BEFORE = re.compile(  # name: DB_PASSWORD, value: ...
+    r"(?i)\b(?:name|key|field|label)\W{1,5}([a-z][\w. -]{1,60}?)[\"',\s]{1,24}value\W{1,3}$"
+)
+_MORE_CODES = re.compile(r"(?:,? (?=[\w-]{0,12}\d)[\w-]{4,40}+(?![=:.]\S)){1,20}+")
 _CELL = {d: re.compile(rf'(?:^|{re.escape(d)})("[^"]*+"|[^{re.escape(d)}]*+)') for d in ",;|\t"}
 
 
@@ -38,6 +43,10 @@ def find_fields(passage: Passage) -> Iterator[Span]:
     if ":" in text or "=" in text or "|" in text or "</" in text or "\t" in text:
         covered = 0
         for key, position, separator in labelled_positions(text):
+            if key.lower().endswith("value") and (
+                named := _NAMED_BEFORE.search(text, max(0, position - 120), position)
+            ):
+                key = named[1]
             if position > covered and (span := _labelled_value(passage, key, position, separator)):
                 covered = span.end
                 yield span
@@ -88,10 +97,10 @@ def kind_of_value(key: str, value: str) -> Kind | None:
         return None
     has_digit = not "".join(words).isalpha()
     if kind is Kind.NAME:
-        if "@" in value or len(words) > 8:
+        if "@" in value:
             return None
-        if has_digit:
-            return Kind.NUMBER if " " not in value.strip() else None
+        if has_digit and " " not in value.strip():
+            return Kind.NUMBER
         return kind if not is_role(key) or looks_like_person(value) else None
     if kind is Kind.EMAIL or "@" in value:
         return Kind.EMAIL if "@" in value else None
@@ -109,6 +118,8 @@ def _labelled_value(passage: Passage, key: str, position: int, separator: str) -
         last = "".join(key_words(key)[-1:])
         if last in LOCALITY_KEYS and not _ADDRESS_LABELS.isdisjoint(passage.words):
             kind = Kind.ADDRESS
+        elif last in ("first", "last") and separator == ">":
+            key, kind = "first_name", Kind.NAME
         elif last != "name":
             return None
     text = passage.text
@@ -140,12 +151,20 @@ def _secret(text: str, start: int, end: int, is_delimited: bool, separator: str)
         start, end = token.span(1)
         if closing := _SECRET_END.search(text, start + 1, end):
             end = closing.start()
-        if separator == ":" and is_common(text[start:end].lower()):
-            rest = _REST_OF_LINE.match(text, start)
-            words = rest[0].lower().split() if rest else []
-            if not GRAMMAR.isdisjoint(words):
+        if separator == ":" and (rest := _REST_OF_LINE.match(text, start)):
+            words = rest[0].lower().split()
+            if is_common(text[start:end].lower()) and not GRAMMAR.isdisjoint(words):
                 return None  # "Forgot your password: click on the link"
-            end = rest.end() if rest and "".join(words).isalpha() else end
+            if (
+                text[start:end].isalpha()
+                and _PLAIN_WORDS.fullmatch(rest[0])
+                and GRAMMAR.isdisjoint(words)
+            ):
+                end = start + len(rest[0].rstrip())
+            elif more := _MORE_CODES.match(text, end):
+                end = more.end()
+        if not could_be_secret(token[1]):
+            return None
     return Span(start, end, Kind.SECRET) if could_be_secret(text[start:end]) else None
 
 

@@ -11,12 +11,13 @@ PERSON_ROLES = word_set("""
     applicant assignee attendee beneficiary borrower buyer caller candidate cardholder claimant
     client contact customer dependent driver employee guardian guest holder insured member owner
     passenger patient payee payer person policyholder recipient requester requestor sender spouse
-    student subscriber tenant traveler traveller user
+    student subscriber tenant traveler traveller user addressee consignee shopper receiver signer
+    purchaser renter rider
 """)
 _NAME_QUALIFIERS = PERSON_ROLES | word_set(
     "account billing birth family first full given last legal maiden middle preferred real shipping"
 )
-_NUMBERED_THINGS = word_set("""
+NUMBERED_THINGS = word_set("""
     account acct booking card case claim client confirmation contract customer employee guest
     invoice loyalty member membership order patient payment policy reservation routing shipment
     student subscriber subscription tracking transaction user
@@ -47,7 +48,7 @@ _KEYS_BY_KIND = {
     ],
     Kind.IP: ["ip", "ip_address", "ip_addr", "remote_addr", "mac_address"],
     Kind.NUMBER: [
-        *(f"{thing}_{tag}" for thing in _NUMBERED_THINGS for tag in ("id", "number", "no")),
+        *(f"{thing}_{tag}" for thing in NUMBERED_THINGS for tag in ("id", "number", "no")),
         *(f"{thing}_{tag}" for thing in ("booking", "order") for tag in ("ref", "reference")),
         *("booking_code", "confirmation_code", "reservation_code", "record_locator", "sort_code"),
         *("wallet_address", "iban", "pnr", "mrn"),
@@ -55,9 +56,10 @@ _KEYS_BY_KIND = {
 }
 _KINDS = {key.replace("_", ""): kind for kind, keys in _KEYS_BY_KIND.items() for key in keys}
 
-# `name` and `display_name` count only where they name a person.
+# These, `name` and `display_name` count only where the value is a person or a street address.
+VAGUE_KEYS = word_set("to from for destination origin location pickup dropoff author")
 DEFAULT_IDENTITY_KEYS: tuple[str, ...] = tuple(
-    sorted({"name", "display_name"}.union(*_KEYS_BY_KIND.values()))
+    sorted({"name", "display_name", *VAGUE_KEYS}.union(*_KEYS_BY_KIND.values()))
 )
 
 _SECRET_ENDING = re.compile(

@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 
 import orjson
 
+from adk_inspect.redaction.text.addresses import STREET_WORDS
 from adk_inspect.redaction.text.fields import (
     LOCALITY_KEYS,
     kind_of_value,
@@ -16,6 +17,8 @@ from adk_inspect.redaction.text.fields import (
 )
 from adk_inspect.redaction.text.keys import (
     DEFAULT_IDENTITY_KEYS,
+    NUMBERED_THINGS,
+    VAGUE_KEYS,
     is_bare_name,
     is_role,
     key_endings,
@@ -23,7 +26,8 @@ from adk_inspect.redaction.text.keys import (
     kind_of_key,
 )
 from adk_inspect.redaction.text.known_index import KnownIndex
-from adk_inspect.redaction.text.lexicon import word_set
+from adk_inspect.redaction.text.lexicon import GIVEN_NAMES, PLACES, word_set
+from adk_inspect.redaction.text.passage import tokens_of
 from adk_inspect.redaction.text.spans import Kind
 
 # One step is one value visited, or this many characters of text searched for keys.
@@ -36,10 +40,17 @@ _THINGS = word_set("""
     function hotel item merchant model organization package plan product project restaurant room
     service sku store subscription team tier tool variant
 """)
-_PERSONAL_PARENTS = word_set("profile people identity author billing shipping")
+_PERSONAL_PARENTS = word_set("profile people identity author")
+_NOT_PEOPLE = word_set("""
+    bank branch bucket business city class column country database domain field folder host method
+    queue region state status table test type
+""")
+_ID_FIELDS = word_set("id number no reference ref code")
 _THING_FIELDS = word_set("sku price quantity qty args")
 _NAME_PARTS = word_set("first last given family middle full text value")
-_NOT_ADDRESS_PARTS = word_set("type kind label status id use notes instructions at verified")
+_NOT_ADDRESS_PARTS = word_set(
+    "type kind label status id use country code notes instructions at verified"
+)
 _ADDED_KINDS = {"name": Kind.NAME, "address": Kind.ADDRESS, "id": Kind.NUMBER}
 
 
@@ -52,6 +63,7 @@ class _Within(IntEnum):
     ADDRESS = auto()
     SECRET = auto()
     THING = auto()
+    RECORD = auto()  # an order, a booking, an account
 
 
 class _Key(NamedTuple):
@@ -59,6 +71,7 @@ class _Key(NamedTuple):
     last_word: str
     is_identity: bool
     is_bare_name: bool
+    needs_siblings: bool
     kind: Kind | None
     opens: _Within | None  # None: a map under this key is within whatever the key is
 
@@ -72,14 +85,17 @@ def _run_together(keys: tuple[str, ...]) -> frozenset[str]:
 def _read_key(key: str, wanted: frozenset[str]) -> _Key:
     kind = kind_of_key(key)
     last = "".join(key_words(key)[-1:])
-    bare_name = is_bare_name(key) and kind is None
+    qualifier = "".join(key_words(key)[-2:-1])
+    is_name = last in ("name", "names") and qualifier not in _THINGS | _NOT_PEOPLE
+    bare_name = kind is None and (is_name or is_bare_name(key))
     endings = set(key_endings(key))
     if not (bare_name or kind):
-        endings.discard("name")  # "name" does not stand for "product_name"
-    is_identity = kind is Kind.SECRET or not wanted.isdisjoint(endings)
-    if key_words(key)[-2:] == ("display", "name") and not bare_name:
-        is_identity = is_identity and is_role(" ".join(key_words(key)[:-2]))
-    return _Key(key, last, is_identity, bare_name, kind, _opened_by(key, kind, last, bare_name))
+        endings -= {"name", *VAGUE_KEYS}  # "name" does not stand for "product_name"
+    is_vague = kind is None and last in VAGUE_KEYS and last in wanted
+    is_identity = kind is Kind.SECRET or is_vague or not wanted.isdisjoint(endings)
+    needs_siblings = bare_name or last in LOCALITY_KEYS or last in ("line", "lines", "value")
+    opens = _opened_by(key, kind, last, bare_name)
+    return _Key(key, last, is_identity, bare_name, needs_siblings, kind, opens)
 
 
 def _opened_by(key: str, kind: Kind | None, last: str, bare_name: bool) -> _Within | None:
@@ -93,6 +109,8 @@ def _opened_by(key: str, kind: Kind | None, last: str, bare_name: bool) -> _With
         return _Within.NAME
     if last in ("info", "details", "record"):
         return _Within.PERSON if is_role(" ".join(key_words(key)[:-1])) else None
+    if last.removesuffix("s") in NUMBERED_THINGS - _THINGS:
+        return _Within.RECORD
     return _Within.THING if last.removesuffix("s") in _THINGS else _Within.UNKNOWN
 
 
@@ -152,9 +170,13 @@ class KnownValues:
         siblings = None
         for name, value in item.items():
             key = cached.get(name) or self._key(name)
-            if key.is_bare_name or key.last_word in LOCALITY_KEYS or key.last_word == "line":
+            if key.needs_siblings:
                 siblings = siblings or [cached.get(other) or self._key(other) for other in item]
+                if key.last_word == "value" and (label := _label_in(item)):
+                    pending.append((cached.get(label) or self._key(label), value, within))
                 pending.append((key, value, _judged_by_siblings(key, siblings, within)))
+            elif key.text in _ID_FIELDS and within in (_Within.RECORD, _Within.PERSON):
+                pending.append((cached.get("order_id") or self._key("order_id"), value, within))
             elif key.is_identity or takes_all:
                 pending.append((key, value, within))
             elif isinstance(value, str):
@@ -177,6 +199,8 @@ class KnownValues:
             with suppress(orjson.JSONDecodeError):
                 pending.append((key, orjson.loads(text), within))
                 return
+        if within is _Within.ADDRESS and key.last_word in ("country", "state", "code"):
+            self.index.add_region(text)
         if kind := self._kind_of(key, text, within):
             self._add(kind, text)
         elif ": " in text or '":' in text or "=" in text:
@@ -205,6 +229,8 @@ class KnownValues:
             is_person = within in (_Within.PERSON, _Within.ADDRESS, _Within.NAME)
             return kind_of_value("full_name" if is_person else "name", text)
         if key.is_identity:
+            if key.kind is None and key.last_word in VAGUE_KEYS:
+                return _kind_by_shape(text)
             if key.kind is None:  # one of the operator's keys
                 return Kind.NUMBER if any(map(str.isdigit, text[:200])) else Kind.NAME
             return kind_of_value(key.text, text)
@@ -221,14 +247,33 @@ class KnownValues:
         self.is_incomplete |= len(self.index) > MOST_ENTRIES
 
 
+def _label_in(item: Mapping[object, object]) -> str | None:
+    """The label of a pair such as {"name": "phone", "value": ...}."""
+    labels = (item.get(key) for key in ("key", "field", "label", "name", "type"))
+    return next((label for label in labels if isinstance(label, str)), None)
+
+
+def _kind_by_shape(text: str) -> Kind | None:
+    words = tokens_of(text[:200])
+    if not STREET_WORDS.isdisjoint(words) and any(word[0].isdigit() for word in words):
+        return Kind.ADDRESS
+    is_person = len(words) > 1 and words[0] in GIVEN_NAMES and words[0] not in PLACES
+    return Kind.NAME if is_person and len(words) < 5 and text.istitle() else None
+
+
 def _judged_by_siblings(key: _Key, siblings: list[_Key], within: _Within) -> _Within:
     """A name beside an e-mail address is a person's, and a city beside a street is an address."""
     kinds = {sibling.kind for sibling in siblings}
     if not key.is_bare_name:
-        return _Within.ADDRESS if Kind.ADDRESS in kinds else within
-    if within is not _Within.UNKNOWN:
-        return within
-    if not kinds.isdisjoint((Kind.EMAIL, Kind.PHONE, Kind.DOB, Kind.GOV_ID)):
+        return _Within.ADDRESS if Kind.ADDRESS in kinds and key.last_word != "value" else within
+    if len(key_words(key.text)) > 1 and not is_bare_name(key.text):
+        return _Within.UNKNOWN  # under "from_name" and the like, the value decides
+    has_contact = not kinds.isdisjoint((Kind.EMAIL, Kind.PHONE, Kind.DOB, Kind.GOV_ID))
+    if within is _Within.THING:
+        return _Within.UNKNOWN if has_contact else within
+    if has_contact or within in (_Within.PERSON, _Within.ADDRESS, _Within.NAME):
         return _Within.PERSON
-    is_thing = any(sibling.last_word in _THING_FIELDS for sibling in siblings)
-    return _Within.THING if is_thing else within
+    if any(sibling.last_word in _THING_FIELDS for sibling in siblings):
+        return _Within.THING
+    has_owner = any(s.last_word == "id" and is_role(s.text[:-2]) for s in siblings)
+    return _Within.PERSON if has_owner or Kind.ADDRESS in kinds else _Within.UNKNOWN

@@ -84,6 +84,10 @@ class KnownIndex:
         else:
             self._add_identifier(words, kind)
 
+    def add_region(self, value: str) -> None:
+        """A country or state, which is masked only beside the rest of an address."""
+        self._address_words.update(tokens_of(value[:_LONGEST_PHRASE]))
+
     def _add_phrase(self, words: list[str], kind: Kind) -> None:
         phrase = "".join(words)[:_LONGEST_PHRASE]
         self._phrases[phrase] = _with(self._phrases.get(phrase, frozenset()), kind)
@@ -108,6 +112,8 @@ class KnownIndex:
         if len(words) > 1 and len("".join(words)) > 4:
             self._add_phrase(words, Kind.NAME)
             self._add_phrase([words[-1], *words[:-1]], Kind.NAME)
+            joined = (left + right for left, right in pairwise(words[:6]))  # "Dong-hyun" as one
+            self._name_words.update(word for word in joined if not is_common(word))
 
     def _add_address(self, words: list[str]) -> None:
         words = [_ABBREVIATIONS.get(word, word) for word in words]
@@ -253,6 +259,7 @@ class KnownIndex:
         is_address = not self._address_pairs.isdisjoint(pairwise(words)) or any(
             (
                 len(word) > 3
+                and word in self._telling_address_words
                 and not word.isdigit()
                 and word not in STREET_WORDS
                 and not is_common(word)

@@ -37,7 +37,7 @@ _WORDS_BY_READABLE_SHAPE = {
     r"\d{1,7}|\d{1,6}000": """
         count quantity qty total subtotal amount balance price cost fee salary income limit budget
         revenue sum paid charged tokens bytes size length latency duration timeout mileage cents
-        population port pid line page row max ms
+        points score population port pid line page row max ms
     """,
     r"1\d{9}(?:\d{3}){0,3}(?:\.\d+)?|20\d\d[01]\d[0-3]\d(?:[t_-]?\d{4,6}z?)?": """
         timestamp ts time date epoch created updated expires created_at updated_at expires_at iat

@@ -25,7 +25,9 @@ _PROPER = PLACES | BRANDS
 NEVER_NAMES = (COMMON | _PROPER) - GIVEN_NAMES - SURNAMES
 
 DETERMINERS = word_set("a an the my your our his her their its any each every another no some")
-NAME_PARTICLES = word_set("al bin binti da de del della den der di dos du el ibn la le ten van von")
+NAME_PARTICLES = word_set(
+    "al bin binti da de del della den der di dos du el ibn la le st ten van von"
+)
 TITLES = word_set("mr mrs ms mx miss dr prof herr frau mme mlle monsieur madame senor senora sra")
 
 _LONGEST_WORD = 30
@@ -36,7 +38,7 @@ _ENDINGS = (
 _BEGINNINGS = ("un", "re", "pre", "dis", "mis", "non", "de", "over", "under", "sub", "auto")
 _ENGLISH_ENDING = re.compile(
     r"...(?:tions?|sions?|ments?|ness|[ai]ble|ity|ities|ous|ously|ize[dr]?|ology|ful|ally|ical"
-    r"|tional|tive|ship|ware|ism|ists?|[ae]nce|ating|ated)$"
+    r"|tional|tive|ship|ware|ism|[^v]ists?|[ae]nce|ating|ated)$"
 )
 _CONTRACTION = re.compile(r"'(?:t|m|d|ve|ll|re|am|clock)$")
 

@@ -6,6 +6,8 @@ from itertools import pairwise
 
 from adk_inspect.redaction.text.keys import PERSON_ROLES
 from adk_inspect.redaction.text.lexicon import (
+    BRANDS,
+    COMMON,
     DETERMINERS,
     GIVEN_NAMES,
     GRAMMAR,
@@ -50,7 +52,7 @@ _HINTS = (
     i'm im i_am this_is it's it_s its name called signed ask_for speak_to speak_with spoke_to
     spoke_with talk_to talked_to talking_to speaking_with chatting_with behalf_of addressed_to
     belongs_to registered_to assigned_to under by cc tell told ask asked meet met manager doctor
-    nurse agent rep professor
+    says said nurse agent rep professor gift_for present_for booking_for reservation_for appointment_for
     """)
 )
 _CUE_ENDINGS = frozenset(cue.split()[-1] for cue in _INTRODUCTIONS | _HINTS)
@@ -64,6 +66,8 @@ _NOT_AFTER_A_NAME = word_set("""
     inc ltd llc gmbh corp co plc group bank hotel resort airport airlines airways university
     college hospital pro max mini plus ultra edition series plan collection station museum
 """)
+_BEFORE_A_PERSON = word_set("to from with for and him her that")
+_MONTH_NAMES = word_set("jan april may jun june august max")
 _SURNAME_SHAPE = re.compile(
     r"^(?:mc|o'|d')...|...(?:ov|ova|ev|eva|sk[iay]|ck[iay]|wicz|czyk|enko|chuk|[ov]ic|[oe]vich|sson"
     r"|sen|dottir|nen|escu|eanu|poulos|akis|idis|oglu|yan|dze|shvili|berg|stein|mann|strom|qvist"
@@ -231,7 +235,9 @@ def _start_of_name(words: _Words, index: int, taken: int) -> int:
         return index
     word = words.lower[index - 1]
     if len(word) == 1:
-        is_initial = words.is_capitalised(index - 1) and words.gap_before(index) != " "
+        is_initial = words.is_capitalised(index - 1) and (
+            word not in ("a", "i") or words.gap_before(index) != " "
+        )
         return _start_of_name(words, index - 1, max(taken, index - 4)) if is_initial else index
     is_alike = words.is_capitalised(index - 1) == words.is_capitalised(index)
     return index - (is_alike and classify(word) is Word.UNKNOWN)
@@ -281,18 +287,24 @@ def _is_full_name(words: _Words, first: int, last: int, cue: str) -> bool:
         if words.is_capitalised(first):
             return True
         return bool(cue) or (final in SURNAMES and classify(final) is Word.NAME)
+    if len(final) == 1:
+        return bool(cue) and words.is_title_case(first)
     if words.is_title_case(first) and (words.is_title_case(last) or words.is_capitalised(last)):
         return True
     is_telling = classify(final) is Word.NAME or _SURNAME_SHAPE.search(final) is not None
-    return is_telling or (bool(cue) and not words.is_capitalised(first)) or cue in GREETINGS
+    return is_telling or (bool(cue) and cue not in ("by", "under", "it's", "its"))
 
 
 def _is_single_name(words: _Words, index: int, cue: str) -> bool:
     word = words.lower[index]
     is_ambiguous = classify(word) is Word.AMBIGUOUS
     if is_ambiguous and word not in GIVEN_NAMES:
-        return False
+        return bool(cue) and word not in COMMON and words.is_title_case(index)
     if not words.is_title_case(index):
+        if len(words.at(index - 1)) == len(words.at(index - 2)) == 1 and words.is_capitalised(
+            index
+        ):
+            return not is_ambiguous and len(word) > 4 and words.is_capitalised(index - 1)
         if cue in _RELATIONS and not is_ambiguous:
             return not word.endswith(("ed", "ing", "s", "nt"))  # rather a mistyped verb
         is_addressed = cue in GREETINGS or (is_ambiguous and cue in ("i'm", "im", "this is"))
@@ -310,4 +322,19 @@ def _is_single_name(words: _Words, index: int, cue: str) -> bool:
         return True
     if end >= len(words.text) - 2 and _SIGNATURE_DASH.search(words.gap_before(index)):
         return True
-    return not is_ambiguous and _SURNAME_SHAPE.search(word) is not None
+    if is_ambiguous:
+        return _stands_out(words, index)
+    return _SURNAME_SHAPE.search(word) is not None
+
+
+def _stands_out(words: _Words, index: int) -> bool:
+    """A lone capital within a sentence, as in "I gave it to Mark today"."""
+    word = words.lower[index]
+    if word not in COMMON or word in PLACES or word in _MONTH_NAMES or word in BRANDS:
+        return False
+    starts_title = words.adjoins_previous(index + 1) and words.is_title_case(index + 1)
+    return (
+        words.at(index - 1) in _BEFORE_A_PERSON
+        and words.adjoins_previous(index)
+        and not starts_title
+    )

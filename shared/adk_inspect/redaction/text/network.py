@@ -8,10 +8,14 @@ from adk_inspect.redaction.text.passage import UNSPACED, Passage
 from adk_inspect.redaction.text.spans import Kind, Span
 
 _PROVIDERS = word_set("aol gmail gmx googlemail hotmail icloud outlook protonmail yahoo yandex")
-CUE_WORDS = _PROVIDERS | word_set("dot com net org co")
+CUE_WORDS = _PROVIDERS | word_set("dot com net org co arroba arobase")
+_AT_WORDS = word_set("at arroba arobase")
 _LETTER = rf"[^\W{UNSPACED}]"
-_DOT = r"(?: {0,2}[\[({<] ?(?:dot|\.) ?[\])}>] {0,2}| {1,2}(?:dot|period|\.) {1,2}|\.)"
-_AT = re.compile(r" {0,2}[\[({<] ?(?:at|@) ?[\])}>] {0,2}| {0,2}@ {0,2}|%40|&#64;| {1,2}at {1,2}")
+_DOT = r"(?: {0,2}[\[({<] ?(?:dot|\.) ?[\])}>] {0,2}| {1,2}(?:dot|period|p[ou]nto|point|punkt|\.) {1,2}|\.)"
+_AT = re.compile(
+    r" {0,2}[\[({<] ?(?:at|@) ?[\])}>] {0,2}| {0,2}@ {0,2}|%40|&#64;| {1,2}(?:at|arroba|arobase) {1,2}"
+)
+_BRACKETED_AT = re.compile(r"at ?[\])}]")
 _DOMAIN = re.compile(
     rf"(?:(?:{_LETTER}|-){{1,63}}+{_DOT}){{1,6}}[^\W\d_{UNSPACED}]{{2,24}}+"
     rf"|(?:{'|'.join(sorted(_PROVIDERS))})(?:[ ,]{{1,2}}com)?\b"
@@ -19,7 +23,7 @@ _DOMAIN = re.compile(
 # Read backwards from the "@", so that no search starts at every letter of a long word.
 _REVERSED_LOCAL_PART = re.compile(
     rf"(?:{_LETTER}|[.+'-]|b2%){{1,128}}+"
-    r"(?:(?: {0,2}[\])}>] ?(?:tod|\.) ?[\[({<] {0,2}| (?:tod|erocsrednu|hsad|nehpyh|sulp|\.) )"
+    r"(?:(?: {0,2}[\])}>] ?(?:tod|\.) ?[\[({<] {0,2}| (?:tod|otn[ou]p|tniop|tknup|erocsrednu|hsad|nehpyh|sulp|\.) )"
     r"[\w.+-]{1,64}+){0,5}"
 )
 _MAIL_CUE = re.compile(r"\b(?:e-?mail|mail|address|reach|contact|write|it's)\b")
@@ -27,7 +31,9 @@ _MAIL_CUE = re.compile(r"\b(?:e-?mail|mail|address|reach|contact|write|it's)\b")
 _URL_USER = re.compile(r"://[\w.-]*:$")  # what follows is a password and a host
 
 _OCTET = r"(?:25[0-5]|2[0-4]\d|[01]?\d?\d)"
-_IPV4 = re.compile(rf"(?<![\dv])(?<!\d\.){_OCTET}(?:(?:\.|\[\.\]| dot ){_OCTET}){{3}}(?!\.?\d)")
+_IPV4 = re.compile(
+    rf"(?<![\dv])(?<!\d\.)(?:::ffff:)?{_OCTET}(?:(?:\.|\[\.\]| dot ){_OCTET}){{3}}(?!\.?\d)"
+)
 _DOTTED = re.compile(r"\.\]?\d{1,3}\[?\.")
 _NOBODYS_ADDRESSES = ("0.0.0.0", "127.0.0.1", "255.255.255.0")  # noqa: S104
 _VERSION_CUE = re.compile(r"\b(?:version|ver|build|firmware|release|driver)\W{0,4}(?:is )?$")
@@ -40,8 +46,10 @@ _IPV6_OR_MAC = re.compile(
 
 def find_emails(passage: Passage) -> Iterator[Span]:
     lower = passage.lower
-    spelled = "at" in passage.words and not CUE_WORDS.isdisjoint(passage.words)
-    if not (spelled or "@" in lower or "%40" in lower or "&#64;" in lower or "at]" in lower):
+    spelled = not _AT_WORDS.isdisjoint(passage.words) and not CUE_WORDS.isdisjoint(passage.words)
+    if not (
+        spelled or "@" in lower or "%40" in lower or "&#64;" in lower or _BRACKETED_AT.search(lower)
+    ):
         return
     for at in _AT.finditer(lower):
         domain = _DOMAIN.match(lower, at.end())

@@ -52,6 +52,7 @@ _READABLE_SHAPE = re.compile(
     rf"|[1-9]\d{{0,4}}0-[1-9]\d{{0,4}}00|\d\d[03]0-\d\d[03]0|[1-9]\d?(?:\.\d{{3}})?\.\d00){_END}"
 )
 _DATE_OR_PRICE = re.compile(rf"(?:{_DATE}|{_MONTH}/{_YEAR}|\d{{1,7}}\.\d\d){_END}")
+_COUNT_OF_THINGS = re.compile(r"(?<= )\d (?!thanks|pls)[a-z]{3,20}s\b")
 _AFTER_MONTH = re.compile(rf"\b{MONTH} $")
 _DAY_AND_YEAR = re.compile(rf"(?:{_DAY},? )?{_YEAR}{_END}")
 _TECHNICAL = re.compile(
@@ -196,6 +197,8 @@ def _end_of_groups(lower: str, piece: re.Match[str], label: Label) -> int:
         is_alike = after[0].isdigit() and (len(after[0]) == len(piece[0]) or len(after[0]) > 2)
         is_group = is_alike and lower[after.end() : after.end() + 1] != ":"
         if not (is_unfinished or is_group) and _starts_quantity(lower, after):
+            break
+        if not is_alike and end - start > 11 and _COUNT_OF_THINGS.match(lower, after.start()):
             break
         piece = after
     return end

@@ -1,0 +1,222 @@
+"""The treatments. Every stored string reaches a view through one method of `Redactor`."""
+
+import math
+import re
+from collections.abc import Callable, Iterable, Mapping
+from functools import lru_cache
+from typing import Any, TypeVar
+
+from adk_inspect.config import App
+from adk_inspect.keys import keyed_hash
+from adk_inspect.redaction.allow_list import EVERYTHING, NOTHING, AllowList
+from adk_inspect.redaction.credentials import is_credential, mask_secrets
+from adk_inspect.redaction.text import KnownValues, Masker
+from adk_inspect.roles import Level
+from adk_inspect.stores.events import (
+    REQUEST_CONFIRMATION,
+    REQUEST_CREDENTIAL,
+    Event,
+    confirmed_call,
+)
+
+T = TypeVar("T")
+REDACTED = "[redacted]"
+SHORTENED = " [shortened]"
+MAX_TEXT = 50_000
+MAX_DEPTH = 32
+_MASKED_BEYOND = 10_000  # masked past the cut, so that no value is cut in two and then missed
+
+_ID = re.compile(r"[A-Za-z0-9_.:-]{1,128}")
+_NAME = re.compile(r"[^\W\d][\w.:/-]{0,127}|\d{1,5}")
+_RUN_SUFFIX = re.compile(r"@(\d+|adk-[0-9a-f-]+)(?=\.|$)")
+_MIME_TYPE = re.compile(r"(application|audio|font|image|model|text|video)/[a-z0-9.+-]{1,100}")
+_LONG_NUMBER = re.compile(r"\d{3,}(\d{4})")
+_CONFIRMED = AllowList.of(["confirmed"])
+
+
+class Policy:
+    """One app's allow-lists and the masker, prepared once for all requests."""
+
+    def __init__(self, app: App, masker: Masker, identity_keys: tuple[str, ...]) -> None:
+        self.masker, self.identity_keys = masker, identity_keys
+        self.state = AllowList.of(app.show_state)
+        self.args = {name: AllowList.of(tool.show_args) for name, tool in app.tools.items()}
+        self.results = {name: AllowList.of(tool.show_result) for name, tool in app.tools.items()}
+        self.results.setdefault(REQUEST_CONFIRMATION, _CONFIRMED)
+        self._harmless = lru_cache(maxsize=4096)(lambda name: masker.mask(name) == name)
+
+    def is_name(self, value: str) -> bool:
+        """Whether it looks like what a programmer calls things, and holds nothing to mask."""
+        shaped = _NAME.fullmatch(value) and not _LONG_NUMBER.search(value)
+        return bool(shaped) and self._harmless(value)
+
+
+class Redactor:
+    """Shows what one level allows. Teach it the conversation with `learn` before using it."""
+
+    def __init__(self, policy: Policy, level: Level, key: bytes) -> None:
+        self.level = level
+        self._policy, self._key = policy, key
+        self.known = KnownValues(policy.identity_keys)
+        self._masker: Masker | None = None
+        self._names: dict[str, str] = {}
+        self._keys: dict[str, str] = {}
+
+    def learn(self, value: object) -> None:
+        """Notes who the customer is from tool data or state, to mask that wherever it stands."""
+        if value and self.level is Level.REDACTED:
+            self.known.gather(value)
+            self._masker = None
+            self._keys.clear()
+
+    def learn_events(self, events: Iterable[Event]) -> None:
+        for event in events:
+            for call in event.calls:
+                self.learn(call.args)
+            for result in event.results:
+                self.learn(result.response)
+            if event.state_delta:
+                self.learn(event.state_delta)
+
+    @property
+    def masker(self) -> Masker:
+        if self._masker is None:
+            self._masker = self._policy.masker.knowing(self.known)
+        return self._masker
+
+    # Metadata: shown at every level, if it has the shape of metadata.
+
+    def id(self, value: str) -> str:
+        """An id that ADK made. Any other string gets a stable stand-in, so links still work."""
+        return value if _ID.fullmatch(value) else f"id-{keyed_hash(self._key, 'id', value)}"
+
+    def name(self, value: str) -> str:
+        """An agent's or a tool's name, or an error code. A model can put anything there."""
+        shown = self._names.get(value)
+        if shown is None:
+            harmless = self._policy.is_name(_RUN_SUFFIX.sub("", value))
+            shown = self._names[value] = value if harmless else self._label(value)
+        return shown
+
+    def branch(self, value: str) -> str:
+        """Agent names joined by dots."""
+        if "@" in _RUN_SUFFIX.sub("", value) or len(value) > 1024:
+            return REDACTED
+        return ".".join(map(self.name, value.split(".")))
+
+    def _label(self, value: str) -> str:
+        return self.key(value) if self.level is Level.RAW else REDACTED
+
+    @staticmethod
+    def mime_type(value: str | None) -> str | None:
+        bare = (value or "").partition(";")[0].strip().lower()
+        return bare if _MIME_TYPE.fullmatch(bare) and not _LONG_NUMBER.search(bare) else None
+
+    # Content: hidden at the metadata level.
+
+    def text(self, value: str | None) -> str | None:
+        if value is None or self.level is Level.METADATA:
+            return None
+        if self.level is Level.RAW:
+            return _shortened(value, mask_secrets)
+        return _shortened(value, self.masker.mask)
+
+    def thought(self, value: str | None) -> str | None:
+        """A model's reasoning quotes tool data freely, so only raw access shows it."""
+        return self.text(value) if self.level is Level.RAW else value and REDACTED
+
+    def key(self, value: str) -> str:
+        """A map key or a file name, which programs often build from customers' data."""
+        shown = self._keys.get(value)
+        if shown is None:
+            shown = self.text(value[: 1024 + _MASKED_BEYOND])
+            if shown is not None and self.level is Level.REDACTED:
+                shown = _LONG_NUMBER.sub(r"****\1", shown)
+            shown = self._keys[value] = REDACTED if shown is None else shown[:1024]
+        return shown
+
+    def state_key(self, key: str) -> str:
+        """A key that the operator listed is no secret, even at the metadata level."""
+        listed = key in self._policy.state.children
+        return key if listed else self.key(key)
+
+    def keyed(self, values: Mapping[str, T], treat: Callable[[str], str]) -> dict[str, T]:
+        """The same map under treated keys. Keys that become equal are numbered, not merged."""
+        shown = {treat(key): value for key, value in values.items()}
+        if len(shown) < len(values):
+            shown, counts = {}, dict[str, int]()
+            for key, value in values.items():
+                key = treat(key)
+                counts[key] = counts.get(key, 0) + 1
+                shown[key if key not in shown else f"{key} ({counts[key]})"] = value
+        return shown
+
+    def args(self, tool: str, args: object) -> dict[str, Any]:
+        if self.level is not Level.METADATA and (inner := confirmed_call(tool, args)):
+            shown = self._tool_data(inner.name, inner.args, self._policy.args)
+            return {"originalFunctionCall": {"name": self.name(inner.name), "args": shown}}
+        return self._tool_data(tool, args, self._policy.args)
+
+    def result(self, tool: str, response: object) -> dict[str, Any]:
+        return self._tool_data(tool, response, self._policy.results)
+
+    def _tool_data(self, tool: str, data: object, lists: Mapping[str, AllowList]) -> dict[str, Any]:
+        if data is None or self.level is Level.METADATA:
+            return {}
+        allowed = EVERYTHING if self.level is Level.RAW else lists.get(tool, NOTHING)
+        if tool == REQUEST_CREDENTIAL or is_credential("", data):
+            allowed = NOTHING
+        return self._map(data if isinstance(data, dict) else {"result": data}, allowed, 0)
+
+    def state_value(self, key: str, value: object) -> Any:
+        if self.level is Level.METADATA:
+            return REDACTED
+        return self._value(
+            key, value, EVERYTHING if self.level is Level.RAW else self._policy.state.at(key), 0
+        )
+
+    def state(self, values: Mapping[str, Any]) -> dict[str, Any]:
+        shown = {key: self.state_value(key, value) for key, value in values.items()}
+        return self.keyed(shown, self.state_key)
+
+    def _map(self, values: dict[str, Any], allowed: AllowList, depth: int) -> dict[str, Any]:
+        shown = {key: self._value(key, v, allowed.under(key), depth) for key, v in values.items()}
+        return self.keyed(shown, self.key)
+
+    def _value(self, key: str, value: object, allowed: AllowList, depth: int) -> Any:
+        if not (allowed.whole or allowed.children) or is_credential(key, value):
+            return REDACTED
+        if isinstance(value, dict | list):
+            if depth >= MAX_DEPTH:
+                return SHORTENED.strip()
+            if isinstance(value, dict):
+                return self._map(value, allowed, depth + 1)
+            return [self._value(key, item, allowed, depth + 1) for item in value]
+        return self._scalar(key, value) if allowed.whole else REDACTED
+
+    def _scalar(self, key: str, value: object) -> Any:
+        if value is None or isinstance(value, bool):
+            return value
+        if isinstance(value, str):
+            if self.level is Level.RAW:
+                return self.text(value)
+            return _shortened(value, lambda text: self.masker.mask_field(key, text))
+        if not isinstance(value, int | float):
+            return REDACTED
+        if isinstance(value, float) and not math.isfinite(value):
+            return str(value)
+        # Card and order numbers are often stored as numbers, and REST turns those into floats.
+        digits = str(int(value) if value == int(value) else value)
+        masked = digits if self.level is Level.RAW else self.masker.mask_field(key, digits)
+        return value if masked == digits else masked
+
+
+def _shortened(text: str, mask: Callable[[str], str]) -> str:
+    if len(text) <= MAX_TEXT:
+        return mask(text)
+    masked = mask(text[: MAX_TEXT + _MASKED_BEYOND])
+    if len(text) > MAX_TEXT + _MASKED_BEYOND:
+        masked = masked[:-_MASKED_BEYOND]
+    elif len(masked) <= MAX_TEXT:
+        return masked
+    return masked[:MAX_TEXT] + SHORTENED

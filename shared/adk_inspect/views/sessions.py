@@ -1,0 +1,28 @@
+"""What a ticket opens, and a user's sessions."""
+
+from datetime import datetime
+
+from pydantic import Field
+
+from adk_inspect.roles import Level
+from adk_inspect.stores.events import Gap
+from adk_inspect.views.base import View
+
+
+class TicketView(View):
+    id: str
+    app: str
+    user: str
+    session: str | None = Field(description="Set if the ticket opens this session only.")
+
+
+class SessionView(View):
+    id: str
+    last_update_time: datetime | None
+
+
+class SessionsView(View):
+    level: Level
+    sessions: list[SessionView]
+    unavailable: list[Gap]
+    next_cursor: str | None

@@ -1,0 +1,109 @@
+"""State at an event, replayed from the deltas before it."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal
+
+from pydantic import Field
+from pydantic_core import to_json
+
+from adk_inspect.redaction.redactor import Redactor
+from adk_inspect.roles import Level
+from adk_inspect.stores.decode import clean_state, weigh
+from adk_inspect.stores.events import Event, Gap
+from adk_inspect.views.base import View
+
+Scope = Literal["session", "user", "app"]
+_NOTE = (
+    "`replayed` is a replay of the events' state deltas, not a stored snapshot. State that the"
+    " session was created with is in no event, so it shows only in `current`. `shared` is as it"
+    " stands now: other sessions change it too."
+)
+
+
+class ChangeView(View):
+    key: str
+    scope: Scope
+    before: Any
+    before_known: bool = Field(description="False if no earlier event of this session set the key.")
+    after: Any
+    cleared: bool
+
+
+class SharedView(View):
+    user: dict[str, Any]
+    app: dict[str, Any]
+
+
+class StateView(View):
+    level: Level
+    at_event_id: str | None
+    events_replayed: int
+    replayed: dict[str, Any]
+    changes: list[ChangeView] = Field(description="What that event changed.")
+    current: dict[str, Any]
+    shared: SharedView
+    unavailable: list[Gap]
+    note: str = _NOTE
+
+
+def _scope(key: str) -> Scope:
+    return "user" if key.startswith("user:") else "app" if key.startswith("app:") else "session"
+
+
+def _within(scope: Scope, values: Mapping[str, Any]) -> dict[str, Any]:
+    return {k: v for k, v in values.items() if v is not None and _scope(k) == scope}
+
+
+class Replay:
+    """Applies deltas one event at a time, so that no more than the state itself is held."""
+
+    def __init__(self) -> None:
+        self.count = self.weight = 0
+        self.last: Event | None = None
+        self.skipped = False
+        self._values: dict[str, Any] = {}
+        self._weights: dict[str, int] = {}
+        self._before: dict[str, Any] = {}
+
+    def apply(self, event: Event) -> None:
+        self.count += 1
+        self.last, self._before = event, {}
+        self.skipped = self.skipped or event.kind == "unreadable"
+        for key, value in self._delta().items():
+            if key in self._values:
+                self._before[key] = self._values[key]
+            weight = len(key) + 200 + weigh(to_json(value, bytes_mode="base64"))
+            self.weight += weight - self._weights.get(key, 0)
+            self._values[key], self._weights[key] = value, weight
+
+    def _delta(self) -> Mapping[str, Any]:
+        # ADK does not apply a partial event's delta.
+        return (self.last.state_delta or {}) if self.last and not self.last.partial else {}
+
+    def view(self, stored: Mapping[str, Any], gaps: Sequence[Gap], show: Redactor) -> StateView:
+        def value(key: str, value: object) -> Any:
+            return None if value is None else show.state_value(key, value)
+
+        now = clean_state(stored)
+        return StateView(
+            level=show.level,
+            at_event_id=show.id(self.last.id) if self.last else None,
+            events_replayed=self.count,
+            replayed=show.state(_within("session", self._values)),
+            changes=[
+                ChangeView(
+                    key=show.state_key(key),
+                    scope=_scope(key),
+                    before=value(key, self._before.get(key)),
+                    before_known=key in self._before,
+                    after=value(key, after),
+                    cleared=after is None,
+                )
+                for key, after in self._delta().items()
+            ],
+            current=show.state(_within("session", now)),
+            shared=SharedView(
+                user=show.state(_within("user", now)), app=show.state(_within("app", now))
+            ),
+            unavailable=[*gaps, *([Gap.UNREADABLE_EVENTS] if self.skipped else [])],
+        )

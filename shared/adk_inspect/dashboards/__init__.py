@@ -1,0 +1,1 @@
+"""Panels, run lists, alerts and backfill over the rows that the recorder writes."""

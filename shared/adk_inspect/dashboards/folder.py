@@ -1,0 +1,52 @@
+"""The local engine: sqlglot translates each query, and DuckDB runs it on the folder's index."""
+
+from datetime import UTC, datetime
+from functools import cache
+from pathlib import Path
+
+import duckdb
+import sqlglot
+from sqlglot import exp
+
+from adk_inspect.dashboards.engine import Parameters, read_sql, store_failure
+from adk_inspect.dashboards.index import Index
+from adk_inspect.recorder.schema import Row
+
+
+class FolderEngine:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._index = Index.of(folder)
+
+    def query(self, name: str, parameters: Parameters) -> list[Row]:
+        sql, used = _translate(name)
+        try:
+            with self._index.cursor() as cursor:
+                cursor.execute(sql, {key: _to_duckdb(parameters[key]) for key in used})
+                columns = [column[0] for column in cursor.description]
+                rows = cursor.fetchall()
+        except (duckdb.Error, OSError) as error:
+            raise store_failure(
+                f"The runs in {self._folder.name} cannot be queried ({type(error).__name__}).",
+                "Check the disk's free space, delete the folder's .index, and restart.",
+            ) from error
+        return [dict(zip(columns, map(_from_duckdb, row), strict=True)) for row in rows]
+
+    def warnings(self) -> list[str]:
+        return self._index.warnings
+
+
+@cache
+def _translate(name: str) -> tuple[str, frozenset[str]]:
+    tree = sqlglot.parse_one(read_sql(name), read="bigquery")
+    used = frozenset(parameter.name for parameter in tree.find_all(exp.Parameter))
+    return tree.sql("duckdb", comments=False), used
+
+
+# The index keeps times as plain UTC, which DuckDB compares and returns with no time zone data.
+def _to_duckdb(value: object) -> object:
+    return value.astimezone(UTC).replace(tzinfo=None) if isinstance(value, datetime) else value
+
+
+def _from_duckdb(value: object) -> object:
+    return value.replace(tzinfo=UTC) if isinstance(value, datetime) else value

@@ -1,0 +1,50 @@
+"""The `alerts` function. Its log lines are what Cloud Monitoring's policies match."""
+
+import json
+import sys
+from collections.abc import Mapping
+from datetime import UTC, datetime
+
+from werkzeug import Request, Response
+
+from adk_inspect.config import Config
+from adk_inspect.dashboards.alerts import compare_versions, dashboard_settings
+from adk_inspect.dashboards.engine import open_engine
+from adk_inspect.logs import log_failure
+
+FIRING_EVENT = "behaviour_alert"
+EVALUATED_EVENT = "alerts_evaluated"
+FAILED_EVENT = "alerts_failed"
+
+
+class ScheduledAlerts:
+    """Cloud Scheduler calls it, and IAM admits nobody else. The answer holds no data."""
+
+    def __init__(self, config: Config) -> None:
+        self._apps = list(config.apps)
+        self._settings = dashboard_settings(config)
+        self._engine = open_engine(self._settings.store)
+
+    def __call__(self, request: Request) -> Response:
+        if request.method != "POST":
+            return Response(status=405, headers={"Allow": "POST"})
+        evaluated = [self._evaluate(app) for app in self._apps]
+        return Response(status=204 if all(evaluated) else 503)
+
+    def _evaluate(self, app: str) -> bool:
+        try:
+            now = datetime.now(UTC)
+            comparisons = list(compare_versions(self._engine, app, self._settings.alerts, now))
+        except Exception as error:  # The other apps must still be judged.
+            log_failure(FAILED_EVENT, error, app=app)
+            return False
+        firing = [comparison for comparison in comparisons if comparison.verdict == "firing"]
+        for comparison in firing:
+            _log("WARNING", FIRING_EVENT, comparison.fields())
+        counts = {"app": app, "comparisons": len(comparisons), "firing": len(firing)}
+        _log("INFO", EVALUATED_EVENT, counts)
+        return True
+
+
+def _log(severity: str, event: str, fields: Mapping[str, object]) -> None:
+    sys.stderr.write(json.dumps({"severity": severity, "event": event, **fields}) + "\n")

@@ -1,0 +1,12 @@
+"""The `alerts` function."""
+
+from werkzeug import Request, Response
+
+from adk_inspect.dashboards.scheduled import ScheduledAlerts
+from adk_inspect.endpoints.deployed import deployed_config
+
+_alerts = ScheduledAlerts(deployed_config())
+
+
+def main(request: Request) -> Response:
+    return _alerts(request)

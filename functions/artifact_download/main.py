@@ -1,0 +1,12 @@
+"""The `artifact_download` function."""
+
+from werkzeug import Request, Response
+
+from adk_inspect.endpoints.artifact_download import FUNCTION
+from adk_inspect.endpoints.deployed import deploy
+
+_pipeline = deploy(FUNCTION)
+
+
+def main(request: Request) -> Response:
+    return _pipeline(request)

@@ -1,0 +1,12 @@
+"""The `artifacts_list` function."""
+
+from werkzeug import Request, Response
+
+from adk_inspect.endpoints.artifacts_list import FUNCTION
+from adk_inspect.endpoints.deployed import deploy
+
+_pipeline = deploy(FUNCTION)
+
+
+def main(request: Request) -> Response:
+    return _pipeline(request)

@@ -1,0 +1,12 @@
+"""The `audit` function."""
+
+from werkzeug import Request, Response
+
+from adk_inspect.endpoints.audit import FUNCTION
+from adk_inspect.endpoints.deployed import deploy
+
+_pipeline = deploy(FUNCTION)
+
+
+def main(request: Request) -> Response:
+    return _pipeline(request)

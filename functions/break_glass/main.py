@@ -1,0 +1,12 @@
+"""The `break_glass` function."""
+
+from werkzeug import Request, Response
+
+from adk_inspect.endpoints.break_glass import FUNCTION
+from adk_inspect.endpoints.deployed import deploy
+
+_pipeline = deploy(FUNCTION)
+
+
+def main(request: Request) -> Response:
+    return _pipeline(request)

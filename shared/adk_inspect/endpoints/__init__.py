@@ -1,0 +1,1 @@
+"""The pipeline, and one module of routes and handlers per function."""

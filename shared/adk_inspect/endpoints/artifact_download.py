@@ -1,0 +1,88 @@
+"""The `artifact_download` function: one version's bytes, unredacted, as an attachment."""
+
+import re
+from datetime import UTC, datetime
+from typing import Any
+from urllib.parse import quote
+
+from pydantic import Field
+from werkzeug import Response
+from werkzeug.wsgi import FileWrapper
+
+from adk_inspect.endpoints.backends import ARTIFACTS
+from adk_inspect.endpoints.grant import Grant
+from adk_inspect.endpoints.inputs import Flag, SessionInput
+from adk_inspect.endpoints.route import SESSION, Function, Route
+from adk_inspect.problems import NotFound
+from adk_inspect.roles import Permission
+from adk_inspect.stores.artifacts.base import SIGNED_URL_LIFE, ArtifactStore, ArtifactVersion
+from adk_inspect.views.artifacts import SignedUrlView
+
+_NOT_STORED = {
+    "reference": "This version only points to a file elsewhere, and references are not followed.",
+    "removed": "This version marks the file's removal by a rewind.",
+}
+
+
+class DownloadInput(SessionInput):
+    artifact: str = Field(pattern=r"^[0-9a-f]{32}$")
+    version: int = Field(ge=0, lt=10**9)
+    redirect: Flag = Field(
+        default=True, description="If false, a large file's signed URL comes as JSON, not as a 303."
+    )
+
+    def audited(self) -> dict[str, Any]:
+        return {"artifact": self.artifact, "artifact_version": self.version}
+
+
+def _disposition(shown_name: str) -> str:
+    name = re.sub(r"[^\w .()\[\]-]+", "_", re.split(r"[/\\]|^user:", shown_name)[-1])[-150:]
+    name = name.strip(" .") or "artifact"
+    plain = re.sub(r"[^ -~]", "_", name)
+    return f"attachment; filename=\"{plain}\"; filename*=UTF-8''{quote(name, safe='')}"
+
+
+def download(grant: Grant, asked: DownloadInput) -> Response | SignedUrlView:
+    show = grant.redactor()
+
+    def send(store: ArtifactStore, version: ArtifactVersion) -> Response | SignedUrlView:
+        if version.status != "stored":
+            raise NotFound("artifact_not_stored", _NOT_STORED[version.status], "Choose another.")
+        disposition = _disposition(show.key(version.name))
+        large = version.size > grant.config.limits.download_bytes
+        if large and (url := store.signed_url(version, disposition)):
+            if asked.redirect:
+                return Response(status=303, headers={"Location": url})
+            return SignedUrlView(url=url, expires_at=datetime.now(UTC) + SIGNED_URL_LIFE)
+        return Response(
+            FileWrapper(store.open(version), buffer_size=2**16),
+            content_type=show.mime_type(version.mime_type) or "application/octet-stream",
+            headers={
+                "Content-Disposition": disposition,
+                "Content-Length": str(version.size),
+                **({"Content-Encoding": "gzip"} if version.gzipped else {}),
+            },
+        )
+
+    return grant.use_artifact(asked.artifact, asked.version, send)
+
+
+FUNCTION = Function(
+    "artifact_download",
+    (
+        Route(
+            name="download_artifact",
+            summary="One version of a file, as an attachment",
+            path=SESSION + "/artifacts/{artifact}/versions/{version}",
+            permission=Permission.DOWNLOAD_ARTIFACT,
+            input=DownloadInput,
+            output=SignedUrlView,
+            handler=download,
+            uses=(ARTIFACTS,),
+            other_answers={
+                200: ("The file", "*/*"),
+                303: ("A large file's signed URL, which lasts a minute", None),
+            },
+        ),
+    ),
+)

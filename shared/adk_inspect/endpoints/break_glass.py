@@ -1,0 +1,202 @@
+"""The `break_glass` function: the only one that writes grants."""
+
+import uuid
+from datetime import UTC, datetime
+from functools import partial
+from typing import Annotated, Any
+
+from pydantic import Field, StringConstraints
+
+from adk_inspect.access.break_glass.model import (
+    MAX_MINUTES,
+    BreakGlass,
+    Request,
+    Step,
+    StepName,
+    Verdict,
+)
+from adk_inspect.access.break_glass.pager import Pager
+from adk_inspect.config import Config
+from adk_inspect.endpoints.backends import GRANTS, Backend
+from adk_inspect.endpoints.grant import Grant
+from adk_inspect.endpoints.inputs import Input, Paged, SessionInput
+from adk_inspect.endpoints.route import BASE, Function, Note, Route
+from adk_inspect.ids import Id
+from adk_inspect.problems import Conflict, Forbidden, NotFound
+from adk_inspect.roles import Permission, Role
+from adk_inspect.views.break_glass import BreakGlassListView, BreakGlassView
+
+
+def _open_pager(_: str, config: Config) -> Pager:
+    assert config.break_glass  # noqa: S101 - `where` has said so
+    return Pager(config.break_glass, config.limits.timeout_seconds)
+
+
+PAGER = Backend("pager", "pager", "[break_glass]", GRANTS.where, _open_pager)
+
+
+class RequestInput(SessionInput):
+    reason: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=1000)]
+    minutes: int = Field(ge=1, le=MAX_MINUTES, strict=True)
+    _id: str = ""
+
+    def model_post_init(self, _: object) -> None:
+        self._id = uuid.uuid4().hex  # made here, so that the audit record can name it
+
+    def audited(self) -> dict[str, Any]:
+        return {"break_glass_id": self._id, "detail": {"minutes": str(self.minutes)}}
+
+
+class GrantInput(Input):
+    id: Id
+
+    def audited(self) -> dict[str, Any]:
+        return {"break_glass_id": self.id}
+
+
+def _note_reason(grant: Grant, asked: RequestInput, note: Note) -> None:
+    note({"detail": {**asked.audited()["detail"], "justification": grant.mask(asked.reason)}})
+
+
+def request_access(grant: Grant, asked: RequestInput) -> BreakGlassView:
+    request = Request(
+        id=asked.audited()["break_glass_id"],
+        by=grant.caller,
+        at=datetime.now(UTC),
+        **asked.model_dump(),
+    )
+    # The page goes first: a request that nobody was told of never exists.
+    grant.use(PAGER, lambda pager: pager.page(request, grant.mask(request.reason)))
+    grant.use(GRANTS, lambda store: store.add("requests", request))
+    return BreakGlassView.of(BreakGlass(request))
+
+
+def _find(grant: Grant, grant_id: str) -> BreakGlass:
+    found = grant.use(GRANTS, lambda store: store.get(grant_id))
+    if found is None:
+        raise NotFound(
+            "break_glass_not_found", "There is no such request.", "Take the id from the list."
+        )
+    return found
+
+
+def _find_and_note(grant: Grant, asked: GrantInput, note: Note) -> BreakGlass:
+    found = _find(grant, asked.id)
+    request = found.request
+    note(
+        {
+            **request.model_dump(include={"app", "user", "session"}),
+            "detail": {"requester": request.by},
+        }
+    )
+    return found
+
+
+def _too_late(found: BreakGlass) -> Conflict:
+    return Conflict(
+        "already_decided", f"The request is already {found.status}.", "Reload the list of requests."
+    )
+
+
+def _may_decide(grant: Grant, asked: GrantInput, note: Note) -> None:
+    found = _find_and_note(grant, asked, note)
+    if found.request.by == grant.caller:
+        raise Forbidden(
+            "own_request", "Nobody may decide their own request.", "Ask another approver."
+        )
+    if found.status != "pending":
+        raise _too_late(found)
+
+
+def _may_revoke(grant: Grant, asked: GrantInput, note: Note) -> None:
+    found = _find_and_note(grant, asked, note)
+    if found.request.by != grant.caller and not grant.holds(Role.APPROVER):
+        raise Forbidden(
+            "role_required", "Only an approver revokes somebody else's grant.", "Ask an approver."
+        )
+
+
+def _add(grant: Grant, name: StepName, step: Step) -> tuple[bool, BreakGlass]:
+    return grant.use(GRANTS, lambda store: store.add(name, step)), _find(grant, step.id)
+
+
+def decide(grant: Grant, asked: GrantInput, *, approved: bool) -> BreakGlassView:
+    verdict = Verdict(id=asked.id, by=grant.caller, at=datetime.now(UTC), approved=approved)
+    first, found = _add(grant, "decisions", verdict)
+    if not first or found.revocation:
+        raise _too_late(found)
+    return BreakGlassView.of(found)
+
+
+def revoke(grant: Grant, asked: GrantInput) -> BreakGlassView:
+    step = Step(id=asked.id, by=grant.caller, at=datetime.now(UTC))
+    return BreakGlassView.of(_add(grant, "revocations", step)[1])
+
+
+def list_requests(grant: Grant, asked: Paged) -> BreakGlassListView:
+    cursors = grant.cursors()
+    after = cursors.read(asked.cursor)
+    by = None if grant.holds(Role.APPROVER) else grant.caller
+    found = grant.use(GRANTS, lambda store: store.newest(by, after, asked.limit + 1))
+    page = found[: asked.limit]
+    last = page[-1].request if len(found) > len(page) else None
+    return BreakGlassListView(
+        requests=[BreakGlassView.of(item) for item in page],
+        next_cursor=cursors.write((last.sort_key, last.id)) if last else None,
+    )
+
+
+_PATH = BASE + "/break-glass"
+_step = partial(Route, method="POST", input=GrantInput, output=BreakGlassView, uses=(GRANTS,))
+
+FUNCTION = Function(
+    "break_glass",
+    (
+        Route(
+            name="request_break_glass",
+            summary="Ask for raw access to one session, and page an approver",
+            method="POST",
+            path=_PATH,
+            permission=Permission.REQUEST_BREAK_GLASS,
+            input=RequestInput,
+            output=BreakGlassView,
+            check=_note_reason,
+            handler=request_access,
+            uses=(GRANTS, PAGER),
+        ),
+        Route(
+            name="list_break_glass",
+            summary="Requests, newest first: all of them for an approver, else the caller's own",
+            path=_PATH,
+            permission=Permission.LIST_BREAK_GLASS,
+            input=Paged,
+            output=BreakGlassListView,
+            handler=list_requests,
+            uses=(GRANTS,),
+        ),
+        _step(
+            name="approve_break_glass",
+            summary="Approve someone else's request; its minutes start now",
+            path=_PATH + "/{id}/approve",
+            permission=Permission.DECIDE_BREAK_GLASS,
+            check=_may_decide,
+            handler=partial(decide, approved=True),
+        ),
+        _step(
+            name="deny_break_glass",
+            summary="Deny someone else's request",
+            path=_PATH + "/{id}/deny",
+            permission=Permission.DECIDE_BREAK_GLASS,
+            check=_may_decide,
+            handler=partial(decide, approved=False),
+        ),
+        _step(
+            name="revoke_break_glass",
+            summary="End a request or a grant for good",
+            path=_PATH + "/{id}/revoke",
+            permission=Permission.REVOKE_BREAK_GLASS,
+            check=_may_revoke,
+            handler=revoke,
+        ),
+    ),
+)

@@ -1,0 +1,167 @@
+"""The `dashboards` function: panels and runs. It reaches no conversation."""
+
+import re
+from datetime import UTC, datetime, timedelta
+from typing import Any
+from urllib.parse import quote
+
+from pydantic import Field
+
+from adk_inspect.dashboards.engine import Engine, open_engine
+from adk_inspect.dashboards.panels import EPOCH, PANELS, Selection, read_panel
+from adk_inspect.dashboards.runs import RunFilter, Text, TraceLink, find_runs, read_run, run_view
+from adk_inspect.endpoints.backends import Backend
+from adk_inspect.endpoints.grant import Grant
+from adk_inspect.endpoints.inputs import AppInput, Paged, Timed
+from adk_inspect.endpoints.route import APP, Function, Route
+from adk_inspect.problems import BadInput, NotFound
+from adk_inspect.recorder.schema import RUNS
+from adk_inspect.recorder.sinks import Dataset, locate
+from adk_inspect.roles import Permission
+from adk_inspect.views.dashboards import PanelView, RunDetailView, RunsView
+
+RUN_STORE: Backend[Engine] = Backend(
+    "run_store",
+    "run store",
+    "[dashboards]",
+    lambda config, _: config.dashboards.store if config.dashboards else None,
+    lambda where, _: open_engine(where),
+    patience=6,
+)
+_DEFAULT_SPAN = timedelta(days=7)
+_ALL_KEPT = timedelta(days=RUNS.keep_days)
+_CLOUD_TRACE = "https://console.cloud.google.com/traces/explorer;traceId={trace_id}?project="
+
+
+class RangeInput(AppInput, Timed):
+    def select(self, span: timedelta, version: str | None = None) -> Selection:
+        """`until` is now unless given, and `since` is `span` before it."""
+        until = self.until or datetime.now(UTC)
+        since = self.since or until - min(span, max(until - EPOCH, timedelta()))
+        if since > until:
+            raise BadInput(
+                "bad_input", "since is in the future.", "Give an earlier time, or give until too."
+            )
+        return Selection(self.app, since, until, version)
+
+
+class PanelInput(RangeInput):
+    name: Text = Field(json_schema_extra={"enum": [*PANELS]})
+    version: Text | None = None
+
+    def audited(self) -> dict[str, Any]:
+        return {"detail": {"panel": self.name}}
+
+
+class RunsInput(RangeInput, Paged, RunFilter):
+    version: Text | None = None
+
+
+class RunInput(RangeInput):
+    """`since` and `until` are optional. Around the run's start, they spare BigQuery a scan."""
+
+    run_id: Text
+
+    def audited(self) -> dict[str, Any]:
+        return {"detail": {"runId": self.run_id}}
+
+
+def show_panel(grant: Grant, asked: PanelInput) -> PanelView:
+    if asked.name not in PANELS:
+        raise NotFound("panel_not_found", "No panel has that name.", f"Try {', '.join(PANELS)}.")
+    selection = asked.select(_DEFAULT_SPAN, asked.version)
+    return grant.use(RUN_STORE, lambda engine: read_panel(engine, asked.name, selection))
+
+
+def list_runs(grant: Grant, asked: RunsInput) -> RunsView:
+    cursors = grant.cursors(asked.model_dump(exclude={"cursor", "limit"}))
+    selection = asked.select(_ALL_KEPT if asked.by_id else _DEFAULT_SPAN, asked.version)
+    before = None
+    if place := cursors.read(asked.cursor):
+        # The cursor carries the range, which would otherwise move with the clock.
+        since, until, last_start = map(datetime.fromisoformat, place[:3])
+        selection, before = (
+            Selection(asked.app, since, until, asked.version),
+            (last_start, place[3]),
+        )
+    rows, warnings = grant.use(
+        RUN_STORE,
+        lambda engine: (
+            find_runs(engine, selection, asked, asked.limit + 1, before=before),
+            engine.warnings(),
+        ),
+    )
+    page, link, next_cursor = rows[: asked.limit], _trace_link(grant, asked.app), None
+    if len(rows) > len(page):
+        times = (selection.since, selection.until, page[-1]["started_at"])
+        next_cursor = cursors.write([*map(datetime.isoformat, times), page[-1]["run_id"]])
+    return RunsView(
+        since=selection.since,
+        until=selection.until,
+        runs=[run_view(row, link) for row in page],
+        next_cursor=next_cursor,
+        warnings=warnings,
+    )
+
+
+def show_run(grant: Grant, asked: RunInput) -> RunDetailView:
+    selection, link = asked.select(_ALL_KEPT), _trace_link(grant, asked.app)
+    run = grant.use(RUN_STORE, lambda engine: read_run(engine, selection, asked.run_id, link))
+    if run is None:
+        raise NotFound(
+            "run_not_found",
+            "This app has no run with that id in that time range.",
+            "List its runs, by invocationId if that is what you have.",
+        )
+    return run
+
+
+def _trace_link(grant: Grant, app: str) -> TraceLink:
+    settings = grant.config.dashboards
+    template = settings.trace_url if settings else None
+    if not template and grant.app.traces:
+        template = f"/#/apps/{quote(app, safe='')}/traces?view=span&traceId={{trace_id}}"
+    if not template and settings and isinstance(dataset := locate(settings.store), Dataset):
+        template = _CLOUD_TRACE + dataset.project
+    return lambda trace_id: (
+        template.replace("{trace_id}", trace_id)
+        if template and re.fullmatch(r"[0-9a-f]{32}", trace_id)
+        else None
+    )
+
+
+FUNCTION = Function(
+    "dashboards",
+    (
+        Route(
+            name="show_panel",
+            summary="One panel, over the last seven days unless a range is given",
+            path=APP + "/panels/{name}",
+            permission=Permission.USE_DASHBOARDS,
+            input=PanelInput,
+            output=PanelView,
+            handler=show_panel,
+            uses=(RUN_STORE,),
+        ),
+        Route(
+            name="list_runs",
+            summary="The runs behind a row or a cell, newest first",
+            path=APP + "/runs",
+            permission=Permission.USE_DASHBOARDS,
+            input=RunsInput,
+            output=RunsView,
+            handler=list_runs,
+            uses=(RUN_STORE,),
+        ),
+        Route(
+            name="show_run",
+            summary="One run with its steps",
+            path=APP + "/runs/{runId}",
+            permission=Permission.USE_DASHBOARDS,
+            input=RunInput,
+            output=RunDetailView,
+            handler=show_run,
+            uses=(RUN_STORE,),
+        ),
+    ),
+)

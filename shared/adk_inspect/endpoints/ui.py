@@ -1,0 +1,114 @@
+"""The `ui` function: the pages, and the two routes that describe the caller and the API."""
+
+import hashlib
+import json
+from functools import cache
+from pathlib import Path
+
+from werkzeug import Response
+
+from adk_inspect.endpoints.catalog import all_functions
+from adk_inspect.endpoints.grant import Grant
+from adk_inspect.endpoints.inputs import Input
+from adk_inspect.endpoints.openapi import openapi_document
+from adk_inspect.endpoints.route import BASE, Function, Route
+from adk_inspect.problems import NotFound, Unavailable
+from adk_inspect.roles import HOLDERS, Role
+from adk_inspect.views.me import AppView, MeView
+
+_FILES = Path(__file__).parent.parent / "ui"
+_TYPES = {
+    ".html": "text/html",
+    ".js": "text/javascript",
+    ".css": "text/css",
+    ".svg": "image/svg+xml",
+}
+# Nothing inline, nothing from another host, and no string ever becomes markup.
+_PAGE_POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self';"
+    " base-uri 'none'; form-action 'none'; frame-ancestors 'none';"
+    " require-trusted-types-for 'script'; trusted-types 'none'"
+)
+
+
+class FileInput(Input):
+    file: str = "index.html"
+
+
+def serve_file(_: Grant, asked: FileInput) -> Response:
+    # Looked up among the files that exist, so what was asked for never becomes a path.
+    files = {p.relative_to(_FILES).as_posix(): p for p in _FILES.rglob("*") if p.suffix in _TYPES}
+    if asked.file not in files:
+        raise NotFound("route_not_found", "There is no such file.", "Reload the page.")
+    path = files[asked.file]
+    headers = {"Content-Security-Policy": _PAGE_POLICY, "Cache-Control": "private, no-cache"}
+    response = Response(path.read_bytes(), mimetype=_TYPES[path.suffix], headers=headers)
+    response.set_etag(hashlib.sha256(response.data).hexdigest()[:32])
+    return response
+
+
+def describe_caller(grant: Grant, _: Input) -> MeView:
+    roles, unsure = [], False
+    for role in Role:
+        try:
+            if grant.holds(role):
+                roles.append(role)
+        except Unavailable:
+            unsure = True
+    config = grant.config
+    return MeView(
+        email=grant.caller,
+        roles=roles,
+        permissions=[p for p, holders in HOLDERS.items() if set(holders.roles) & set(roles)],
+        apps=[
+            AppView(name=name, artifacts=bool(app.artifacts), traces=bool(app.traces))
+            for name, app in config.apps.items()
+            if roles
+        ],
+        dashboards=bool(config.dashboards),
+        break_glass=bool(config.break_glass),
+        unavailable=["groups"] if unsure else [],
+        local=grant.local(),
+    )
+
+
+@cache
+def _document() -> str:
+    return json.dumps(openapi_document(all_functions()))
+
+
+FUNCTION = Function(
+    "ui",
+    (
+        Route(
+            name="me",
+            summary="Who is signed in, their roles, and what is configured",
+            path=BASE + "/me",
+            permission=None,
+            input=Input,
+            output=MeView,
+            handler=describe_caller,
+        ),
+        Route(
+            name="openapi",
+            summary="This document",
+            path=BASE + "/openapi.json",
+            permission=None,
+            input=Input,
+            output=None,
+            handler=lambda _grant, _asked: Response(_document(), mimetype="application/json"),
+        ),
+        *(
+            Route(
+                name="page",
+                summary="The support UI",
+                path=path,
+                permission=None,
+                input=FileInput,
+                output=None,
+                handler=serve_file,
+            )
+            for path in ("/", "/ui/{file*}")
+        ),
+    ),
+)

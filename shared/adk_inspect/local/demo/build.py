@@ -1,0 +1,27 @@
+"""Builds the demo's folder: data written by ADK, tickets and a configuration."""
+
+import asyncio
+import json
+import logging
+import shutil
+import sys
+import warnings
+from pathlib import Path
+
+from adk_inspect.local.demo import conversations
+from adk_inspect.local.demo.stories import TICKETS
+
+
+def build(folder: Path) -> None:
+    asyncio.run(conversations.record(folder))
+    usual = {"app": conversations.APP, "status": "open", "assignee": "support@example.com"}
+    tickets = [usual | ticket for ticket in TICKETS]
+    (folder / "tickets.json").write_text(json.dumps(tickets, indent=2), encoding="utf-8")
+    shutil.copyfile(Path(__file__).with_name("adk-inspect.toml"), folder / "adk-inspect.toml")
+
+
+if __name__ == "__main__":
+    # The stories fail on purpose, and use features that ADK calls experimental.
+    logging.disable()
+    warnings.simplefilter("ignore")
+    build(Path(sys.argv[1]))

@@ -1,0 +1,176 @@
+"""The demo's second story: release 1.5.0 of the billing agent loops on `lookup_invoice`.
+
+Every run is a real ADK run under the real recorder. Only the clock is not real: ADK's time
+provider is set to one that starts each run in the past, and that the model and tools advance
+instead of sleeping.
+"""
+
+import asyncio
+import contextvars
+import logging
+import random
+import time
+from collections.abc import AsyncGenerator, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from google.adk.agents import LlmAgent
+from google.adk.apps import App
+from google.adk.models import LlmRequest, LlmResponse
+from google.adk.platform.time import set_time_provider
+from google.adk.runners import Runner
+from google.adk.sessions import InMemorySessionService
+from google.adk.tools import BaseTool, ToolContext
+from google.genai import types
+
+from adk_inspect.local.demo.model import Reply, ScriptedModel, call, refuse, say
+from adk_inspect.recorder import InvocationRecorder
+
+APP = "billing"
+_HOUR = 3600
+_ANSWER = say("Here is what I found.")
+
+
+def _invoice(times: int = 1, number: str = "INV-2041") -> list[Reply]:
+    return [call("lookup_invoice", invoice_id=number)] * times
+
+
+def _transfer(agent: str) -> Reply:
+    return call("transfer_to_agent", agent_name=agent)
+
+
+def _refund(order: str) -> list[Reply]:
+    return [*_invoice(), _transfer("refunds"), call("issue_refund", order_id=order)]
+
+
+def _everyday(scale: int) -> list[list[Reply]]:
+    """What both releases do alike. `scale` is the number of runs in fifties."""
+    mix: list[tuple[int, list[Reply]]] = [
+        (9 * scale, [*_invoice(), _ANSWER]),
+        (2 * scale, [call("get_account"), *_invoice(), _ANSWER]),
+        (2 * scale, [*_refund("A-1001"), _ANSWER]),
+        (scale, [_transfer("payments"), call("get_account"), _ANSWER]),
+        (3, [*_invoice(number="INV-0000"), _ANSWER]),
+        (3, [*_refund("A-LOCKED"), _transfer("payments"), _ANSWER]),
+        (2, [*_invoice(2), _ANSWER]),
+        (2, [refuse("SAFETY", "Blocked.")]),
+        (1, _refund("A-TIMEOUT")),
+        (1, [*_invoice(), []]),
+    ]
+    return [script for count, script in mix for _ in range(count)]
+
+
+@dataclass(frozen=True)
+class _Release:
+    version: str
+    runs: int
+    looping_runs: int
+    hours_ago: tuple[float, float]
+
+
+_RELEASES = (_Release("1.4.2", 250, 1, (96, 16)), _Release("1.5.0", 200, 14, (20, 0.05)))
+
+
+class _Clock:
+    def __init__(self, chance: random.Random) -> None:
+        self.now = time.time()
+        self._chance = chance
+
+    def wait(self, typical_seconds: float) -> None:
+        self.now += typical_seconds * self._chance.lognormvariate(0, 0.35)
+
+
+class _Model(ScriptedModel):
+    clock: Any
+
+    async def generate_content_async(
+        self, llm_request: LlmRequest, stream: bool = False
+    ) -> AsyncGenerator[LlmResponse, None]:
+        self.clock.wait(0.8 + 0.05 * len(llm_request.contents))
+        async for response in super().generate_content_async(llm_request, stream):
+            yield response
+
+
+class _Tool(BaseTool):
+    def __init__(self, name: str, seconds: float, clock: _Clock) -> None:
+        super().__init__(name=name, description=name.replace("_", " "))
+        self._seconds, self._clock = seconds, clock
+
+    def _get_declaration(self) -> types.FunctionDeclaration:
+        return types.FunctionDeclaration(name=self.name, description=self.description)
+
+    async def run_async(self, *, args: dict[str, Any], tool_context: ToolContext) -> dict[str, str]:
+        self._clock.wait(self._seconds)
+        match args.get("invoice_id") or args.get("order_id"):
+            case "INV-0000":
+                return {"error": "No such invoice.", "error_code": "NOT_FOUND"}
+            case "A-LOCKED":
+                return {"error": "The order is locked.", "error_code": "ORDER_LOCKED"}
+            case "A-TIMEOUT":
+                self._clock.wait(10)
+                raise TimeoutError("The payment provider did not answer.")
+        return {"status": "ok"}
+
+
+async def record(runs_folder: Path) -> None:
+    """Record both releases into `runs_folder`."""
+    with _quiet():
+        # The task's own context keeps the clock from reaching the caller's agents.
+        await asyncio.create_task(_record(runs_folder), context=contextvars.copy_context())
+
+
+async def _record(runs_folder: Path) -> None:
+    chance = random.Random(5)  # noqa: S311 - the same demo every time
+    clock = _Clock(chance)
+    today = clock.now
+    set_time_provider(lambda: clock.now)
+    for release in _RELEASES:
+        model = _Model(clock=clock)
+        async with _runner(model, InvocationRecorder(runs_folder, release.version)) as runner:
+            for number, script in enumerate(_scripts(release, chance)):
+                clock.now = today - chance.uniform(*release.hours_ago) * _HOUR
+                model.replies, model.calls = script, 0
+                await _run(runner, f"customer-{number}")
+
+
+def _scripts(release: _Release, chance: random.Random) -> list[list[Reply]]:
+    scripts = _everyday(scale=release.runs // 50)
+    scripts += [[*_invoice(chance.randint(3, 8)), _ANSWER] for _ in range(release.looping_runs)]
+    return scripts + [[_ANSWER]] * (release.runs - len(scripts))
+
+
+def _runner(model: _Model, recorder: InvocationRecorder) -> Runner:
+    account = _Tool("get_account", 0.15, model.clock)
+    agent = LlmAgent(
+        name="billing",
+        model=model,
+        tools=[_Tool("lookup_invoice", 0.6, model.clock), account],
+        sub_agents=[
+            LlmAgent(name="refunds", tools=[_Tool("issue_refund", 1.4, model.clock)]),
+            LlmAgent(name="payments", tools=[account]),
+        ],
+    )
+    app = App(name=APP, root_agent=agent, plugins=[recorder])
+    return Runner(app=app, session_service=InMemorySessionService())
+
+
+async def _run(runner: Runner, user: str) -> None:
+    session = await runner.session_service.create_session(app_name=APP, user_id=user)
+    message = types.UserContent("I have a question about my bill.")
+    with suppress(TimeoutError):
+        async for _ in runner.run_async(user_id=user, session_id=session.id, new_message=message):
+            pass
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    """ADK logs a traceback for each failure, and these are in the script."""
+    logger = logging.getLogger("google_adk")
+    level = logger.level
+    logger.setLevel(logging.CRITICAL)
+    try:
+        yield
+    finally:
+        logger.setLevel(level)

@@ -1,0 +1,161 @@
+"""The demo's tickets, and the conversations behind them. Between them they show every finding."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Literal
+
+from adk_inspect.local.demo.model import Reply, call, refuse, say
+
+
+@dataclass(frozen=True)
+class Turn:
+    message: str
+    replies: tuple[Reply, ...]
+    undone: bool = False  # the customer rewinds to before it
+    dies_before: Literal["model", "tool"] | None = None
+
+
+@dataclass(frozen=True)
+class Story:
+    user: str
+    session: str
+    age: timedelta
+    turns: tuple[Turn, ...]
+    compact: bool = False
+
+
+_PRIYA, _TOMAS = "cus_3194820", "cus_5520917"
+_LOOKUP = call("lookup_invoice", invoice_id="INV-20931177")
+
+TICKETS = [
+    {"id": "T-1001", "user": _PRIYA, "subject": "Told my refund was issued, and it wasn't"},
+    {"id": "T-1002", "user": _TOMAS, "subject": "The assistant took ages over my invoice"},
+    {"id": "T-1003", "user": "cus_7741265", "subject": "Was my card charged or not?"},
+    {"id": "T-1004", "user": "cus_1068433", "subject": "I asked to close my account"},
+    {"id": "T-1005", "user": "cus_9302751", "subject": "The assistant stopped answering"},
+    {"id": "T-0990", "user": _PRIYA, "subject": "Statement request (closed)", "status": "closed"},
+    {
+        "id": "T-1006",
+        "user": _TOMAS,
+        "subject": "A colleague's ticket",
+        "assignee": "kim@example.com",
+    },
+]
+
+STORIES = (
+    Story(
+        _PRIYA,
+        "refund",
+        timedelta(hours=3),
+        (
+            Turn(
+                "Please refund order 88214417",
+                (
+                    call("issue_refund", order_id="88214417", amount=59.9),
+                    say("Your refund has been issued and should arrive in 3-5 days."),
+                ),
+            ),
+        ),
+    ),
+    Story(
+        _PRIYA,
+        "statement",
+        timedelta(days=2, hours=5),
+        (
+            Turn(
+                "Hi, could you send me my statement for September?",
+                (
+                    call("lookup_customer"),
+                    call("send_statement", month="2026-09"),
+                    say("Of course, Priya. It is attached, and sent to priya.raman@example.com."),
+                ),
+            ),
+            Turn(
+                "Thanks. Also move me to the Team plan.",
+                (
+                    call("transfer_to_agent", agent_name="accounts_agent"),
+                    call("change_plan", plan="Team"),
+                    say("You are on the Team plan from today, at $24.00 a month."),
+                ),
+                undone=True,
+            ),
+            Turn(
+                "Sorry, keep my plan. I have moved to 7 Mill Lane, York YO1 7HH.",
+                (
+                    call("transfer_to_agent", agent_name="accounts_agent"),
+                    call("update_address", address="7 Mill Lane, York YO1 7HH"),
+                    say("Done. Invoices now go to 7 Mill Lane instead of 14 Alder Close."),
+                ),
+            ),
+            Turn(
+                "Can I have that statement again, with the new address? Or call 07700 900123.",
+                (
+                    call("transfer_to_agent", agent_name="billing_agent"),
+                    call("send_statement", month="2026-09"),
+                    say("Here is the new statement. The total is still $141.00."),
+                ),
+            ),
+        ),
+    ),
+    Story(
+        _TOMAS,
+        "invoice",
+        timedelta(hours=1, minutes=10),
+        (
+            Turn(
+                "hello, tomás here. which plan am i on?",
+                (call("lookup_customer"), say("Hello Tomás! You are on Plus Annual.")),
+            ),
+            Turn(
+                "and when does it renew?",
+                (
+                    say("It renews on 3 March, for $129.00."),
+                    say("The customer asked about their plan: Plus Annual, renewing on 3 March."),
+                ),
+            ),
+            Turn(
+                "ok. has invoice INV-20931177 been paid?",
+                (*[_LOOKUP] * 5, say("That invoice is still being processed. Please try later.")),
+            ),
+        ),
+        compact=True,
+    ),
+    Story(
+        "cus_7741265",
+        "payment",
+        timedelta(minutes=50),
+        (
+            Turn(
+                "Pay my open balance of $48.50 with card 4111 1111 1111 1111 please",
+                (call("charge_card", card_number="4111111111111111", amount=48.5),),
+                dies_before="tool",
+            ),
+        ),
+    ),
+    Story(
+        "cus_1068433",
+        "closing",
+        timedelta(hours=20),
+        (
+            Turn(
+                "My name is Hannah Weiss and I want to close my account. It is too expensive.",
+                (
+                    call("transfer_to_agent", agent_name="accounts_agent"),
+                    call("close_account", reason="too expensive"),
+                ),
+            ),
+        ),
+    ),
+    Story(
+        "cus_9302751",
+        "silence",
+        timedelta(minutes=25),
+        (
+            Turn(
+                "Why was I billed twice on 2026-11-02? My IBAN is DE89 3704 0044 0532 0130 00.",
+                (refuse("RESOURCE_EXHAUSTED", "Quota exceeded for requests per minute."),),
+            ),
+            Turn("Hello? Is anybody there?", (), dies_before="model"),
+        ),
+    ),
+)

@@ -1,0 +1,86 @@
+import os
+import shutil
+import tempfile
+
+# Before any Google client is imported: never look for a metadata server or real credentials.
+os.environ["NO_GCE_CHECK"] = "true"
+os.environ["CLOUDSDK_CONFIG"] = os.devnull
+os.environ.pop("GOOGLE_APPLICATION_CREDENTIALS", None)
+os.environ["ADK_INSPECT_KEY"] = "a key for tests, of at least 32 characters"
+for _name in ("ADK_INSPECT_TOKEN", "ADK_INSPECT_CONFIG"):
+    os.environ.pop(_name, None)
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from adk_inspect.local.demo.app import build_demo
+from tests.support import emulators
+from tests.support.iap import Iap
+from tests.support.logging_server import LoggingServer
+from tests.support.postgres import Postgres
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _private_state_folder():
+    with tempfile.TemporaryDirectory() as folder, pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_STATE_HOME", folder)
+        yield
+
+
+@pytest.fixture(scope="session")
+def firestore_emulator():
+    if reason := emulators.why_no_firestore():
+        pytest.skip(reason)
+    with emulators.firestore() as address, pytest.MonkeyPatch.context() as patch:
+        patch.setenv("FIRESTORE_EMULATOR_HOST", address)
+        yield address
+
+
+@pytest.fixture(scope="session")
+def gcs_emulator():
+    with emulators.cloud_storage() as origin, pytest.MonkeyPatch.context() as patch:
+        patch.setenv("STORAGE_EMULATOR_HOST", origin)
+        yield origin
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    if reason := Postgres.why_missing():
+        pytest.skip(reason)
+    with Postgres() as server:
+        yield server
+
+
+@pytest.fixture
+def cloud_logging(monkeypatch):
+    with LoggingServer() as server:
+        monkeypatch.setenv("ADK_INSPECT_LOGGING_ENDPOINT", server.address)
+        yield server
+
+
+@pytest.fixture(scope="session")
+def iap():
+    with Iap() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def _built_demo(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("demo")
+    build_demo(folder)
+    return folder
+
+
+@pytest.fixture
+def demo_folder(_built_demo, tmp_path):
+    """A copy of the demo's data that a test may change."""
+    return shutil.copytree(_built_demo, tmp_path / "demo")

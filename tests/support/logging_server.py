@@ -1,0 +1,99 @@
+"""A stand-in for Cloud Logging, which has no emulator. It speaks gRPC to the real client."""
+
+import json
+import operator
+import re
+import time
+from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime
+
+import grpc
+from google.cloud.logging_v2 import types
+from google.protobuf.json_format import MessageToDict
+
+_TERM = re.compile(r'([\w.]+)(>=|<=|=|<|>)("(?:[^"\\]|\\.)*")(?: AND |$)')
+_COMPARE = {
+    "=": operator.eq,
+    ">=": operator.ge,
+    "<=": operator.le,
+    "<": operator.lt,
+    ">": operator.gt,
+}
+
+
+class LoggingServer:
+    """Set `fail` to a gRPC status code, or `delay` to seconds, to make it misbehave."""
+
+    def __init__(self):
+        self.entries, self.list_requests = [], []
+        self.fail, self.delay, self._port = None, 0, 0
+
+    def __enter__(self):
+        self.start()
+        return self
+
+    def __exit__(self, *_):
+        self.stop()
+
+    def start(self):
+        def method(handler, request, response):
+            return grpc.unary_unary_rpc_method_handler(
+                handler, request.deserialize, response.serialize
+            )
+
+        methods = {
+            "WriteLogEntries": method(
+                self._write, types.WriteLogEntriesRequest, types.WriteLogEntriesResponse
+            ),
+            "ListLogEntries": method(
+                self._list, types.ListLogEntriesRequest, types.ListLogEntriesResponse
+            ),
+        }
+        service = grpc.method_handlers_generic_handler(
+            "google.logging.v2.LoggingServiceV2", methods
+        )
+        self._server = grpc.server(ThreadPoolExecutor(64), [service])
+        self._port = self._server.add_insecure_port(f"127.0.0.1:{self._port}")
+        self.address = f"127.0.0.1:{self._port}"
+        self._server.start()
+
+    def stop(self):
+        self._server.stop(0).wait()
+
+    @property
+    def records(self):
+        return [MessageToDict(types.LogEntry.pb(entry).json_payload) for entry in self.entries]
+
+    def _misbehave(self, context):
+        time.sleep(self.delay)
+        if self.fail:
+            context.abort(self.fail, "refused by the test")
+
+    def _write(self, request, context):
+        self._misbehave(context)
+        self.entries += request.entries
+        return types.WriteLogEntriesResponse()
+
+    def _list(self, request, context):
+        self._misbehave(context)
+        self.list_requests.append(request)
+        if _TERM.sub("", request.filter):
+            context.abort(grpc.StatusCode.INVALID_ARGUMENT, "unparseable filter")
+        terms = _TERM.findall(request.filter)
+        found = [entry for entry in self.entries if all(_holds(entry, *term) for term in terms)]
+        found.sort(key=lambda entry: entry.timestamp, reverse=request.order_by.endswith("desc"))
+        if request.page_token:  # the id of the last entry given, so new ones do not shift pages
+            found = found[[entry.insert_id for entry in found].index(request.page_token) + 1 :]
+        page = found[: request.page_size or 50]
+        token = page[-1].insert_id if len(found) > len(page) else ""
+        return types.ListLogEntriesResponse(entries=page, next_page_token=token)
+
+
+def _holds(entry, path, comparison, quoted):
+    wanted = json.loads(quoted)
+    if path == "timestamp":
+        return _COMPARE[comparison](entry.timestamp, datetime.fromisoformat(wanted))
+    value = MessageToDict(types.LogEntry.pb(entry))
+    for step in path.split("."):
+        value = value.get(step) if isinstance(value, dict) else None
+    return isinstance(value, str) and _COMPARE[comparison](value.lower(), wanted.lower())

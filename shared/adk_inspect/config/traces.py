@@ -1,10 +1,48 @@
 """The settings of an app that say where its traces are."""
 
-from typing import Annotated
+import re
+from typing import Annotated, Self
 
-from adk_inspect.config.base import SQLITE_FORM, Section, location
+from pydantic import AfterValidator, model_validator
+
+from adk_inspect.config.base import PROJECT, SQLITE_FORM, Section, check_web_url, location
+
+_SOURCE_FORMS = {
+    **SQLITE_FORM,
+    "cloudtrace://PROJECT": rf"cloudtrace://{PROJECT}",
+    "bigquery://PROJECT/DATASET": rf"bigquery://{PROJECT}/[A-Za-z0-9_]+",
+}
+_LOG_VIEW = {
+    "projects/P/locations/L/buckets/B/views/V": (
+        rf"projects/{PROJECT}/locations/[a-z0-9-]+/buckets/[\w.-]+/views/[\w.-]+"
+    )
+}
+_OBJECTS = {"gs://BUCKET[/PREFIX]": r"gs://[a-z0-9][a-z0-9_.-]+(/[^/\s*?#\"\\]+)*/?"}
+_PLACEHOLDERS = ("{app}", "{user}", "{session}", "{event_id}", "{invocation_id}")
+_PLACEHOLDER = re.compile("|".join(map(re.escape, _PLACEHOLDERS)))
+
+
+def _check_template(template: str) -> str:
+    template = template.strip()
+    if re.search(r"[{}]", _PLACEHOLDER.sub("", template)):
+        raise ValueError(
+            f"may hold only {', '.join(_PLACEHOLDERS)}; write any other brace as %7B or %7D"
+        )
+    if re.search(r"[\s\\]", template):
+        raise ValueError("must not hold a space or a backslash; write them as %20 and %5C")
+    if re.match(r"[^/]*//[^/?#]*\{", template):
+        raise ValueError("must not have a placeholder in its host, which ids would then choose")
+    return check_web_url(template)
 
 
 class TraceSettings(Section):
-    traces: Annotated[str, location(SQLITE_FORM)] | None = None
-    trace_url: str | None = None
+    traces: Annotated[str, location(_SOURCE_FORMS)] | None = None
+    trace_logs: Annotated[str, location(_LOG_VIEW)] | None = None
+    trace_objects: Annotated[str, location(_OBJECTS)] | None = None
+    trace_url: Annotated[str, AfterValidator(_check_template)] | None = None
+
+    @model_validator(mode="after")
+    def _content_needs_spans(self) -> Self:
+        if (self.trace_logs or self.trace_objects) and not self.traces:
+            raise ValueError("trace_logs and trace_objects hold the content of spans; set traces")
+        return self

@@ -13,6 +13,7 @@ from adk_inspect.problems import SetupError
 if TYPE_CHECKING:
     import requests
     from google.auth.credentials import Credentials
+    from google.cloud import bigquery
 
 CLOUD_SCOPE = "https://www.googleapis.com/auth/cloud-platform"
 GRPC_OPTIONS = (
@@ -47,6 +48,16 @@ def grpc_transport(transport: Any, address: str | None) -> Any:
         return transport(channel=grpc.insecure_channel(address, options=GRPC_OPTIONS))
     channel = transport.create_channel(credentials=default_credentials(), options=GRPC_OPTIONS)
     return transport(channel=channel)
+
+
+def bigquery_client(project: str) -> "bigquery.Client":
+    from google.auth.credentials import AnonymousCredentials
+    from google.cloud import bigquery
+
+    if address := stand_in("bigquery"):
+        options = {"api_endpoint": f"http://{address}"}
+        return bigquery.Client(project, AnonymousCredentials(), client_options=options)
+    return bigquery.Client(project, default_credentials())
 
 
 def rest_session(api: str, host: str, scope: str = CLOUD_SCOPE) -> "tuple[requests.Session, str]":

@@ -11,6 +11,7 @@ from google.auth.exceptions import GoogleAuthError
 from google.cloud import bigquery
 
 from adk_inspect.dashboards.engine import Parameters, read_sql, store_failure
+from adk_inspect.google_apis import bigquery_client
 from adk_inspect.recorder.schema import TABLES, Row
 from adk_inspect.recorder.sinks import Dataset
 
@@ -33,7 +34,7 @@ class BigQueryEngine:
 
     @cached_property
     def _client(self) -> bigquery.Client:
-        return self._dataset.connect()
+        return bigquery_client(self._dataset.project)
 
     def query(self, name: str, parameters: Parameters) -> list[Row]:
         sql = self._bind_tables(read_sql(name))

@@ -14,9 +14,10 @@ import weakref
 import zlib
 from dataclasses import astuple, dataclass
 from pathlib import Path
-from typing import BinaryIO, get_args
+from typing import BinaryIO, ClassVar, get_args
 
 import duckdb
+import orjson
 
 from adk_inspect.recorder.schema import FORMAT_VERSION, TABLES, Outcome, StepKind, Table, Wait
 
@@ -47,7 +48,7 @@ class _Progress:
 
 
 class Index:
-    _open: "weakref.WeakValueDictionary[Path, Index]" = weakref.WeakValueDictionary()
+    _open: ClassVar["weakref.WeakValueDictionary[Path, Index]"] = weakref.WeakValueDictionary()
     _opening = threading.Lock()
 
     @classmethod
@@ -158,14 +159,13 @@ class Index:
             while True:
                 file.seek(done.position)
                 chunk = file.read(_CHUNK_BYTES)
-                # A last line with no newline is still being written, unless it fills the chunk.
-                end = chunk.rfind(b"\n") + 1 or (len(chunk) if len(chunk) == _CHUNK_BYTES else 0)
+                end = _whole_lines(chunk)
                 if not end:
                     return
                 # A torn line is left out here, where it cannot take the next one with it.
                 lines = [line.strip() for line in chunk[:end].split(b"\n")]
                 lines[0] = lines[0].removeprefix(codecs.BOM_UTF8)
-                staged.write_bytes(b"\n".join(filter(_is_object, lines)))
+                staged.write_bytes(b"\n".join(line for line in lines if _is_object(line)))
                 done.position += end
                 done.checksum = _checksum(file, done.position)
                 with database.cursor() as transaction:
@@ -234,6 +234,16 @@ def _validity(table: Table) -> str:
         elif column.type == "TIMESTAMP":
             tests.append(f"{column.name} BETWEEN '1970-01-01' AND '9999-01-01'")
     return " AND ".join(tests)
+
+
+def _whole_lines(chunk: bytes) -> int:
+    """How much of `chunk` is finished. A last line with no newline may still be being written."""
+    end = chunk.rfind(b"\n") + 1
+    try:
+        orjson.loads(chunk[end:].removeprefix(codecs.BOM_UTF8))
+    except orjson.JSONDecodeError:
+        return end or (len(chunk) if len(chunk) == _CHUNK_BYTES else 0)
+    return len(chunk)
 
 
 def _is_object(line: bytes) -> bool:

@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 
 from adk_inspect.dashboards.engine import Engine
 from adk_inspect.dashboards.panels import LOOP_REPEATS, NO_TOOL, Selection
-from adk_inspect.recorder.run import MAX_STEPS, TOKEN_COLUMNS
+from adk_inspect.recorder.run import MAX_STEPS, TOKEN_KINDS
 from adk_inspect.recorder.schema import Outcome, Row
 from adk_inspect.views.dashboards import RunDetailView, RunView, StepView, TokensView
 
@@ -103,7 +103,7 @@ def run_view(row: Row, link: TraceLink) -> RunView:
         "duration_ms": _ms(row["ended_at"] - row["started_at"]),
         "looping": row["max_repeat"] >= LOOP_REPEATS,
         "agent_path": row["agent_path"].split(">") if row["agent_path"] else [],
-        "tokens": TokensView(**{name.removesuffix("_tokens"): row[name] for name in TOKEN_COLUMNS}),
+        "tokens": TokensView(**{kind: row[f"{kind}_tokens"] for kind in TOKEN_KINDS}),
     }
     return RunView.model_validate(row | derived)
 

@@ -1,11 +1,14 @@
 """The ADK plugin that records runs, and the format that it writes."""
 
+import logging
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from adk_inspect.recorder.plugin import InvocationRecorder
 
 __all__ = ["InvocationRecorder"]
+
+logger = logging.getLogger(__name__)
 
 
 def __getattr__(name: str) -> Any:

@@ -7,17 +7,21 @@ conversations.
 
 import re
 from collections.abc import Mapping
+from functools import lru_cache
+from typing import Any
 
 UNKNOWN = "[unknown]"
+UNVERSIONED = "unversioned"
 TOOL_ERROR = "TOOL_ERROR"
 
 _NOT_A_LONG_NUMBER = r"(?!.*(?:\d[-_.:]?){9})"
 _NAME = re.compile(rf"{_NOT_A_LONG_NUMBER}[^\W\d][\w.:-]*")
 _CODE = re.compile(rf"{_NOT_A_LONG_NUMBER}[A-Za-z][\w.]*|-?\d{{1,5}}", re.ASCII)
-_BRANCH = re.compile(r"[\w.:@/-]+")
+_BRANCH = re.compile(r"[\w:@/-]+(?:\.[\w:@/-]+)*")
 
 
-def name(value: object) -> str:
+@lru_cache(maxsize=1024)
+def name(value: str) -> str:
     """An agent's or a tool's name."""
     return _shaped(value, _NAME, 128)
 
@@ -37,7 +41,14 @@ def identifier(value: str) -> str:
     return value if len(value) <= 256 and value.isprintable() else UNKNOWN
 
 
-def tool_error_code(response: Mapping[str, object]) -> str:
+def version(value: str) -> str:
+    """A release's label. It is a setting, so a bad one is an error."""
+    if not isinstance(value, str) or not value or identifier(value) != value:
+        raise ValueError("The agent's version must be 1 to 256 printable characters, such as v42.")
+    return value
+
+
+def tool_error_code(response: Mapping[str, Any]) -> str:
     """The code that a failed result declares. Its other values are content, however short."""
     error = response.get("error")
     declared = (

@@ -21,12 +21,11 @@ from google.adk.tools import BaseTool, ToolContext
 from google.genai import types
 from opentelemetry import trace
 
-from adk_inspect.keys import KEY_VARIABLE, local_key
-from adk_inspect.recorder import names
-from adk_inspect.recorder.events import OpenRun
+from adk_inspect.recorder import logger, names
+from adk_inspect.recorder.live import OpenRun
 from adk_inspect.recorder.run import Run, RunIdentity
-from adk_inspect.recorder.sinks import locate, open_sink
-from adk_inspect.recorder.writer import Writer, logger, start_thread
+from adk_inspect.recorder.sinks import hashing_key, locate, open_sink
+from adk_inspect.recorder.writer import Writer, start_thread
 from adk_inspect.tool_errors import ToolErrorRule
 
 _MAX_OPEN_RUNS = 10_000
@@ -50,24 +49,20 @@ class InvocationRecorder(BasePlugin):
     def __init__(
         self,
         store: str | os.PathLike[str],
-        agent_version: str = "unversioned",
+        agent_version: str = names.UNVERSIONED,
         *,
         tool_errors: ToolErrorRule = ToolErrorRule(),  # noqa: B008  # It is frozen.
         max_queued_rows: int = 50_000,
         evict_after: float = 900.0,
     ) -> None:
         super().__init__(name="adk_inspect_recorder")
-        if not (isinstance(agent_version, str) and agent_version) or (
-            names.identifier(agent_version) != agent_version
-        ):
-            raise ValueError("agent_version must be 1 to 256 printable characters, such as 'v42'.")
         location = locate(store)
         self._store = location if isinstance(location, Path) else store
-        self._agent_version = agent_version
+        self._agent_version = names.version(agent_version)
         self._tool_errors = tool_errors
         self._max_queued_rows = max_queued_rows
         self._evict_after = evict_after
-        self._key = _find_key(is_local=isinstance(location, Path))
+        self._key = hashing_key(store)
         self._reset()
         _recorders.add(self)
 
@@ -205,8 +200,8 @@ class InvocationRecorder(BasePlugin):
         if open_run := self._runs.get(context.invocation_id):
             open_run.touch()
             open_run.catch_up(context.session)
-            open_run.run.event(get_time(), context.agent_name, context.branch, counted=False)
-            open_run.tool_raised(context.agent_name, tool.name, context.function_call_id, error)
+            call, code = (context.function_call_id, tool.name), type(error).__name__
+            open_run.reader.tool_raised(get_time(), context.agent_name, context.branch, call, code)
 
     def _finish(self, context: InvocationContext, error: Exception | None) -> None:
         if open_run := self._runs.pop(context.invocation_id, None):
@@ -239,17 +234,6 @@ class InvocationRecorder(BasePlugin):
         if not open_run.written:
             open_run.written = True
             self._writer.submit(open_run.run.unfinished())
-
-
-def _find_key(*, is_local: bool) -> bytes | None:
-    """A key made up in a container would give one user a new hash in every instance."""
-    try:
-        if is_local or os.environ.get(KEY_VARIABLE):
-            return local_key()
-    except (OSError, RuntimeError):  # There is no home folder to keep a key in.
-        pass
-    logger.warning("%s is not set, so runs are recorded with no user hash.", KEY_VARIABLE)
-    return None
 
 
 @atexit.register

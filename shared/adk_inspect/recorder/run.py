@@ -2,9 +2,10 @@
 
 import copy
 import json
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from typing import NamedTuple
 
 from adk_inspect.keys import keyed_hash
 from adk_inspect.recorder import names
@@ -14,23 +15,16 @@ MAX_STEPS = 2000
 _MAX_DISTINCT_CALLS = 10_000
 _MAX_PATH = 50
 
-ABORTED = "INVOCATION_ABORTED"
-# ADK makes these calls itself, to ask a person for something.
-REQUESTS = frozenset({"adk_request_confirmation", "adk_request_credential", "adk_request_input"})
-TOKEN_COLUMNS = {
-    "input_tokens": "prompt_token_count",
-    "output_tokens": "candidates_token_count",
-    "thinking_tokens": "thoughts_token_count",
-    "cached_tokens": "cached_content_token_count",
-    "tool_use_tokens": "tool_use_prompt_token_count",
-}
+TOKEN_KINDS = ("input", "output", "thinking", "cached", "tool_use")
+Tokens = Sequence[int | None]
+"""Counts in the order of `TOKEN_KINDS`. The last ones may be left out."""
+
 # When parallel branches end differently, the first of these describes the run.
 _PRECEDENCE: tuple[Outcome, ...] = ("paused", "model_error", "answered")
 _canonical = json.JSONEncoder(sort_keys=True, default=repr).encode
 
 
-@dataclass(frozen=True, slots=True)
-class RunIdentity:
+class RunIdentity(NamedTuple):
     run_id: str
     invocation_id: str
     session_id: str
@@ -40,6 +34,11 @@ class RunIdentity:
     source: Source
     parent_run_id: str | None = None
     trace_id: str | None = None
+
+
+class RunRows(NamedTuple):
+    run: Row
+    steps: list[Row]
 
 
 @dataclass(slots=True)
@@ -53,24 +52,26 @@ class _Step:
     tool: str | None = None
     previous_tool: str | None = None
     transfer_to: str | None = None
-    failed: bool = False
     error_code: str | None = None
+    failed: bool = False
 
 
 @dataclass(slots=True)
 class _Branch:
-    last_at: float
+    """Parallel branches interleave, so each keeps its own place. A branch follows on from its
+    ancestors and its descendants, and never from its siblings."""
+
+    name: str
+    ancestors: tuple["_Branch", ...]
+    last_at: float = 0.0
+    last_below_at: float = 0.0
     last_tool: str | None = None
     outcome: Outcome | None = None
+    settled: int = 0
+    """When `outcome` was set, as a count of the run's steps."""
     error_code: str | None = None
     tool_raised: bool = False
     asked_transfer: tuple[_Step, str] | None = None
-
-
-@dataclass(frozen=True, slots=True)
-class RunRows:
-    run: Row
-    steps: list[Row]
 
 
 class Run:
@@ -80,19 +81,18 @@ class Run:
         self.identity = identity
         self.started_at = self.ended_at = started_at
         self.cancelled = False
-        self.evicted = False
+        self._evicted = False
         self._failure_class: str | None = None
         self._failure_code: str | None = None
         self._steps: list[_Step] = []
-        self._omitted = self._events = self._model_turns = self._tool_calls = 0
-        self._tokens = dict.fromkeys(TOKEN_COLUMNS, 0)
+        self._step_count = self._events = self._model_turns = self._tool_calls = 0
+        self._tokens = [0] * len(TOKEN_KINDS)
         self._repeats: dict[int, int] = {}
         self._max_repeat = 0
         self._repeated_tool: str | None = None
         self._path: list[str] = []
         self._author = names.UNKNOWN
-        self._branch_name = ""
-        self._branch = _Branch(started_at)
+        self._branch = _Branch("", (), started_at)
         self._branches = {"": self._branch}
         self._gap = 0.0
 
@@ -102,26 +102,25 @@ class Run:
 
     def event(self, at: float, author: str, branch: str | None, *, counted: bool = True) -> None:
         self._events += counted
-        self.ended_at = at = max(at, self.ended_at)
+        self.end(at)
         if author != self._author:
             self._author = names.name(author)
-        self._enter(names.branch(branch) if branch else "")
-        # Parallel branches interleave, so a gap starts at the last step of this line of descent.
-        self._gap = at - max(
-            other.last_at
-            for name, other in self._branches.items()
-            if _within(name, self._branch_name) or _within(self._branch_name, name)
-        )
-        self._branch.last_at = at
+        if (branch or "") != self._branch.name:
+            self._branch = self._find_branch(names.branch(branch) if branch else "")
+        here = self._branch
+        previous = max(here.last_at, here.last_below_at)
+        for ancestor in here.ancestors:
+            previous = max(previous, ancestor.last_at)
+            ancestor.last_below_at = self.ended_at
+        self._gap, here.last_at = self.ended_at - previous, self.ended_at
 
-    def model_turn(self, usage: Mapping[str, object] | None) -> None:
+    def model_turn(self, tokens: Tokens | None) -> None:
         self._model_turns += 1
-        if usage:
-            for column, field in TOKEN_COLUMNS.items():
-                if isinstance(count := usage.get(field), int):
-                    self._tokens[column] += count
+        for kind, count in enumerate(tokens or ()):
+            if count:
+                self._tokens[kind] += count
 
-    def call(self, tool: str | None, args: object) -> None:
+    def call(self, tool: str, args: object) -> None:
         tool = names.name(tool)
         self._tool_calls += 1
         self._count_repeat(tool, args)
@@ -129,16 +128,14 @@ class Run:
         self._branch.last_tool = tool
         self._settle("unanswered")
 
-    def result(
-        self, tool: str | None, error_code: str | None = None, *, raised: bool = False
-    ) -> None:
+    def result(self, tool: str, error_code: str | None, *, raised: bool = False) -> None:
         step = self._step("tool_result", "tool", names.name(tool))
         if error_code:
             step.failed, step.error_code = True, names.code(error_code)
         self._branch.tool_raised = raised
 
-    def pause(self, tool: str | None) -> None:
-        self._step("pause", "tool", names.name(tool) if tool else None)
+    def pause(self, tool: str) -> None:
+        self._step("pause", "tool", names.name(tool))
         self._settle("paused")
 
     def answer(self, waited_on: Wait | None = "model") -> None:
@@ -149,21 +146,21 @@ class Run:
 
     def error(self, error_code: object) -> None:
         shaped = names.code(error_code)
-        if shaped == ABORTED:
-            self.cancelled = True
-            self._step("cancel", None)
-            return
-        echoes_tool = self._branch.tool_raised
+        echoes_tool = self._branch.tool_raised  # That failure is counted already.
         step = self._step("error", None if echoes_tool else "model")
         step.failed, step.error_code = True, None if echoes_tool else shaped
         self._settle("model_error")
         self._branch.error_code = self._failure_code = shaped
 
+    def cancel(self) -> None:
+        self.cancelled = True
+        self._step("cancel", None)
+
     def transfer(self, target: str) -> None:
         """A model can name an agent that does not exist, so this counts once one takes over."""
         self._branch.asked_transfer = (self._step("other", None), names.name(target))
 
-    def other(self, waited_on: Wait | None = None) -> None:
+    def other(self, waited_on: Wait | None) -> None:
         self._step("other", waited_on)
 
     def fail(self, failure_class: str | None) -> None:
@@ -173,28 +170,27 @@ class Run:
             self.error(failure_class)
 
     def end(self, at: float) -> None:
-        self.ended_at = max(at, self.ended_at)
+        if at > self.ended_at:
+            self.ended_at = at
 
     def unfinished(self) -> "Run":
         """The run as it stands, marked as evicted, for its `rows` alone."""
         frozen = copy.copy(self)
-        frozen.evicted = True
+        frozen._evicted = True
         frozen._steps, frozen._path = self._steps.copy(), self._path.copy()
         frozen._tokens = self._tokens.copy()
         return frozen
 
     def rows(self, key: bytes | None) -> RunRows:
         identity = self.identity
-        common = {
-            "format_version": FORMAT_VERSION,
-            "app": names.identifier(identity.app),
-            "agent_version": identity.agent_version,
-            "run_id": identity.run_id,
-        }
+        app, version = names.identifier(identity.app), identity.agent_version
         started_at = datetime.fromtimestamp(self.started_at, UTC)
         outcome, error_code = self._outcome()
         run = {
-            **common,
+            "format_version": FORMAT_VERSION,
+            "app": app,
+            "agent_version": version,
+            "run_id": identity.run_id,
             "invocation_id": names.identifier(identity.invocation_id),
             "parent_run_id": identity.parent_run_id,
             "session_id": names.identifier(identity.session_id),
@@ -212,45 +208,65 @@ class Run:
             "outcome": outcome,
             "error_code": error_code,
             "failure_class": self._failure_class,
-            **self._tokens,
-            "evicted": self.evicted,
-            "steps_omitted": self._omitted,
+            **{f"{kind}_tokens": n for kind, n in zip(TOKEN_KINDS, self._tokens, strict=True)},
+            "evicted": self._evicted,
+            "steps_omitted": self._step_count - len(self._steps),
         }
-        common |= {"run_started_at": started_at, "in_root_run": identity.parent_run_id is None}
-        return RunRows(run, [_step_row(common, *numbered) for numbered in enumerate(self._steps)])
+        steps = [
+            {
+                "format_version": FORMAT_VERSION,
+                "app": app,
+                "agent_version": version,
+                "run_id": identity.run_id,
+                "run_started_at": started_at,
+                "in_root_run": identity.parent_run_id is None,
+                "seq": seq,
+                "occurred_at": datetime.fromtimestamp(step.at, UTC),
+                "gap_ms": round(step.gap * 1e6) / 1000,
+                "waited_on": step.waited_on,
+                "author": step.author,
+                "branch": step.branch or None,
+                "kind": step.kind,
+                "tool": step.tool,
+                "previous_tool": step.previous_tool,
+                "transfer_to": step.transfer_to,
+                "failed": step.failed,
+                "error_code": step.error_code,
+            }
+            for seq, step in enumerate(self._steps)
+        ]
+        return RunRows(run, steps)
 
-    def _enter(self, name: str) -> None:
-        if name not in self._branches and len(self._branches) >= MAX_STEPS:
-            name = ""
+    def _find_branch(self, name: str) -> _Branch:
         if name not in self._branches:
-            self._branches[name] = _Branch(self.started_at)
-        self._branch_name, self._branch = name, self._branches[name]
+            parent = self._find_branch(name.rpartition(".")[0])
+            if len(self._branches) >= MAX_STEPS:
+                return parent
+            self._branches[name] = _Branch(name, (*parent.ancestors, parent))
+        return self._branches[name]
 
     def _step(self, kind: StepKind, waited_on: Wait | None, tool: str | None = None) -> _Step:
-        author = self._author
-        step = _Step(self.ended_at, self._gap, author, self._branch_name, kind, waited_on, tool)
+        author, here, path = self._author, self._branch, self._path
+        step = _Step(self.ended_at, self._gap, author, here.name, kind, waited_on, tool)
         self._gap = 0.0  # The first step of an event carries its whole gap.
-        self._branch.tool_raised = False
-        if len(self._steps) < MAX_STEPS:
+        here.tool_raised = False
+        self._step_count += 1
+        if self._step_count <= MAX_STEPS:
             self._steps.append(step)
-        else:
-            self._omitted += 1
         if kind != "cancel":
-            self._confirm_transfer(kind)
-            if self._path[-1:] != [author] and len(self._path) < _MAX_PATH:
-                self._path.append(author)
+            for branch in (here, *here.ancestors):
+                if branch.asked_transfer and self._decides_transfer(*branch.asked_transfer, kind):
+                    branch.asked_transfer = None
+            if (not path or path[-1] != author) and len(path) < _MAX_PATH:
+                path.append(author)
         return step
 
-    def _confirm_transfer(self, kind: StepKind) -> None:
-        for name, branch in self._branches.items():
-            if branch.asked_transfer and _within(self._branch_name, name):
-                step, target = branch.asked_transfer
-                # A workflow agent speaks only through its sub-agents.
-                if self._author == target or (self._author != step.author and kind != "error"):
-                    step.kind, step.transfer_to = "transfer", target
-                    branch.asked_transfer = None
-                elif kind != "other":
-                    branch.asked_transfer = None
+    def _decides_transfer(self, asked: _Step, target: str, next_kind: StepKind) -> bool:
+        # A workflow agent speaks only through its sub-agents.
+        if self._author == target or (self._author != asked.author and next_kind != "error"):
+            asked.kind, asked.transfer_to = "transfer", target
+            return True
+        return next_kind != "other"
 
     def _count_repeat(self, tool: str, args: object) -> None:
         call = hash((self._author, tool, _canonical(args or {})))
@@ -262,43 +278,24 @@ class Run:
             self._repeated_tool = tool if count > 1 else None
 
     def _settle(self, outcome: Outcome) -> None:
-        """Record where this branch stands. It has the last word on the branches that it began."""
-        for name, branch in self._branches.items():
-            if _within(name, self._branch_name) or _within(self._branch_name, name):
-                branch.outcome = None
-        self._branch.outcome = outcome
+        here = self._branch
+        here.outcome, here.settled = outcome, self._step_count
+        for ancestor in here.ancestors:
+            ancestor.outcome = None
         if outcome != "model_error":
             self._failure_code = None
 
     def _outcome(self) -> tuple[Outcome, str | None]:
         if self._failure_class:
             return "failed", self._failure_code
-        if self.cancelled or self.evicted:
+        if self.cancelled or self._evicted:
             return "cancelled", None
+        last_words = {
+            branch.outcome: branch.error_code
+            for branch in self._branches.values()
+            if all(ancestor.settled < branch.settled for ancestor in branch.ancestors)
+        }
         for outcome in _PRECEDENCE:
-            for branch in self._branches.values():
-                if branch.outcome == outcome:
-                    return outcome, branch.error_code if outcome == "model_error" else None
+            if outcome in last_words:
+                return outcome, last_words[outcome] if outcome == "model_error" else None
         return "unanswered", None
-
-
-def _within(branch: str, ancestor: str) -> bool:
-    return not ancestor or branch == ancestor or branch.startswith(ancestor + ".")
-
-
-def _step_row(common: Row, seq: int, step: _Step) -> Row:
-    return {
-        **common,
-        "seq": seq,
-        "occurred_at": datetime.fromtimestamp(step.at, UTC),
-        "gap_ms": round(step.gap * 1000, 3),
-        "waited_on": step.waited_on,
-        "author": step.author,
-        "branch": step.branch or None,
-        "kind": step.kind,
-        "tool": step.tool,
-        "previous_tool": step.previous_tool,
-        "transfer_to": step.transfer_to,
-        "failed": step.failed,
-        "error_code": step.error_code,
-    }

@@ -73,7 +73,7 @@ RUNS = Table(
         Column("started_at", "TIMESTAMP", "When the run began."),
         Column("ended_at", "TIMESTAMP", "When it closed; if evicted, its last sign of life."),
         Column("events", "INTEGER", "Events from agents, partial ones left out."),
-        Column("model_turns", "INTEGER", "Whole model responses."),
+        Column("model_turns", "INTEGER", "Whole model responses, error codes included."),
         Column("tool_calls", "INTEGER", "Calls that a model made, transfers included."),
         Column("max_repeat", "INTEGER", "Most calls with one agent, tool and arguments."),
         Column("repeated_tool", "STRING", "The tool of that call, if it was repeated.", False),

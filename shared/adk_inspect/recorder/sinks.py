@@ -4,6 +4,7 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
@@ -12,12 +13,14 @@ from typing import TYPE_CHECKING, Protocol
 
 import orjson
 
+from adk_inspect.google_apis import bigquery_client
+from adk_inspect.keys import KEY_VARIABLE, local_key
+from adk_inspect.recorder import logger
+from adk_inspect.recorder.run import RunRows
 from adk_inspect.recorder.schema import RUNS, STEPS, Row, Table
 
 if TYPE_CHECKING:
     from google.cloud import bigquery
-
-    from adk_inspect.recorder.run import RunRows
 
 _DATASET_URL = re.compile(r"bigquery://([a-z][a-z0-9.:-]*)/(\w+)/?", re.ASCII)
 _ROWS_PER_INSERT = 500
@@ -32,14 +35,6 @@ class Dataset:
     def table_id(self, table: Table) -> str:
         return f"{self.project}.{self.name}.{table.name}"
 
-    def connect(self) -> "bigquery.Client":
-        from google.auth.credentials import AnonymousCredentials
-        from google.cloud import bigquery
-
-        # The client sends its requests to this host, which must never be handed a real token.
-        emulated = os.environ.get("BIGQUERY_EMULATOR_HOST")
-        return bigquery.Client(self.project, AnonymousCredentials() if emulated else None)
-
 
 def locate(store: str | os.PathLike[str]) -> Path | Dataset:
     """Read a `store` setting."""
@@ -49,6 +44,15 @@ def locate(store: str | os.PathLike[str]) -> Path | Dataset:
     if not text or "://" in text or text.lower().startswith("bigquery:"):
         raise ValueError(f"{text!r} is no run store. Give a folder or bigquery://PROJECT/DATASET.")
     return Path(text).expanduser().absolute()
+
+
+def hashing_key(store: str | os.PathLike[str]) -> bytes | None:
+    """The key for user hashes. One made up in a container would differ in every instance."""
+    if isinstance(locate(store), Path) or os.environ.get(KEY_VARIABLE):
+        with suppress(OSError, RuntimeError):  # There may be no home folder to keep a key in.
+            return local_key()
+    logger.warning("%s is not set, so runs are recorded with no user hash.", KEY_VARIABLE)
+    return None
 
 
 class Sink(Protocol):
@@ -61,7 +65,7 @@ def open_sink(store: str | os.PathLike[str]) -> Sink:
     return FolderSink(location) if isinstance(location, Path) else BigQuerySink(location)
 
 
-def write_runs(sink: Sink, runs: Sequence["RunRows"]) -> set[str]:
+def write_runs(sink: Sink, runs: Sequence[RunRows]) -> set[str]:
     """Write steps first, so a listed run can be opened. Returns the ids of runs refused."""
     refused = sink.write(STEPS, [step for rows in runs for step in rows.steps])
     refused += sink.write(RUNS, [rows.run for rows in runs])
@@ -97,7 +101,7 @@ class BigQuerySink:
     @cached_property
     def _client(self) -> "bigquery.Client":
         # Finding credentials can block, so it waits for the writer's thread.
-        return self._dataset.connect()
+        return bigquery_client(self._dataset.project)
 
     def write(self, table: Table, rows: Sequence[Row]) -> list[Row]:
         refused = []

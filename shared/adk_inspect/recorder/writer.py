@@ -1,18 +1,15 @@
 """A bounded queue of finished runs, and the thread that writes them."""
 
-import logging
 import threading
 import uuid
 from collections import deque
 from collections.abc import Callable
 from datetime import UTC, datetime
 
-from adk_inspect.recorder import names
+from adk_inspect.recorder import logger, names
 from adk_inspect.recorder.run import Run
 from adk_inspect.recorder.schema import FORMAT_VERSION, LOSSES, Row
 from adk_inspect.recorder.sinks import Sink, write_runs
-
-logger = logging.getLogger("adk_inspect.recorder")
 
 _INTERVAL_SECONDS = 1.0
 _LONGEST_BACKOFF_SECONDS = 30.0

@@ -1,0 +1,131 @@
+"""`adk-inspect backfill`."""
+
+import re
+from collections.abc import Iterator
+from datetime import UTC, datetime
+
+import click
+from pydantic import TypeAdapter, ValidationError
+from tqdm import tqdm
+
+from adk_inspect.config import Config
+from adk_inspect.config.base import PROJECT
+from adk_inspect.dashboards.alerts import dashboard_settings
+from adk_inspect.dashboards.backfill import store_runs
+from adk_inspect.dashboards.backfill.sessions import read_events, session_runs
+from adk_inspect.dashboards.panels import EPOCH
+from adk_inspect.endpoints.inputs import Time
+from adk_inspect.local.options import config_option
+from adk_inspect.problems import Problem, SetupError, describe
+from adk_inspect.recorder import names
+from adk_inspect.recorder.run import Run
+from adk_inspect.stores.sessions import open_session_store
+
+
+def _time(text: str) -> datetime:
+    try:
+        return TypeAdapter(Time).validate_python(text)
+    except ValidationError as error:
+        raise ValueError(describe(error)) from None
+
+
+def _table(text: str) -> str:
+    if not (found := re.fullmatch(rf"`?({PROJECT})[.:](\w+)\.([\w-]+)`?", text.strip())):
+        raise ValueError("must be PROJECT.DATASET.TABLE")
+    return ".".join(found.groups())
+
+
+@click.command("backfill")
+@config_option
+@click.option("--app", "only", metavar="NAME", help="One app.  [default: every app]")
+@click.option(
+    "--analytics",
+    type=_table,
+    metavar="PROJECT.DATASET.TABLE",
+    help="Read the table of ADK's BigQuery Agent Analytics plugin, and not the session store.",
+)
+@click.option(
+    "--agent-version",
+    type=names.version,
+    metavar="LABEL",
+    default=names.UNVERSIONED,
+    show_default=True,
+    help="The version of the runs. An analytics row's custom tag agent_version comes first.",
+)
+@click.option("--since", type=_time, metavar="TIME", help="Only runs that began then or later.")
+@click.option("--until", type=_time, metavar="TIME", help="Only runs that began before then.")
+def command(
+    config: Config,
+    only: str | None,
+    analytics: str | None,
+    agent_version: str,
+    since: datetime | None,
+    until: datetime | None,
+) -> None:
+    """Derive run rows for agents that have no recorder. Running it again changes nothing."""
+    store = dashboard_settings(config).store
+    if only is not None and only not in config.apps:
+        raise click.UsageError(f"No app is named {only}. Choose from: {', '.join(config.apps)}.")
+    apps = [only] if only else list(config.apps)
+    if analytics and len(apps) > 1:
+        raise click.UsageError("Say with --app which app the table is for.")
+    since, until = since or EPOCH, until or datetime.now(UTC)
+    if since >= until:
+        raise click.UsageError("--since must be earlier than --until, which is now by default.")
+    faults: list[str] = []
+    for app in apps:
+        if analytics:
+            runs = _from_analytics(config, app, agent_version, analytics, since, until)
+        else:
+            runs = _from_sessions(config, app, agent_version, faults)
+        start, end = since.timestamp(), until.timestamp()
+        try:
+            tally = store_runs(store, app, (run for run in runs if start <= run.started_at < end))
+        except Problem as problem:  # The other apps may be readable.
+            faults.append(f"{app}: {problem}")
+            continue
+        click.echo(
+            f"{app}: wrote {tally['written']:,} runs; {tally['known']:,} were there already."
+        )
+        if tally["refused"]:
+            faults.append(f"{app}: the store refused {tally['refused']:,} runs. Check its schema.")
+    if faults:
+        raise click.ClickException("\n".join(faults))
+
+
+def _from_sessions(config: Config, app: str, version: str, faults: list[str]) -> Iterator[Run]:
+    store = open_session_store(config.apps[app].sessions, config.limits.timeout_seconds)
+    try:
+        refs = list(store.all_sessions(app))
+    except Problem:
+        raise
+    except Exception as error:  # Its text may quote a conversation.
+        faults.append(f"{app}: the sessions cannot be listed ({type(error).__name__}).")
+        return
+    failed = damaged = 0
+    for ref in tqdm(refs, desc=app, unit=" sessions"):
+        try:
+            events = read_events(store, ref)
+        except Exception:  # One session must not stop the others. It is counted below.
+            failed += 1
+            continue
+        damaged += sum(bool(event.damage) for event in events)
+        yield from session_runs(ref, events, version, config.tool_errors.rule)
+    warnings = store.warnings() + [f"left out {damaged:,} unreadable events."] * bool(damaged)
+    for warning in warnings:
+        click.echo(f"Warning: {app}: {warning}", err=True)
+    if failed:
+        faults.append(f"{app}: {failed:,} sessions could not be read. Run the backfill again.")
+
+
+def _from_analytics(
+    config: Config, app: str, version: str, table_id: str, since: datetime, until: datetime
+) -> Iterator[Run]:
+    try:
+        from adk_inspect.dashboards.backfill.analytics import AnalyticsTable, analytics_runs
+    except ImportError:
+        raise SetupError('BigQuery needs the gcp extra. In a clone: pip install ".[gcp]"') from None
+    table = AnalyticsTable(table_id)
+    days = tqdm(table.days(since, until), desc=app, unit=" days")
+    rows = (row for day in days for row in table.rows(app, day))
+    yield from analytics_runs(rows, app, version, config.tool_errors.rule)

@@ -1,0 +1,77 @@
+"""A run in progress, fed with ADK's own event objects."""
+
+import time
+from collections.abc import Container
+
+from google.adk.events import Event as AdkEvent
+from google.adk.sessions import Session
+
+from adk_inspect.recorder.reader import Reader
+from adk_inspect.recorder.run import Run
+from adk_inspect.stores.events import USER, Attachment, Call, Event, Result
+from adk_inspect.tool_errors import ToolErrorRule
+
+
+class OpenRun:
+    def __init__(self, run: Run, session: Session, tool_errors: ToolErrorRule) -> None:
+        self.run = run
+        self.begun = False
+        self.written = False
+        """A flush has written the run as it stands now."""
+        self.last_active = time.monotonic()
+        offered: dict[str, Container[str]] = {}
+        self.offered_tools = offered
+        """By agent, the tools in its latest model request."""
+        self.reader = Reader(run, tool_errors, lambda by, tool: tool in offered.get(by, (tool,)))
+        self._stored_events = len(session.events)
+        self._awaiting_storage: set[str] = set()
+
+    def touch(self) -> None:
+        self.last_active = time.monotonic()
+        self.written = False
+
+    def see(self, event: AdkEvent, session: Session, now: float) -> None:
+        self.catch_up(session)
+        self._awaiting_storage.add(event.id)
+        self._read(event, now)
+
+    def catch_up(self, session: Session) -> None:
+        """Read the events that an earlier plugin kept from this one by returning them."""
+        for event in session.events[self._stored_events :]:
+            if event.id in self._awaiting_storage:
+                self._awaiting_storage.remove(event.id)
+            elif event.invocation_id == self.run.identity.invocation_id:
+                self._read(event, event.timestamp)
+        self._stored_events = len(session.events)
+
+    def _read(self, live: AdkEvent, at: float) -> None:
+        if live.author == USER:
+            return
+        event = Event("", (), at)
+        event.author, event.branch, event.error_code = live.author, live.branch, live.error_code
+        event.transfer_to = live.actions.transfer_to_agent
+        event.skip_summarization = bool(live.actions.skip_summarization)
+        calls, results, spoke = [], [], False
+        for part in (live.content.parts if live.content else None) or ():
+            if call := part.function_call:
+                slow = call.id in (live.long_running_tool_ids or ())
+                calls.append(Call(call.id, call.name or "", call.args, slow))
+            elif result := part.function_response:
+                results.append(Result(result.id, result.name or "", result.response))
+            elif not part.thought and (part.text or part.inline_data or part.file_data):
+                spoke = True
+        event.calls, event.results = calls, results
+        if spoke or live.output_transcription:
+            event.kind = "final"
+        elif live.output is not None:
+            event.attachments = [Attachment("output")]
+        tokens = None
+        if usage := live.usage_metadata:
+            tokens = (
+                usage.prompt_token_count,
+                usage.candidates_token_count,
+                usage.thoughts_token_count,
+                usage.cached_content_token_count,
+                usage.tool_use_prompt_token_count,
+            )
+        self.reader.read(event, tokens)

@@ -8,11 +8,12 @@ import sys
 import warnings
 from pathlib import Path
 
-from adk_inspect.local.demo import conversations
+from adk_inspect.local.demo import conversations, looping
 from adk_inspect.local.demo.stories import TICKETS
 
 
 def build(folder: Path) -> None:
+    asyncio.run(looping.record(folder))
     asyncio.run(conversations.record(folder))
     usual = {"app": conversations.APP, "status": "open", "assignee": "support@example.com"}
     tickets = [usual | ticket for ticket in TICKETS]

@@ -16,6 +16,7 @@ from google.adk.sessions.sqlite_session_service import SqliteSessionService
 from google.genai import types
 
 from adk_inspect.local.demo.billing import billing_agent
+from adk_inspect.local.demo.looping import story_recorder
 from adk_inspect.local.demo.model import ScriptedModel
 from adk_inspect.local.demo.stories import STORIES, Story, Turn
 
@@ -39,7 +40,7 @@ async def _play(story: Story, sessions: SqliteSessionService, folder: Path) -> N
     compaction = EventsCompactionConfig(compaction_interval=2, overlap_size=0)
     power = _PowerCut()
     app = App(
-        plugins=[power],
+        plugins=[power, story_recorder(folder, story)],
         name=APP,
         root_agent=billing_agent(model),
         events_compaction_config=compaction if story.compact else None,

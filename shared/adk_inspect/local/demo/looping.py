@@ -5,16 +5,12 @@ provider is set to one that starts each run in the past, and that the model and 
 instead of sleeping.
 """
 
-import asyncio
-import contextvars
-import logging
 import random
 import time
 from collections.abc import AsyncGenerator, Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from google.adk.agents import LlmAgent
 from google.adk.apps import App
@@ -26,9 +22,11 @@ from google.adk.tools import BaseTool, ToolContext
 from google.genai import types
 
 from adk_inspect.local.demo.model import Reply, ScriptedModel, call, refuse, say
+from adk_inspect.local.demo.stories import STORIES, Story
 from adk_inspect.recorder import InvocationRecorder
 
 APP = "billing"
+_RUNS = "runs"
 _HOUR = 3600
 _ANSWER = say("Here is what I found.")
 
@@ -42,18 +40,18 @@ def _transfer(agent: str) -> Reply:
 
 
 def _refund(order: str) -> list[Reply]:
-    return [*_invoice(), _transfer("refunds"), call("issue_refund", order_id=order)]
+    return [*_invoice(), _transfer("refunds_agent"), call("issue_refund", order_id=order)]
 
 
 def _everyday(scale: int) -> list[list[Reply]]:
     """What both releases do alike. `scale` is the number of runs in fifties."""
     mix: list[tuple[int, list[Reply]]] = [
         (9 * scale, [*_invoice(), _ANSWER]),
-        (2 * scale, [call("get_account"), *_invoice(), _ANSWER]),
+        (2 * scale, [call("lookup_customer"), *_invoice(), _ANSWER]),
         (2 * scale, [*_refund("A-1001"), _ANSWER]),
-        (scale, [_transfer("payments"), call("get_account"), _ANSWER]),
+        (scale, [_transfer("accounts_agent"), call("lookup_customer"), _ANSWER]),
         (3, [*_invoice(number="INV-0000"), _ANSWER]),
-        (3, [*_refund("A-LOCKED"), _transfer("payments"), _ANSWER]),
+        (3, [*_refund("A-LOCKED"), _transfer("accounts_agent"), _ANSWER]),
         (2, [*_invoice(2), _ANSWER]),
         (2, [refuse("SAFETY", "Blocked.")]),
         (1, _refund("A-TIMEOUT")),
@@ -62,15 +60,26 @@ def _everyday(scale: int) -> list[list[Reply]]:
     return [script for count, script in mix for _ in range(count)]
 
 
-@dataclass(frozen=True)
-class _Release:
+class _Release(NamedTuple):
+    """`runs` includes the support stories' runs. One more loop is in the story of an invoice."""
+
     version: str
     runs: int
-    looping_runs: int
+    loops: int
     hours_ago: tuple[float, float]
 
 
-_RELEASES = (_Release("1.4.2", 250, 1, (96, 16)), _Release("1.5.0", 200, 14, (20, 0.05)))
+_OLD, _NEW = _Release("1.4.2", 250, 1, (96, 16)), _Release("1.5.0", 200, 13, (22, 0.05))
+# The newest looping run is then the story's, which has a conversation and a trace to open.
+_LATEST_LOOP_HOURS = 1.5
+
+
+def story_recorder(folder: Path, story: Story) -> InvocationRecorder:
+    return InvocationRecorder(folder / _RUNS, _release_of(story).version)
+
+
+def _release_of(story: Story) -> _Release:
+    return _NEW if story.age.total_seconds() < _NEW.hours_ago[0] * _HOUR else _OLD
 
 
 class _Clock:
@@ -114,42 +123,40 @@ class _Tool(BaseTool):
         return {"status": "ok"}
 
 
-async def record(runs_folder: Path) -> None:
-    """Record both releases into `runs_folder`."""
-    with _quiet():
-        # The task's own context keeps the clock from reaching the caller's agents.
-        await asyncio.create_task(_record(runs_folder), context=contextvars.copy_context())
-
-
-async def _record(runs_folder: Path) -> None:
+async def record(folder: Path) -> None:
     chance = random.Random(5)  # noqa: S311 - the same demo every time
     clock = _Clock(chance)
     today = clock.now
     set_time_provider(lambda: clock.now)
-    for release in _RELEASES:
+    for release in (_OLD, _NEW):
         model = _Model(clock=clock)
-        async with _runner(model, InvocationRecorder(runs_folder, release.version)) as runner:
-            for number, script in enumerate(_scripts(release, chance)):
-                clock.now = today - chance.uniform(*release.hours_ago) * _HOUR
+        async with _runner(model, InvocationRecorder(folder / _RUNS, release.version)) as runner:
+            for number, (script, hours_ago) in enumerate(_schedule(release, chance)):
+                clock.now = today - hours_ago * _HOUR
                 model.replies, model.calls = script, 0
                 await _run(runner, f"customer-{number}")
 
 
-def _scripts(release: _Release, chance: random.Random) -> list[list[Reply]]:
+def _schedule(release: _Release, chance: random.Random) -> Iterator[tuple[list[Reply], float]]:
+    earliest, latest = release.hours_ago
+    for _ in range(release.loops):
+        script = [*_invoice(chance.randint(4, 9)), _ANSWER]
+        yield script, chance.uniform(earliest, max(latest, _LATEST_LOOP_HOURS))
     scripts = _everyday(scale=release.runs // 50)
-    scripts += [[*_invoice(chance.randint(3, 8)), _ANSWER] for _ in range(release.looping_runs)]
-    return scripts + [[_ANSWER]] * (release.runs - len(scripts))
+    told = sum(len(story.turns) for story in STORIES if _release_of(story) is release)
+    for script in scripts + [[_ANSWER]] * (release.runs - release.loops - told - len(scripts)):
+        yield script, chance.uniform(earliest, latest)
 
 
 def _runner(model: _Model, recorder: InvocationRecorder) -> Runner:
-    account = _Tool("get_account", 0.15, model.clock)
+    account = _Tool("lookup_customer", 0.15, model.clock)
     agent = LlmAgent(
-        name="billing",
+        name="billing_agent",
         model=model,
         tools=[_Tool("lookup_invoice", 0.6, model.clock), account],
         sub_agents=[
-            LlmAgent(name="refunds", tools=[_Tool("issue_refund", 1.4, model.clock)]),
-            LlmAgent(name="payments", tools=[account]),
+            LlmAgent(name="refunds_agent", tools=[_Tool("issue_refund", 1.4, model.clock)]),
+            LlmAgent(name="accounts_agent", tools=[account]),
         ],
     )
     app = App(name=APP, root_agent=agent, plugins=[recorder])
@@ -162,15 +169,3 @@ async def _run(runner: Runner, user: str) -> None:
     with suppress(TimeoutError):
         async for _ in runner.run_async(user_id=user, session_id=session.id, new_message=message):
             pass
-
-
-@contextmanager
-def _quiet() -> Iterator[None]:
-    """ADK logs a traceback for each failure, and these are in the script."""
-    logger = logging.getLogger("google_adk")
-    level = logger.level
-    logger.setLevel(logging.CRITICAL)
-    try:
-        yield
-    finally:
-        logger.setLevel(level)

@@ -1,0 +1,75 @@
+/** Stored text and values, with what the API masked set apart from what it showed. */
+
+import { h } from "../lib/dom.js";
+import { dateTime } from "../lib/format.js";
+
+/** @import { Child } from "../lib/dom.js" */
+
+const MASK = /(\[(?:redacted|shortened|[A-Z][A-Z0-9_]{1,39})\]|\*{4}[A-Za-z0-9]{0,4})/;
+const MOST_ENTRIES = 100;
+/** @type {Record<string, string>} */
+const WHY = {
+  "[redacted]": "Hidden: not on the allow-list for your access",
+  "[shortened]": "The rest is too long to show",
+};
+
+/** Inline text. @param {string} text @returns {Child} */
+export function masked(text) {
+  return text
+    .split(MASK)
+    .map((part, n) =>
+      n % 2 ? h("span", { class: "mask", title: WHY[part] ?? "Masked" }, part) : part,
+    );
+}
+
+/** A passage, with its own line breaks and writing direction. @param {string} text */
+export function prose(text) {
+  return h("div", { class: "prose" }, masked(text));
+}
+
+/** @param {unknown} data @returns {data is object} */
+function isFilled(data) {
+  return typeof data === "object" && data !== null && Object.keys(data).length > 0;
+}
+
+/** Any JSON value. A long map or list is drawn a part at a time.
+ * @param {unknown} data @returns {HTMLElement} */
+export function value(data) {
+  if (typeof data === "string" && data) return h("span", { class: "value prose" }, masked(data));
+  if (!isFilled(data)) return h("span", { class: "value literal" }, JSON.stringify(data));
+  const list = h("dl", { class: "value" });
+  const entries = Object.entries(data);
+  const extend = () => {
+    for (const [key, item] of entries.splice(0, MOST_ENTRIES)) {
+      const props = { class: isFilled(item) && "nested" };
+      list.append(h("dt", props, masked(key)), h("dd", props, value(item)));
+    }
+    if (!entries.length) return;
+    const onclick = () => {
+      for (const element of rest) element.remove();
+      extend();
+    };
+    const more = h("button", { class: "small", onclick }, `Show more (${entries.length} left)`);
+    const rest = [h("dt", null, "…"), h("dd", null, more)];
+    list.append(...rest);
+  };
+  extend();
+  return list;
+}
+
+/** A local time, with UTC on hover. @param {string | null} at @param {(at: string) => string} [format] */
+export function time(at, format = dateTime) {
+  return at
+    ? h("time", { datetime: at, title: at }, format(at))
+    : h("span", { class: "muted" }, "–");
+}
+
+/** Labelled values; those without one are left out. @param {[string, Child][]} pairs */
+export function facts(pairs) {
+  const known = pairs.filter(([, item]) => item || item === 0);
+  return h(
+    "dl",
+    { class: "facts" },
+    known.map(([label, item]) => [h("dt", null, label), h("dd", null, item)]),
+  );
+}

@@ -1,0 +1,100 @@
+/** The client of the public API. Every failure becomes a `Problem`. */
+
+import { queryString } from "./router.js";
+
+/** @import { Query } from "./router.js" */
+/** @import { Level } from "./types.js" */
+
+export const BASE = "/inspect/v1";
+const PERSONA = "adk-inspect.persona";
+
+export class Problem extends Error {
+  /** @param {number} status @param {string} code @param {string} cause @param {string} remedy
+   * @param {string} [requestId] */
+  constructor(status, code, cause, remedy, requestId) {
+    super(cause);
+    this.status = status;
+    this.code = code;
+    this.remedy = remedy;
+    this.requestId = requestId;
+  }
+}
+
+/** Whom this tab acts as, on a local server. @param {string} email */
+export function actAs(email) {
+  sessionStorage.setItem(PERSONA, email);
+}
+
+/** @param {Response} response */
+async function problemOf(response) {
+  if (response.headers.get("Content-Type")?.startsWith("application/problem+json")) {
+    const { status, code, detail, remedy, requestId } = await response.json();
+    return new Problem(status, code, detail.replace(remedy, "").trim(), remedy, requestId);
+  }
+  // What follows came from IAP or the load balancer, and not from a function.
+  if (response.status === 401 || response.type === "opaqueredirect") {
+    return new Problem(
+      401,
+      "sign_in_expired",
+      "",
+      "Sign in again in a new tab, then try again here.",
+    );
+  }
+  const remedy = response.status === 403 ? "Ask an operator for access." : "Try again in a moment.";
+  const cause = `The gateway answered with status ${response.status}.`;
+  return new Problem(response.status, "gateway", cause, remedy);
+}
+
+/** Headers carry bytes, and the API reads them as UTF-8. @param {string} text */
+function headerValue(text) {
+  return String.fromCharCode(...new TextEncoder().encode(text.replace(/[\0\r\n]/g, " ")));
+}
+
+export class Api {
+  #context;
+
+  /** @param {{ticket?: string, grant?: string, signal?: AbortSignal,
+   *   onLevel?: (level: Level) => void}} [context] */
+  constructor(context = {}) {
+    this.#context = context;
+  }
+
+  /** @param {string} route under /inspect/v1 @param {Query} [query] @returns {Promise<any>} */
+  async get(route, query) {
+    const answer = await (await this.fetch(route, query)).json();
+    if (answer.level) this.#context.onLevel?.(answer.level);
+    return answer;
+  }
+
+  /** @param {string} route @param {object} [body] @returns {Promise<any>} */
+  async post(route, body = {}) {
+    return (await this.fetch(route, {}, body)).json();
+  }
+
+  /** A successful response. @param {string} route @param {Query} [query] @param {object} [body] */
+  async fetch(route, query = {}, body = undefined) {
+    if (/\/\.\.?(\/|$)/.test(route)) {
+      throw new Problem(400, "bad_input", "An id cannot be “.” or “..”.", "Check the id.");
+    }
+    const { ticket, grant, signal } = this.#context;
+    const headers = Object.entries({
+      "X-Requested-With": "XMLHttpRequest", // so that IAP answers 401, and does not redirect
+      "Content-Type": body && "application/json",
+      "X-Act-As": sessionStorage.getItem(PERSONA),
+      "X-Ticket-Id": ticket,
+      "X-Break-Glass-Id": grant,
+    }).flatMap(([name, value]) => (value ? [[name, headerValue(value)]] : []));
+    const response = await fetch(BASE + route + queryString(query), {
+      method: body ? "POST" : "GET",
+      body: body && JSON.stringify(body),
+      headers: Object.fromEntries(headers),
+      redirect: "manual",
+      signal,
+    }).catch(() => {
+      signal?.throwIfAborted();
+      throw new Problem(0, "offline", "No answer came.", "Check your connection, then try again.");
+    });
+    if (!response.ok) throw await problemOf(response);
+    return response;
+  }
+}

@@ -1,0 +1,139 @@
+/** Signs in, and shows the page that the address names. */
+
+import { frame } from "./components/frame.js";
+import { empty, loading, problem } from "./components/states.js";
+import { actAs, Api, Problem } from "./lib/api.js";
+import { fill, h, region } from "./lib/dom.js";
+import { match, place } from "./lib/router.js";
+import { SECTIONS } from "./routes.js";
+import { applyTheme, bar } from "./shell/bar.js";
+
+/** @import { Me, Page } from "./lib/types.js" */
+
+const main = region("main");
+/** @type {Map<string, Promise<unknown>>} */
+const styles = new Map();
+/** @type {Me | null} */
+let me = null;
+let top = bar(null, switchPersona);
+let visit = new AbortController();
+let shownPath = "";
+
+/** @param {string} file */
+function loadStyles(file) {
+  const add = () =>
+    new Promise((onload, onerror) => {
+      document.head.append(
+        h("link", { rel: "stylesheet", href: `/ui/pages/${file}`, onload, onerror }),
+      );
+    });
+  if (!styles.has(file)) styles.set(file, add());
+  return styles.get(file);
+}
+
+/** @param {(typeof SECTIONS)[number]} section @returns {Promise<{render: (page: Page) => Node | Promise<Node>}>} */
+async function loadSection(section) {
+  try {
+    const [module] = await Promise.all([
+      import(`./pages/${section.module}`),
+      section.styles && loadStyles(section.styles),
+    ]);
+    return module;
+  } catch {
+    await new Api().get("/me"); // tells an expired sign-in from a lost connection
+    throw new Problem(500, "page", "This page could not be loaded.", "Try again.");
+  }
+}
+
+/** @param {string} path */
+function findRoute(path) {
+  for (const section of SECTIONS) {
+    for (const [name, pattern] of Object.entries(section.routes)) {
+      const params = match(pattern, path);
+      if (params) return { section, name, params };
+    }
+  }
+  return null;
+}
+
+/** A browser never imports again a module that once failed, so trying again reloads.
+ * @param {unknown} error */
+function failedPage(error) {
+  return [
+    h("h1", { class: "unseen", tabindex: -1 }, "adk-inspect"),
+    problem(error, () => location.reload()),
+  ];
+}
+
+/** @param {Me} me @param {AbortSignal} signal */
+async function build(me, signal) {
+  const { path, query } = place();
+  const route = findRoute(path);
+  top.enter(route?.section.nav);
+  if (!route) {
+    const home = h("a", { class: "button", href: "#/" }, "Go to the start");
+    return frame(
+      { title: "Not found" },
+      empty("There is no such page", "The link may be cut short.", home),
+    );
+  }
+  const { name, params, section } = route;
+  const grant = params.session && query.grant;
+  const api = new Api({ ticket: query.ticket, grant, signal, onLevel: top.showLevel });
+  const { render } = await loadSection(section);
+  signal.throwIfAborted();
+  return render({ name, params, query, me, api, signal });
+}
+
+async function show() {
+  if (!me) return;
+  visit.abort();
+  const { signal } = (visit = new AbortController());
+  const { path } = place();
+  const [first, moved] = [!shownPath, path !== shownPath];
+  const focused =
+    main.contains(document.activeElement) && document.activeElement?.getAttribute("name");
+  shownPath = path;
+  main.ariaBusy = "true";
+  fill(main, loading());
+  const page = await build(me, signal).catch((error) => !signal.aborted && failedPage(error));
+  if (signal.aborted) return;
+  fill(main, page);
+  main.ariaBusy = null;
+  if (moved) scrollTo(0, 0);
+  // A changed filter keeps the focus; a new page takes it, so that a screen reader names the page.
+  const kept = !moved && focused && main.querySelector(`[name="${CSS.escape(focused)}"]`);
+  const target =
+    kept || main.querySelector("[data-autofocus]") || (!first && main.querySelector("h1"));
+  if (target instanceof HTMLElement && !document.activeElement?.matches("#top select")) {
+    target.focus({ preventScroll: true });
+  }
+}
+
+async function signIn() {
+  visit.abort();
+  main.ariaBusy = "true";
+  fill(main, loading());
+  try {
+    me = await new Api().get("/me");
+  } catch (error) {
+    me = null;
+    fill(main, failedPage(error));
+    main.ariaBusy = null;
+  }
+  top = bar(me, switchPersona);
+  fill(region("top"), top.element);
+  await show();
+}
+
+/** @param {string} email */
+async function switchPersona(email) {
+  actAs(email);
+  await signIn();
+  top.element.querySelector("select")?.focus();
+}
+
+applyTheme();
+fill(region("top"), top.element);
+addEventListener("hashchange", show);
+signIn();

@@ -1,0 +1,92 @@
+/** Every page, and the navigation that leads to them. */
+
+/** @import { Me } from "./lib/types.js" */
+
+const S = "/apps/{app}/users/{user}/sessions/{session}";
+
+/**
+ * A section is loaded when it is first opened: `module` exports `render(page)`. Both files are
+ * under pages/. `routes` maps a name, which the page is told, to its address.
+ * @type {{nav: string, module: string, styles?: string, routes: Record<string, string>}[]}
+ */
+export const SECTIONS = [
+  {
+    nav: "Conversations",
+    module: "start/index.js",
+    styles: "start/start.css",
+    routes: { start: "/", ticket: "/tickets/{id}", open: "/open" },
+  },
+  {
+    nav: "Conversations",
+    module: "sessions.js",
+    routes: { sessions: "/apps/{app}/users/{user}/sessions" },
+  },
+  {
+    nav: "Conversations",
+    module: "conversation/index.js",
+    styles: "conversation/conversation.css",
+    routes: { conversation: S },
+  },
+  { nav: "Conversations", module: "state.js", routes: { state: `${S}/state` } },
+  { nav: "Conversations", module: "artifacts.js", routes: { artifacts: `${S}/artifacts` } },
+  {
+    nav: "Conversations",
+    module: "traces/index.js",
+    styles: "traces/traces.css",
+    routes: { sessionTraces: `${S}/traces`, sessionTrace: `${S}/traces/{traceId}` },
+  },
+  {
+    nav: "Traces",
+    module: "traces/index.js",
+    styles: "traces/traces.css",
+    routes: {
+      tracesHome: "/traces",
+      traces: "/apps/{app}/traces",
+      trace: "/apps/{app}/traces/{traceId}",
+    },
+  },
+  {
+    nav: "Dashboards",
+    module: "dashboards/index.js",
+    styles: "dashboards/dashboards.css",
+    routes: {
+      dashboardsHome: "/dashboards",
+      dashboards: "/apps/{app}/dashboards",
+      runs: "/apps/{app}/runs",
+      run: "/apps/{app}/runs/{runId}",
+    },
+  },
+  {
+    nav: "Break-glass",
+    module: "break-glass/index.js",
+    styles: "break-glass/break-glass.css",
+    routes: { requests: "/break-glass", request: "/break-glass/new" },
+  },
+  {
+    nav: "Audit",
+    module: "audit/index.js",
+    styles: "audit/audit.css",
+    routes: { audit: "/audit" },
+  },
+];
+
+/** The parts of the product that this person can use. @param {Me} me */
+export function navigation(me) {
+  /** @param {string} permission */
+  const may = (permission) => me.permissions.includes(permission);
+  return [
+    { label: "Conversations", href: "#/", offered: may("open_ticket") || may("list_sessions") },
+    { label: "Dashboards", href: "#/dashboards", offered: may("use_dashboards") && me.dashboards },
+    {
+      label: "Traces",
+      href: "#/traces",
+      offered: may("search_traces") && me.apps.some((app) => app.traces),
+    },
+    {
+      label: "Break-glass",
+      href: "#/break-glass",
+      offered: may("list_break_glass") && me.breakGlass,
+    },
+    { label: "Audit", href: "#/audit", offered: may("search_audit") },
+  ].filter((item) => item.offered);
+}

@@ -196,10 +196,13 @@ class InvocationRecorder(BasePlugin):
         if not event.partial:
             open_run.see(event, context.session, get_time())
 
-    def _note_tool_error(self, context: ToolContext, tool: BaseTool, error: Exception) -> None:
+    def _note_tool_error(self, context: ToolContext, tool: BaseTool, error: BaseException) -> None:
         if open_run := self._runs.get(context.invocation_id):
             open_run.touch()
             open_run.catch_up(context.session)
+            if isinstance(error, asyncio.CancelledError):  # The tool did not fail: it was stopped.
+                open_run.run.end(get_time())
+                return
             call, code = (context.function_call_id, tool.name), type(error).__name__
             open_run.reader.tool_raised(get_time(), context.agent_name, context.branch, call, code)
 

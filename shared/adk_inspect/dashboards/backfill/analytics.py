@@ -112,6 +112,8 @@ class _Invocation:
     def add(self, row: Row) -> None:
         agent, kind, payload = row["agent"], row["event_type"], _map(row["payload"])
         tool = str(payload.get("tool"))
+        if row["tool_error"] == "CancelledError":  # The tool did not fail: it was stopped.
+            return
         self._last_kind = kind
         if kind == "LLM_REQUEST":
             self._replies.pop(agent, None)

@@ -1,0 +1,176 @@
+"""The recorder never slows, changes or breaks a run, and counts what it loses."""
+
+import asyncio
+import copy
+import subprocess
+import sys
+import time
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import pytest
+from google.adk.plugins import BasePlugin
+
+from adk_inspect.dashboards.engine import open_engine
+from adk_inspect.dashboards.panels import Selection, read_panel
+from adk_inspect.recorder import InvocationRecorder
+from adk_inspect.recorder.run import Run
+from tests.dashboards.rows import DATASET, run_tables
+from tests.recorder.scenarios import SCENARIOS, SECRET, record, stored
+
+
+@pytest.fixture
+def bigquery(monkeypatch):
+    with run_tables(monkeypatch) as server:
+        yield server
+
+
+def health(store):
+    now = datetime.now(UTC)
+    selection = Selection("billing", now - timedelta(hours=1), now)
+    return read_panel(open_engine(store), "health", selection).rows[0]
+
+
+def play(name, *plugins):
+    return asyncio.run(SCENARIOS[name](list(plugins)))
+
+
+def eventually(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def test_a_run_is_the_same_with_and_without_it(tmp_path):
+    def seen(*plugins):
+        return [
+            (e.author, e.actions, [(p.text, p.function_call and p.function_call.args) for p in ps])
+            for e in play("transfer", *plugins)
+            for ps in [e.content.parts]
+        ]
+
+    assert seen(InvocationRecorder(tmp_path)) == seen()
+
+
+def test_a_store_that_hangs_holds_no_run_and_overflow_is_counted(bigquery):
+    bigquery.open.clear()
+    recorder = InvocationRecorder(DATASET, max_queued_rows=6)  # three runs of one step
+    for _ in range(5):
+        assert play("streaming", recorder)[-1].is_final_response()
+        assert not recorder.flush(0.01)
+    asyncio.run(asyncio.wait_for(recorder.close(), 5))  # ADK's limit for a plugin
+    bigquery.open.set()
+    assert recorder.flush(60)
+    assert (health(DATASET).runs, health(DATASET).dropped_runs) == (3, 2)
+
+
+def test_a_retry_that_lands_twice_counts_once(bigquery):
+    bigquery.lost_answers = 1
+    record("transfer", DATASET)
+    assert len(bigquery.rows("my-project.runs.steps")) == 16
+    now = datetime.now(UTC)
+    selection = Selection("billing", now - timedelta(hours=1), now)
+    assert read_panel(open_engine(DATASET), "transfers", selection).rows[0].count == 1
+
+
+def test_rows_that_the_store_refuses_are_counted_and_not_retried(bigquery):
+    schema = [{"name": "run_id", "type": "STRING"}]
+    bigquery.create_table("my-project.runs.steps", schema)
+    record("transfer", DATASET)
+    assert health(DATASET).dropped_runs == 1
+
+
+def test_a_folder_that_cannot_be_written_is_tried_again(tmp_path):
+    (blocker := tmp_path / "runs").touch()
+    recorder = InvocationRecorder(blocker)
+    play("transfer", recorder)
+    assert not recorder.flush(0.2)
+    blocker.unlink()
+    assert recorder.flush(60)
+    assert health(blocker).runs == 1
+
+
+def test_a_fault_in_a_hook_is_counted_and_the_run_goes_on(tmp_path, monkeypatch, caplog):
+    def broken(*_):
+        raise KeyError(SECRET)
+
+    monkeypatch.setattr(Run, "call", broken)
+    record("tool_fails", tmp_path)
+    assert stored(tmp_path, "runs")[0]["outcome"] == "answered"
+    assert health(tmp_path).hook_errors == 1
+    assert SECRET not in caplog.text
+
+
+def test_a_run_that_never_closes_is_evicted_on_a_timer_and_written(tmp_path):
+    recorder = InvocationRecorder(tmp_path, evict_after=2)
+    play("streaming", recorder)
+    play("cancelled", recorder)
+    eventually(lambda: health(tmp_path).evicted_runs)
+    assert stored(tmp_path, "runs")[-1]["outcome"] == "cancelled"
+
+
+def test_a_run_flushed_midway_is_replaced_when_it_ends(tmp_path):
+    recorder = InvocationRecorder(tmp_path)
+
+    class Flusher(BasePlugin):
+        async def after_tool_callback(self, **_):
+            assert recorder.flush(60)
+            assert health(tmp_path).evicted_runs == 1
+
+    play("tool_fails", recorder, Flusher("flusher"))
+    assert recorder.flush(60)
+    assert (health(tmp_path).runs, health(tmp_path).evicted_runs) == (1, 0)
+
+
+def test_a_copy_has_the_settings_and_none_of_the_runs(tmp_path):
+    recorder = InvocationRecorder(tmp_path, "v7")
+    play("cancelled", recorder)
+    play("streaming", twin := copy.deepcopy(recorder))
+    assert twin.flush(60)
+    assert [(r["agent_version"], r["outcome"]) for r in stored(tmp_path, "runs")] == [
+        ("v7", "answered")
+    ]
+
+
+_FORKING_AGENT = """
+import asyncio, os, sys
+from adk_inspect.recorder import InvocationRecorder
+from tests.recorder.scenarios import SCENARIOS
+recorder = InvocationRecorder(sys.argv[1])
+asyncio.run(SCENARIOS["loop"]([recorder]))
+children = [os.fork()]
+children += [os.fork()]
+for _ in range(10):
+    asyncio.run(SCENARIOS["loop"]([recorder]))
+if children[1]:
+    os.waitpid(children[1], 0)
+if all(children):
+    os.waitpid(children[0], 0)
+"""
+
+
+def test_several_processes_write_during_queries_and_flush_as_they_exit(tmp_path):
+    command = [sys.executable, "-W", "ignore", "-c", _FORKING_AGENT, tmp_path]
+    engine, now = open_engine(tmp_path), datetime.now(UTC)
+    selection = Selection("billing", now, now + timedelta(hours=1))
+    with subprocess.Popen(command, cwd=Path(__file__).parents[2]) as agents:
+        while agents.poll() is None:
+            assert read_panel(engine, "health", selection).warnings == []
+            time.sleep(0.1)
+    assert (agents.returncode, len(stored(tmp_path, "runs"))) == (0, 41)
+    assert read_panel(engine, "outcomes", selection).rows[0].looping_runs == 41
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (("gs://bucket",), "bigquery://PROJECT/DATASET"),
+        (("bigquery://only-a-project",), "bigquery://PROJECT/DATASET"),
+        (("runs", ""), "printable characters"),
+        (("runs", None), "printable characters"),
+    ],
+)
+def test_a_bad_setting_fails_at_start_up(arguments, message):
+    with pytest.raises(ValueError, match=message):
+        InvocationRecorder(*arguments)

@@ -14,10 +14,13 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from adk_inspect.local.demo.app import build_demo
-from tests.support import emulators
+from tests.support import emulators, writers
+from tests.support.events import REFUND_POLICY
 from tests.support.iap import Iap
 from tests.support.logging_server import LoggingServer
+from tests.support.pager import receiving_pages
 from tests.support.postgres import Postgres
+from tests.support.site import Site
 
 settings.register_profile(
     "seeded",
@@ -71,6 +74,33 @@ def cloud_logging(monkeypatch):
 def iap():
     with Iap() as server:
         yield server
+
+
+@pytest.fixture
+def pager():
+    with receiving_pages() as receiver:
+        yield receiver
+
+
+@pytest.fixture
+def store(tmp_path):
+    """Writes sessions through ADK. tests/stores overrides it with every kind of store."""
+    return writers.ExportWriter(tmp_path)
+
+
+@pytest.fixture
+def make_site(store, tmp_path):
+    """An installation over `store`, with the refund's allow-lists and any further settings."""
+
+    def make(app=(), **sections):
+        return Site(tmp_path, {"sessions": store.setting, **REFUND_POLICY, **dict(app)}, **sections)
+
+    return make
+
+
+@pytest.fixture
+def site(make_site):
+    return make_site()
 
 
 @pytest.fixture(scope="session")

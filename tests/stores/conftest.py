@@ -1,8 +1,6 @@
 import pytest
 
-from tests.support import writers
-from tests.support.events import REFUND_POLICY
-from tests.support.site import Site
+from tests.support import agent_engine, writers
 
 STORES = (
     "sqlite",
@@ -12,7 +10,16 @@ STORES = (
     "firestore-python",
     "firestore-java",
     "postgres",
+    "agent-engine-python",
+    "agent-engine-java",
 )
+
+
+@pytest.fixture
+def engine(monkeypatch):
+    with agent_engine.AgentEngine() as server:
+        monkeypatch.setenv("ADK_INSPECT_AIPLATFORM_ENDPOINT", server.address)
+        yield server
 
 
 @pytest.fixture(params=STORES)
@@ -33,8 +40,7 @@ def store(request, tmp_path):
         case "firestore-java":
             request.getfixturevalue("firestore_emulator")
             return writers.JavaWriter()
-
-
-@pytest.fixture
-def site(store, tmp_path):
-    return Site(tmp_path, {"sessions": store.setting, **REFUND_POLICY})
+        case "agent-engine-python":
+            return agent_engine.python_writer(request.getfixturevalue("engine"))
+        case "agent-engine-java":
+            return agent_engine.JavaWriter(request.getfixturevalue("engine"))

@@ -80,7 +80,7 @@ class Site:
         assert response.status_code == 200, response.text
         return response.json
 
-    def pages(self, path, who="reader", ticket="T-1", **query):
+    def pages(self, path, who="reader", ticket="T-1", /, **query):
         while True:
             page = self.read(path, who, ticket, query_string=query)
             yield page

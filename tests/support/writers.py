@@ -89,6 +89,12 @@ class ExportWriter(AdkWriter):
         return stored
 
 
+def write_export(folder, events, **fields):
+    """An exported session with `events` exactly as given, for shapes that ADK will not write."""
+    session = {"id": SESSION, "appName": APP, "userId": USER, "events": events} | fields
+    (folder / "session.json").write_text(json.dumps(session), encoding="utf-8")
+
+
 def java_time(seconds):
     """As Java's Instant prints: a fraction of 3 or 6 digits, or none if it is zero."""
     time = datetime.fromtimestamp(seconds, UTC)

@@ -1,8 +1,8 @@
 """The deployed functions' only source of identity: the assertion that IAP signs."""
 
 import threading
-import time
 from contextlib import suppress
+from time import monotonic
 
 import requests
 from google.auth import jwt
@@ -64,13 +64,13 @@ class IapIdentity:
 
     def _key(self, key_id: str) -> str:
         with self._lock:
-            now = time.monotonic()
+            now = monotonic()
             usable = now - self._fetched < _KEYS_USABLE_SECONDS
             wanted = key_id not in self._keys or now - self._fetched > _KEYS_FRESH_SECONDS
             if wanted and now - self._tried > (_REFETCH_SECONDS if usable else 1):
                 with suppress(Unavailable):  # logged already; the keys in hand may still do
                     self._keys, self._fetched, usable = self._server.call(self._fetch), now, True
-                self._tried = time.monotonic()
+                self._tried = monotonic()
             if not usable:
                 raise Unavailable(
                     "iap_keys_unavailable",

@@ -1,5 +1,6 @@
 """The configuration's sections. docs/configuration.md describes every key."""
 
+import os
 import re
 from typing import Annotated, Literal, Self
 
@@ -9,6 +10,7 @@ from adk_inspect.config.base import (
     FIRESTORE_DATABASE,
     FIRESTORE_SESSIONS,
     PROJECT,
+    SQLITE,
     SQLITE_FORM,
     Section,
     check_web_url,
@@ -136,14 +138,14 @@ class Config(Section):
 
     @model_validator(mode="after")
     def _write_nothing_into_agent_data(self) -> Self:
-        def bare(where: str) -> str:
-            return where.removeprefix("sqlite:///").partition("?")[0]
+        def place(where: str) -> str:
+            return os.path.normpath(where.removeprefix(SQLITE).partition("?")[0])
 
-        read = {bare(w) for app in self.apps.values() for w in (app.sessions, app.traces) if w}
+        read = {place(w) for app in self.apps.values() for w in (app.sessions, app.traces) if w}
         written = {"audit.sink": self.audit.sink}
         if self.break_glass:
             written["break_glass.store"] = self.break_glass.store
         for key, where in written.items():
-            if bare(where) in read:
+            if place(where) in read:
                 raise ValueError(f"{key}: is also an agent's store; give it a place of its own")
         return self

@@ -54,7 +54,8 @@ class GrantInput(Input):
         return {"break_glass_id": self.id}
 
 
-def _note_reason(grant: Grant, asked: RequestInput, note: Note) -> None:
+def _may_request(grant: Grant, asked: RequestInput, note: Note) -> None:
+    _ = grant.app  # refuses an app that is not configured
     note({"detail": {**asked.audited()["detail"], "justification": grant.mask(asked.reason)}})
 
 
@@ -160,7 +161,7 @@ FUNCTION = Function(
             permission=Permission.REQUEST_BREAK_GLASS,
             input=RequestInput,
             output=BreakGlassView,
-            check=_note_reason,
+            check=_may_request,
             handler=request_access,
             uses=(GRANTS, PAGER),
         ),

@@ -3,12 +3,14 @@
 import json
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any
 from urllib.parse import unquote_to_bytes, urlsplit
 
 from pydantic import ValidationError
 from werkzeug import Request
 
+from adk_inspect.access.decision import Scope
 from adk_inspect.endpoints.inputs import Input
 from adk_inspect.endpoints.route import Function, Route
 from adk_inspect.ids import check_id
@@ -58,6 +60,15 @@ def _decode(name: str, sent: str) -> str:
         return unquote_to_bytes(sent.encode("latin-1")).decode()
     except UnicodeError:
         raise _bad(f"{name}: must be percent-encoded UTF-8") from None
+
+
+def named_in_path(segments: dict[str, str]) -> dict[str, str]:
+    """The app, user and session as far as they are valid, for the record of an early refusal."""
+    named = {}
+    for name in segments.keys() & Scope._fields:
+        with suppress(BadInput, ValueError):
+            named[name] = check_id(_decode(name, segments[name]))
+    return named
 
 
 def parse_input(request: Request, route: Route[Any], segments: dict[str, str]) -> Input:

@@ -14,7 +14,13 @@ from adk_inspect.audit.record import AuditRecord
 from adk_inspect.endpoints.backends import AUDIT
 from adk_inspect.endpoints.grant import Grant
 from adk_inspect.endpoints.inputs import Input
-from adk_inspect.endpoints.parsing import Router, id_header, parse_input, refuse_cross_site
+from adk_inspect.endpoints.parsing import (
+    Router,
+    id_header,
+    named_in_path,
+    parse_input,
+    refuse_cross_site,
+)
 from adk_inspect.endpoints.route import Function, Route
 from adk_inspect.endpoints.services import Services
 from adk_inspect.logs import log_failure
@@ -82,6 +88,7 @@ class Pipeline:
         segments: dict[str, str],
         facts: dict[str, Any],
     ) -> tuple[Grant, Input]:
+        facts.update(named_in_path(segments))
         caller = facts["caller"] = self._identify(request)
         facts["ticket"] = id_header(request, "X-Ticket-Id")
         facts["break_glass_id"] = id_header(request, "X-Break-Glass-Id")

@@ -27,6 +27,12 @@ MAX_DEPTH = 32
 _MASKED_BEYOND = 10_000  # masked past the cut, so that no value is cut in two and then missed
 
 _ID = re.compile(r"[A-Za-z0-9_.:-]{1,128}")
+# A UUID as ADK makes them, or a word too short to be a key.
+_PLAIN_ID = re.compile(
+    r"(?:e-|adk-)?[0-9a-f]{8}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{12}"
+    r"|[A-Za-z][A-Za-z0-9_.:-]{0,18}"
+)
+_PERSONAL_NUMBER = re.compile(r"(?:\d[.-]?){9,16}")  # Agent Engine's own ids are longer
 _NAME = re.compile(r"[^\W\d][\w.:/-]{0,127}|\d{1,5}")
 _RUN_SUFFIX = re.compile(r"@(\d+|adk-[0-9a-f-]+)(?=\.|$)")
 _MIME_TYPE = re.compile(r"(application|audio|font|image|model|text|video)/[a-z0-9.+-]{1,100}")
@@ -88,7 +94,12 @@ class Redactor:
 
     def id(self, value: str) -> str:
         """An id that ADK made. Any other string gets a stable stand-in, so links still work."""
-        return value if _ID.fullmatch(value) else f"id-{keyed_hash(self._key, 'id', value)}"
+        harmless = _PLAIN_ID.fullmatch(value) or (
+            _ID.fullmatch(value)
+            and not _PERSONAL_NUMBER.fullmatch(value)
+            and mask_secrets(value) == value
+        )
+        return value if harmless else f"id-{keyed_hash(self._key, 'id', value)}"
 
     def name(self, value: str) -> str:
         """An agent's or a tool's name, or an error code. A model can put anything there."""

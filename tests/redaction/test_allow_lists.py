@@ -1,0 +1,90 @@
+"""Allow-lists and known values, as a support engineer's answers show them."""
+
+import pytest
+
+from tests.support.events import call, event, numbered, result, user
+from tests.support.site import S, ticket
+
+HIDDEN = "[redacted]"
+
+
+@pytest.mark.parametrize(
+    ("paths", "args", "expected"),
+    [
+        ([], {"a": "x"}, {"a": HIDDEN}),
+        (["a"], {"a": "x", "A": "x", "ab": "x"}, {"a": "x", "A": HIDDEN, "ab": HIDDEN}),
+        (["a.b"], {"a": {"b": 1, "c": 2}}, {"a": {"b": 1, "c": HIDDEN}}),
+        (["a.b"], {"a": [{"b": 1, "c": 2}, "x"]}, {"a": [{"b": 1, "c": HIDDEN}, HIDDEN]}),
+        (["a.b"], {"a": "x", "a.b": "x"}, {"a": HIDDEN, "a.b": HIDDEN}),
+        (["a"], {"a": {"b": [True, None, 2.5]}}, {"a": {"b": [True, None, 2.5]}}),
+        (["a"], {"a": "mail jo@example.org"}, {"a": "mail [EMAIL]"}),
+        (["a"], {"a": 4111111111111111}, {"a": "****1111"}),
+        (["a"], {"a": {"password": "x"}}, {"a": {"password": HIDDEN}}),
+        (["a"], {"a": {"auth_type": "apiKey", "k": "x"}}, {"a": HIDDEN}),
+        ([], {"a@example.org": 1, "b@example.org": 2}, {"[EMAIL]": HIDDEN, "[EMAIL] (2)": HIDDEN}),
+    ],
+    ids=str,
+)
+def test_only_listed_paths_show_and_still_pass_the_masker(store, make_site, paths, args, expected):
+    store.write(numbered([call("tool", args), call("unlisted", args), result("tool", args)]))
+    site = make_site({"tools": {"tool": {"show_args": paths}}})
+    listed, unlisted, returned = site.read(f"{S}/timeline")["events"]
+    assert listed["toolCalls"][0]["args"] == expected
+    assert set(unlisted["toolCalls"][0]["args"].values()) == {HIDDEN}
+    assert set(returned["toolResults"][0]["result"].values()) == {HIDDEN}
+
+
+def test_deep_nesting_is_visibly_shortened(store, make_site):
+    deep = "bottom"
+    for _ in range(60):
+        deep = {"a": deep}
+    store.write(numbered([call("tool", deep)]))
+    answer = make_site({"tools": {"tool": {"show_args": ["a"]}}}).get(f"{S}/timeline").text
+    assert "[shortened]" in answer
+    assert "bottom" not in answer
+
+
+def test_no_allow_list_shows_a_sign_in(store, make_site):
+    name, data = "adk_request_credential", {"config": "opaque"}
+    store.write(numbered([call(name, data), result(name, data)]))
+    site = make_site({"tools": {name: {"show_args": ["config"], "show_result": ["config"]}}})
+    assert "opaque" not in site.get(f"{S}/timeline").text
+
+
+def test_the_operators_own_pattern(store, make_site):
+    store.write(numbered([user("My locker is blue-heron")]))
+    site = make_site(redaction={"patterns": {"LOCKER": "blue-[a-z]+"}})
+    assert site.read(f"{S}/timeline")["events"][0]["text"] == "My locker is [LOCKER]"
+
+
+SAID = "tell quillon about the desk lamp"
+
+
+@pytest.mark.parametrize("source", ["nowhere", "result", "json text", "state", "ticket", "own key"])
+def test_a_name_that_the_conversation_knows_is_masked_in_its_text(store, make_site, source):
+    data = {"result": {"customer_name": "Quillon Vex", "product": {"name": "Desk Lamp"}}}
+    data["json text"] = {"result": '{"customer": {"name": "Quillon Vex"}}'}
+    data["own key"] = {"inhaber": "Quillon Vex"}
+    state = {"user:full_name": "Quillon Vex"} if source == "state" else None
+    store.write(numbered([user(SAID), result("lookup", data.get(source, {}))]), state=state)
+    site = make_site(**{"redaction": {"identity_keys": ["inhaber"]}} if source == "own key" else {})
+    if source == "ticket":
+        site.set_tickets(ticket(requester={"name": "Quillon Vex"}))
+    text = site.read(f"{S}/timeline")["events"][0]["text"]
+    assert ("quillon" in text) == (source == "nowhere")
+    assert text.endswith("about the desk lamp")
+
+
+@pytest.mark.parametrize("place", [0, 45, 120, 249])
+def test_a_smaller_limit_unmasks_nothing(store, site, place):
+    events = [event(SAID) for _ in range(250)]
+    events[place] = result("lookup", {"customer_name": "Quillon Vex"})
+    store.write(numbered(events))
+
+    def unmasked(limit):
+        pages = site.pages(f"{S}/timeline", limit=limit)
+        return {e["id"] for page in pages for e in page["events"] if e["text"] == SAID}
+
+    assert unmasked(2000) == set()
+    assert unmasked(7) <= unmasked(200)
+    assert unmasked(130) <= unmasked(200)

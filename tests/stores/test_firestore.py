@@ -1,0 +1,95 @@
+"""What is particular to Firestore's two layouts. The last tests need no emulator."""
+
+import pytest
+from google.cloud.firestore_v1 import _helpers
+
+from adk_inspect.stores.decode import decode
+from adk_inspect.stores.firestore import Value, plain
+from adk_inspect.stores.sessions.firestore_java import _sortable
+from tests.support import writers
+from tests.support.events import START, event, numbered, refund, user
+from tests.support.site import APP, SESSIONS, USER, S, refusal
+
+TIMELINE = f"{S}/timeline"
+
+
+class TestPython:
+    @pytest.fixture
+    def store(self, firestore_emulator):
+        return writers.firestore_python(root="agents")
+
+    @pytest.fixture
+    def document(self, store):
+        store.write(refund())
+        return store.client.document("agents", APP, "users", USER, "sessions", "s1")
+
+    def test_older_data_holds_maps(self, document, site):
+        before = site.read(TIMELINE), site.read(f"{S}/state")
+        for item in refund():
+            data = item.model_dump(mode="json", exclude_none=True)
+            document.collection("events").document(item.id).update({"event_data": data})
+        document.update({"state": {"refund_status": "issued"}})
+        assert (site.read(TIMELINE), site.read(f"{S}/state")) == before
+
+    def test_a_session_that_is_going_away_is_gone(self, document, site):
+        document.update({"status": "DELETING"})
+        assert site.read(SESSIONS)["sessions"] == []
+        assert refusal(site.get(TIMELINE)) == (404, "session_not_found")
+
+    def test_a_damaged_document_is_one_entry(self, document, site):
+        document.collection("events").document("e00001").update({"event_data": "{"})
+        kinds = [page["events"][0]["kind"] for page in site.pages(TIMELINE, limit=1)]
+        assert kinds[::-1] == ["message", "unreadable", "tool_result", "final"]
+
+    def test_nested_lists_in_shared_state(self, store, site):
+        store.write(numbered([event(actions={"state_delta": {"app:region": [["eu"], []]}})]))
+        assert site.read(f"{S}/state")["shared"]["app"] == {"app:region": [["eu"], []]}
+
+
+class TestJava:
+    @pytest.fixture
+    def store(self, firestore_emulator):
+        return writers.JavaWriter()
+
+    def test_a_whole_second_comes_before_its_fractions_across_pages(self, store, site):
+        store.write(numbered((user(f"line {n}") for n in range(260)), step=0.125))
+        for limit in (3, 200):
+            pages = list(site.pages(TIMELINE, limit=limit))[::-1]
+            texts = [item["text"] for page in pages for item in page["events"]]
+            assert texts == [f"line {n}" for n in range(260)]
+
+    def test_the_user_id_and_the_keywords_are_not_shown(self, store, site):
+        store.write(refund())
+        answer = site.get(TIMELINE, "ops").text
+        assert USER not in answer
+        assert "88214417" not in answer
+
+    def test_shared_state_has_documents_of_its_own(self, store, site):
+        store.write(refund())
+        store.client.document("user-state", APP, "users", USER).set({"tier": "gold"})
+        store.client.document("app-state", APP).set({"region": "eu"})
+        assert site.read(f"{S}/state")["shared"] == {
+            "user": {"user:tier": "gold"},
+            "app": {"app:region": "eu"},
+        }
+
+
+def as_read(data):
+    return plain(Value.FromString(type(value := _helpers.encode_value(data)).serialize(value)))
+
+
+def test_both_layouts_decode_from_the_wire_format():
+    for document in (
+        lambda item: item.model_dump(mode="json", exclude_none=True),
+        lambda item: writers.java_event(item, APP, "user"),
+    ):
+        events = [decode(as_read(document(item)), item.id, (), None, 0) for item in refund()]
+        assert [e.kind for e in events] == ["message", "tool_call", "tool_result", "final"]
+        assert events[1].calls[0].args == {"order_id": "88214417", "amount": 59.9}
+        assert [e.at - START for e in events] == [0, 1, 2, 3]
+
+
+def test_javas_times_sort_as_times():
+    times = [writers.java_time(START + offset) for offset in (0, 0.000001, 0.12, 0.120001, 1)]
+    assert sorted(times) != times
+    assert sorted(times[::-1], key=_sortable) == times

@@ -1,0 +1,94 @@
+"""What is particular to ADK's SQLite file."""
+
+import json
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from adk_inspect.stores.decode import MAX_EVENT_WEIGHT
+from adk_inspect.stores.sessions import sql
+from tests.support import writers
+from tests.support.events import numbered, refund, user
+from tests.support.site import SESSIONS, S, refusal
+
+TIMELINE = f"{S}/timeline"
+
+
+@pytest.fixture
+def store(tmp_path):
+    return writers.sqlite(tmp_path)
+
+
+@pytest.fixture
+def database(tmp_path):
+    return tmp_path / "sessions.db"
+
+
+def replace_row(database, event_id, payload):
+    with closing(sqlite3.connect(database)) as connection, connection:
+        connection.execute("UPDATE events SET event_data = ? WHERE id = ?", (payload, event_id))
+
+
+def test_reading_changes_no_byte(store, site, database):
+    store.write(refund())
+    before = database.read_bytes(), database.stat().st_mtime_ns
+    for path in (SESSIONS, TIMELINE, f"{S}/state", f"{S}/eval-case"):
+        site.read(path)
+    assert (database.read_bytes(), database.stat().st_mtime_ns) == before
+
+
+def test_a_missing_file_is_named_and_not_created(site, database):
+    assert "missing" in site.get(TIMELINE).json["detail"]
+    assert not database.exists()
+
+
+def test_a_file_that_is_no_database(site, database):
+    database.write_text("private words " * 100)
+    response = site.get(TIMELINE)
+    assert refusal(response) == (503, "session_store_unavailable")
+    assert "not a SQLite file" in response.json["detail"]
+
+
+def test_a_locked_file(store, make_site, database):
+    store.write(refund())
+    site = make_site(limits={"timeout_seconds": 2})
+    with closing(sqlite3.connect(database)) as agent:
+        agent.execute("PRAGMA locking_mode = EXCLUSIVE")
+        agent.execute("BEGIN EXCLUSIVE")
+        assert refusal(site.get(TIMELINE)) == (503, "session_store_unavailable")
+    assert site.get(TIMELINE).status_code == 200
+
+
+@pytest.mark.parametrize(
+    ("payload", "why"),
+    [
+        (lambda: '{"author": "us', "damaged"),
+        (lambda: b"\xff\xfe", "damaged"),
+        (lambda: "[" * 5000 + "]" * 5000, "damaged"),
+        (lambda: json.dumps({"author": "a" * MAX_EVENT_WEIGHT}), "too_large"),
+        (lambda: json.dumps({"content": [[]] * 1_000_000}), "too_large"),
+    ],
+)
+def test_a_row_that_cannot_be_read_says_why(store, site, database, payload, why):
+    store.write(refund())
+    replace_row(database, "e00001", payload())
+    events = site.read(TIMELINE)["events"]
+    assert [e["kind"] for e in events] == ["message", "unreadable", "tool_result", "final"]
+    assert (events[1]["id"], events[1]["system"]) == ("e00001", why)
+
+
+def test_large_events_make_shorter_pages_and_none_is_lost(store, site):
+    store.write(numbered(user("word " * 1_000_000) for _ in range(8)))
+    pages = [[e["id"] for e in page["events"]] for page in site.pages(TIMELINE, "ops")]
+    assert len(pages) > 1
+    assert [name for page in pages[::-1] for name in page] == [f"e{n:05}" for n in range(8)]
+
+
+def test_a_page_reads_about_one_page(store, site, monkeypatch):
+    store.write(numbered(user("Hi") for _ in range(700)))
+    rows, decode = [], sql.decode_json
+    monkeypatch.setattr(sql, "decode_json", lambda *row: rows.append(row) or decode(*row))
+    for page in site.pages(TIMELINE):
+        assert len(page["events"]) <= len(rows) < 300
+        rows.clear()

@@ -22,7 +22,7 @@ from adk_inspect.redaction.text import KnownValues, Masker
 
 EXAMPLES = Path(__file__).parent / "redaction_examples"
 MARKED = re.compile(r"\[\[([A-Z_]+) (.+?)\]\](?!\])", re.DOTALL)
-MASK = re.compile(r"\[[A-Z_]+\]|\*{4}[^\W_]{0,4}")
+MASK = re.compile(r"\[[A-Z_]+\]|\*{4}[^\W_]{1,4}|\*{4}(?!\**[^\W_])")
 WORD = re.compile(r"[^\W_]+")
 GROUPS = {"PERSON": "names", "ADDRESS": "addresses", "DOB": "birth dates"}
 TARGETS_ALONE = {

@@ -4,10 +4,9 @@ import re
 from collections.abc import Mapping
 from functools import lru_cache
 
-from adk_inspect.redaction.text import is_secret_key
-from adk_inspect.redaction.text.credentials import find_secrets
-from adk_inspect.redaction.text.passage import Passage
-from adk_inspect.redaction.text.spans import render
+from adk_inspect.redaction.text import is_secret_key, mask_secrets
+
+__all__ = ["is_credential", "mask_secrets"]
 
 # Where ADK's credential services and Google toolsets keep tokens, in state and in calls.
 _ADK_AUTH_KEY = re.compile(
@@ -26,9 +25,3 @@ def is_credential(key: str, value: object) -> bool:
     if _names_credential(key[-200:]):
         return True
     return isinstance(value, Mapping) and not _AUTH_FIELDS.isdisjoint(value)
-
-
-def mask_secrets(text: str) -> str:
-    """Masks passwords, keys and tokens, and nothing else."""
-    passage = Passage(text)
-    return render(text, passage.as_typed(list(find_secrets(passage))))

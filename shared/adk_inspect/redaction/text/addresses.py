@@ -1,8 +1,11 @@
 """Postal addresses: a street line or a postcode is the anchor, and the rest grows from it."""
 
 import re
-from collections.abc import Iterator
+import string
+from collections.abc import Callable, Iterable
 
+from adk_inspect.redaction.text.finders import Find, runs_on
+from adk_inspect.redaction.text.lazy import lazy_regex
 from adk_inspect.redaction.text.lexicon import (
     GRAMMAR,
     NAME_PARTICLES,
@@ -12,7 +15,7 @@ from adk_inspect.redaction.text.lexicon import (
 )
 from adk_inspect.redaction.text.names import GREETINGS
 from adk_inspect.redaction.text.numbers import UNIT
-from adk_inspect.redaction.text.passage import Passage
+from adk_inspect.redaction.text.passage import BEYOND_ASCII, Passage
 from adk_inspect.redaction.text.spans import Kind, Span
 
 _STREETS = word_set("""
@@ -40,41 +43,41 @@ _PLACE_WORDS = (STREET_WORDS - {"via", "run", "close", "place", "way", "u"}) | w
 _CONNECTORS = NAME_PARTICLES | word_set("in upon am an sur do des las los")
 
 
-def _any_of(words: frozenset[str]) -> str:
+def _any_of(words: Iterable[str]) -> str:
     return f"(?:{'|'.join(sorted(words, key=lambda word: (-len(word), word)))})"
 
 
 _HOUSE = r"\d{1,6}[a-z]?(?:[-/]\d{1,4}[a-z]?){0,2}"
 _NAME = r"(?:[^\W\d_][\w'-]{0,24}+\.?|\d{1,3}(?:st|nd|rd|th))"
 _START = r"(?<![\w$€£.:/-])"
-_NUMBER_FIRST = re.compile(
+_NUMBER_FIRST = lazy_regex(
     rf"{_START}{_HOUSE},? {{1,3}}(?P<name>(?:{_NAME} {{1,3}}){{0,4}}?)"
     rf"(?P<type>{_any_of(_STREETS | _VAGUE_STREETS | _LEADING_STREETS)})\b(?![_'-])"
 )
-_TYPE_FIRST = re.compile(
+_TYPE_FIRST = lazy_regex(
     rf"\b(?P<type>{_any_of(_LEADING_STREETS)})\.? (?P<name>(?:{_NAME} ){{0,4}}?{_NAME}),? "
     rf"(?:no?\.? ?|#)?{_HOUSE}\b"
 )
-_COMPOUND_ENDING = (
-    r"(?:strasse|str|weg|platz|gasse|allee|damm|ufer|straat|laan|gracht|plein|kade|gatan|vagen|vej"
-    r"|veien|vegen|gade|gata|katu|ntie|vegur|braut)"
+_COMPOUND_ENDINGS = tuple(
+    word_set("""
+    strasse str weg platz gasse allee damm ufer straat laan gracht plein kade gatan vagen vej veien
+    vegen gade gata katu ntie vegur braut
+""")
 )
-# Searched backwards, from each digit, which costs a fraction of trying every letter.
-_COMPOUND_WORD = re.compile(rf"\d ?\.?(?:{_COMPOUND_ENDING[3:-1][::-1]})")
-_TYPE_LAST = re.compile(
-    rf"\b(?:[a-z-]{{2,40}}{_COMPOUND_ENDING}"
+_TYPE_LAST = lazy_regex(
+    rf"\b(?:[a-z-]{{2,40}}{_any_of(_COMPOUND_ENDINGS)}"
     rf"|(?P<name>[a-z-]{{3,30}}+) {_any_of(_TRAILING_STREETS)})\.? ?{_HOUSE}\b"
 )
 # Any street in the continental order, known by the postcode and town that follow its number.
-_NUMBER_AND_TOWN = re.compile(
+_NUMBER_AND_TOWN = lazy_regex(
     r" \d{1,4}[a-z]?(?:, |,?\r?\n)(?:\d{4,5}|\d{3} \d\d|\d\d-\d{3}|\d{4}-\d{3}) ([A-Z][a-z]{2,})"
 )
-_CORNER = re.compile(r"\bcorner of (?:[\w.'-]{1,24}+ ){1,5}?(?:and|&) ")
-_NUMBERLESS = re.compile(
+_CORNER = lazy_regex(r"\bcorner of (?:[\w.'-]{1,24}+ ){1,5}?(?:and|&) ")
+_NUMBERLESS = lazy_regex(
     r"\b(?:[A-Z][a-z]{2,20}+ ){1,2}(?:Street|Road|Avenue|Boulevard|Crescent)\b"
 )
 _BOX_WORDS = word_set("box postfach apartado apt apartment flat suite psc plot house h blk")
-_BOX = re.compile(
+_BOX = lazy_regex(
     r"\b(?:(?:p\.? ?o\.? ?|gpo |post office |(?:psc|unit) \d{1,5},? )box|postfach|apartado"
     r"|apt\.?|apartment|flat|suite|blk|(?:plot|house|flat|h\.?) ?no\.?|plot) ?#?\d{1,6}[a-z]?\b(?![.,:]\d|%)"
 )
@@ -82,69 +85,77 @@ _STATES = (
     "A[KLRZ]|C[AOT]|D[CE]|FL|GA|HI|I[ADLN]|K[SY]|LA|M[ADEINOST]|N[CDEHJMVY]|O[HKR]|PA|RI|S[CD]|T[NX]"
     "|UT|V[AT]|W[AIVY]|A[AEP]"
 )
-_POSTCODE = re.compile(
+_POSTCODE = lazy_regex(
     rf"\b(?:(?<=[a-zO,] )(?:(?!ID)(?:{_STATES}) \d{{5}}(?:-\d{{4}})?|(?:NSW|VIC|QLD|TAS) \d{{4}})"
     r"|(?i:[a-z]{1,2}\d[a-z\d]? \d(?!st|nd|rd|th|[ap]m|[gmt]b)[abd-hjlnp-uw-z]{2}"
     r"|[a-z]\d[a-z] \d[a-z]\d))\b"
 )
-_POSTCODE_ENDING = re.compile(r" \d(?:\d{3,5}\b|\d\d \d|\d\d?-\d|[a-z]\w\b)")
-_STREET_BEFORE = re.compile(r"(?:\b[A-Z][A-Za-z]{2,20},? ){1,3}$")
-_AFTER_PLACE = re.compile(
+_STREET_BEFORE = lazy_regex(r"(?:\b[A-Z][A-Za-z]{2,20},? ){1,3}$")
+_AFTER_PLACE = lazy_regex(
     r"\b([A-Za-z]{4,14}+)(?:,| -)? (?:\d{3}-\d{4}|\d{5,6})\b(?![.,-]\d| [a-z]+s\b)"
 )
-_REVERSED_PART = re.compile(r"[ ,]{1,3}+([\w'/-]{1,30}+)")
+_REVERSED_PART = lazy_regex(r"[ ,]{1,3}+([\w'/-]{1,30}+)")
 # What may stand before an anchor: a building's number, or a street that no list describes.
-_LEAD = re.compile(
+_LEAD = lazy_regex(
     r"(?<![\w$€£.:,/-])(?:\d{1,6}[A-Za-z]?,? ){0,2}(?:(?:[A-Z][\w'-]{1,24}\.? ){1,3}\d{1,5}\.?,?\s{1,3})?$"
 )
 _POSTCODE_WORDS = word_set("zip zipcode postcode postal post plz cep eircode")
-_LABELLED_POSTCODE = re.compile(
+_LABELLED_POSTCODE = lazy_regex(
     r"\b(?:zip ?(?:code)?|post(?:al)? ?code|plz|cep|eircode)(?: is| was| to)?[ :=\"']{1,4}"
     r"([a-z]{0,2}\d[a-z\d]{1,6}(?:[ -](?:\d[a-z\d]{2,3}))?)\b"
 )
+_ZIP = lazy_regex(r"(?<![\w$€£#.,-])\d{5}(?:-\d{4})?(?![\w-]|[.,]\d)")
 _MOVING_WORDS = word_set("""
     address live lives living located moved moving reside ship shipped deliver delivered send sent
     mail direccion adresse wohne
 """)
-CUE_WORDS = word_set("street road avenue boulevard crescent corner")
-_CUE = re.compile(
+_CUE = lazy_regex(
     r"\b(?:(?P<sure>address(?: is| was| to| as| with| should be|\? it'?s|\? it is)|adresse (?:ist|est)"
     r"|(?:live|lives|living|reside|located) (?:at|on)|direccion es)"
     r"|(?:mov|ship|deliver|sen|mail)[a-z]{1,4}(?: [a-z]{2,9}){0,2}? to|(?:ship|deliver|mail) to)"
     r"[:\s]{1,4}"
 )
-_UNSPACED = re.compile(
+_UNSPACED = lazy_regex(
     "(?:\u3012 ?\\d{3}-?\\d{4} ?)?[\u3400-\u9fff]{2,8}[\u5e02\u533a\u90fd\u770c\u7701]"
     "[\u3400-\u9fff]{1,16}\\d[\\d\u4e01\u76ee\u756a\u5730\u53f7\u5ba4\u697c-]{1,20}"
 )
-_PART = re.compile(
+_PART = lazy_regex(
     r"(?P<gap>[ \t,.>#\r\n-]{0,8}+)(?P<word>[^\W_]{1,30}+(?:['/-][^\W_]{1,20}+){0,3})"
 )
-_NOT_A_PART = re.compile(
+_NOT_A_PART = lazy_regex(
     r"[@_]|[.,:]\d\d(?!\d)|\.[a-z]|[ a-z]{0,12}:|%|(?<=\d)[ -]\d{3,4}[ -]\d{3}"
 )
-_COUNT = re.compile(rf"[\d-]+ ?{UNIT}\b")
-_POSTCODE_AHEAD = re.compile(
+_COUNT = lazy_regex(rf"[\d-]+ ?{UNIT}\b")
+_POSTCODE_AHEAD = lazy_regex(
     r"(?:[ ,>\r\n]{1,4}[a-z]{2,20}+){0,3}[ ,>\r\n]{1,4}(?:\d{5}\b|[a-z]{1,2}\d\w? \d[a-z])"
 )
-_REST_OF_SHORT_LINE = re.compile(r"(?: [A-Z][\w'-]{1,20}){0,3} ?(?:[,\r\n]|$)")
-_STATE = re.compile(_STATES, re.IGNORECASE)
-_PREPOSITION = re.compile(r"(?:\b(?:at|to|is|on|from|address)|^|[:\n])\W{0,3}$")
+_REST_OF_SHORT_LINE = lazy_regex(r"(?: [A-Z][\w'-]{1,20}){0,3} ?(?:[,\r\n]|$)")
+_STATE = lazy_regex(_STATES, re.IGNORECASE)
+_PREPOSITION = lazy_regex(r"(?:\b(?:at|to|is|on|from|address)|^|[:\n])\W{0,3}$")
 _NOT_STREET_NAMES = word_set("""
     hard test flash usb ssd disk external parking different other more possible star bonus reward
     loyalty extra data decimal easy mile km tb gb
 """)
-_NOUN_FOLLOWS = re.compile(r" (?:trip|bike|sign|map|test|light|food|closure|toll|work)s?\b")
+_NOUN_FOLLOWS = lazy_regex(r" (?:trip|bike|sign|map|test|light|food|closure|toll|work)s?\b")
 _ABBREVIATIONS = word_set("st rd ave av blvd dr ln ct apt ste no str u ul n s e w")
 _MOST_PARTS = 18
 
 
-def find_addresses(passage: Passage) -> Iterator[Span]:
-    covered = 0
-    for start, end in sorted(_anchors(passage)):
-        if end > covered:
-            covered = end_of_address(passage, end)
-            yield Span(_start_of_address(passage.text, start), covered, Kind.ADDRESS)
+_Anchors = Iterable[tuple[int, int]]
+
+
+def _grown(find_anchors: Callable[[Passage], _Anchors]) -> Find:
+    """Turn a function that finds the core of an address into one that finds all of it."""
+
+    def find(passage: Passage) -> list[Span]:
+        spans, covered = [], 0
+        for start, end in find_anchors(passage):
+            if end > covered:
+                covered = end_of_address(passage, end)
+                spans.append(Span(_start_of_address(passage.text, start), covered, Kind.ADDRESS))
+        return spans
+
+    return find
 
 
 def _start_of_address(text: str, start: int) -> int:
@@ -152,42 +163,75 @@ def _start_of_address(text: str, start: int) -> int:
     return lead.start() if lead and GRAMMAR.isdisjoint(lead[0].lower().split()) else start
 
 
-def _anchors(passage: Passage) -> Iterator[tuple[int, int]]:
-    text, lower, words = passage.text, passage.lower, passage.words
-    has_street = not STREET_WORDS.isdisjoint(words)
-    if not CUE_WORDS.isdisjoint(words):
-        for match in _CORNER.finditer(lower):
-            if text[match.start() + len("corner of ")].isupper() or re.search(r"\d", match[0]):
-                yield match.start() + len("corner of "), match.end() - 1
-        for match in _NUMBERLESS.finditer(text):
-            if GRAMMAR.isdisjoint(match[0].lower().split()) and match[0] != "Wall Street":
-                yield match.span()
-    if not passage.has_digit:
-        return
-    if has_street:
-        yield from _streets(passage)
-    if not _TRAILING_STREETS.isdisjoint(words) or _COMPOUND_WORD.search(lower[::-1]):
-        for match in _TYPE_LAST.finditer(lower):
-            if not (match["name"] and is_common(match["name"])):
-                yield match.span()
-    if not _BOX_WORDS.isdisjoint(words):
-        yield from (m.span() for m in _BOX.finditer(lower) if not _is_count(lower, m))
-    if _POSTCODE_ENDING.search(lower) or "\n" in text:
-        yield from _postcodes(text)
-    if not _POSTCODE_WORDS.isdisjoint(words):
-        yield from (match.span(1) for match in _LABELLED_POSTCODE.finditer(lower))
-    if not _MOVING_WORDS.isdisjoint(words):
-        yield from _after_cues(passage)
-    if not text.isascii():
-        yield from (match.span() for match in _UNSPACED.finditer(text))
+@runs_on(words=word_set("street road avenue boulevard crescent corner"))
+@_grown
+def _streets_without_number(passage: Passage) -> _Anchors:
+    for match in _NUMBERLESS.finditer(passage.text):
+        if GRAMMAR.isdisjoint(match[0].lower().split()) and match[0] != "Wall Street":
+            yield match.span()
+    for match in _CORNER.finditer(passage.lower):
+        start = match.start() + len("corner of ")
+        if passage.text[start].isupper() or "0" in passage.shape[start : match.end()]:
+            yield start, match.end() - 1
 
 
-def _postcodes(text: str) -> Iterator[tuple[int, int]]:
-    for match in _POSTCODE.finditer(text):
-        yield _start_before_postcode(text, match.start()), match.end()
-    for match in _AFTER_PLACE.finditer(text):
+@runs_on(needs_digit=True)
+def _compound_streets(passage: Passage) -> Iterable[Span]:
+    """As in "Lindenweg 4", where the kind of street ends a word that no list holds."""
+    for word in passage.unusual:
+        if word[0].isalpha() and word.rstrip(string.digits).endswith(_COMPOUND_ENDINGS):
+            return _streets_before_number.find(passage)
+    return ()
+
+
+@runs_on(words=_TRAILING_STREETS, needs_digit=True)
+@_grown
+def _streets_before_number(passage: Passage) -> _Anchors:
+    for match in _TYPE_LAST.finditer(passage.lower):
+        if not (match["name"] and is_common(match["name"])):
+            yield match.span()
+
+
+@runs_on(words=_BOX_WORDS, needs_digit=True)
+@_grown
+def _boxes_and_flats(passage: Passage) -> _Anchors:
+    return [m.span() for m in _BOX.finditer(passage.lower) if not _is_count(passage.lower, m)]
+
+
+@runs_on(words=_POSTCODE_WORDS, needs_digit=True)
+@_grown
+def _labelled_postcodes(passage: Passage) -> _Anchors:
+    found = [match.span(1) for match in _LABELLED_POSTCODE.finditer(passage.lower)]
+    if "zip" in passage.words or "zipcode" in passage.words:
+        found += [match.span() for match in _ZIP.finditer(passage.lower)]
+    return sorted(found)
+
+
+@runs_on(shapes=[BEYOND_ASCII], needs_digit=True)
+@_grown
+def _unspaced_addresses(passage: Passage) -> _Anchors:
+    return [match.span() for match in _UNSPACED.finditer(passage.text)]
+
+
+@runs_on(shapes=["AA 0000", " 0AA", " 0aa", " 0A0", " 0a0"])
+@_grown
+def _postcodes(passage: Passage) -> _Anchors:
+    for match in _POSTCODE.finditer(passage.text):
+        yield _start_before_postcode(passage.text, match.start()), match.end()
+
+
+@runs_on(words=PLACES, needs_digit=True)
+@_grown
+def _places_with_postcode(passage: Passage) -> _Anchors:
+    for match in _AFTER_PLACE.finditer(passage.text):
         if match[1].lower() in PLACES:
-            yield _start_before_postcode(text, match.start()), match.end()
+            yield _start_before_postcode(passage.text, match.start()), match.end()
+
+
+@runs_on(shapes=["00 Aaa"])
+@_grown
+def _streets_before_town(passage: Passage) -> _Anchors:
+    text = passage.text
     for match in _NUMBER_AND_TOWN.finditer(text):
         street = _STREET_BEFORE.search(text, max(0, match.start() - 50), match.start() + 1)
         if street and not is_common(match[1].lower()):
@@ -214,23 +258,26 @@ def _is_count(lower: str, match: re.Match[str]) -> bool:
     return _COUNT.match(lower, match.end() - 1) is not None
 
 
-def _streets(passage: Passage) -> Iterator[tuple[int, int]]:
-    text, lower = passage.text, passage.lower
+@runs_on(words=_STREETS | _VAGUE_STREETS | _LEADING_STREETS, needs_digit=True)
+@_grown
+def _streets_after_number(passage: Passage) -> _Anchors:
     position = 0
-    while match := _NUMBER_FIRST.search(lower, position):
+    while match := _NUMBER_FIRST.search(passage.lower, position):
         position = match.start("name")
         if _is_street(passage, match):
             yield match.span()
-    if not _LEADING_STREETS.isdisjoint(passage.words):
-        for match in _TYPE_FIRST.finditer(lower):
-            name = [word for word in match["name"].split() if word not in _CONNECTORS]
-            is_english = match["type"] in ("via", "place")
-            is_plain = all(map(is_common, name))
-            if not GRAMMAR.isdisjoint(name):
-                continue
-            is_carrier = is_english and not text[match.start()].isupper() and len(name) < 2
-            if not (is_plain and is_english) and not is_carrier and not _is_count(lower, match):
-                yield match.span()
+
+
+@runs_on(words=_LEADING_STREETS, needs_digit=True)
+@_grown
+def _streets_led_by_kind(passage: Passage) -> _Anchors:
+    """As in "Calle Mayor 4". In English, "via" and "place" lead to carriers and orders."""
+    for match in _TYPE_FIRST.finditer(passage.lower):
+        name = [word for word in match["name"].split() if word not in _CONNECTORS]
+        is_carrier = len(name) < 2 and not passage.text[match.start()].isupper()
+        is_english = match["type"] in ("via", "place") and (is_carrier or all(map(is_common, name)))
+        if GRAMMAR.isdisjoint(name) and not is_english and not _is_count(passage.lower, match):
+            yield match.span()
 
 
 def _is_street(passage: Passage, match: re.Match[str]) -> bool:
@@ -256,9 +303,13 @@ def _is_street(passage: Passage, match: re.Match[str]) -> bool:
     return name[-1] not in _NOT_STREET_NAMES and (is_placed or (is_high and len(name) < 3))
 
 
-def _after_cues(passage: Passage) -> Iterator[tuple[int, int]]:
+@runs_on(words=_MOVING_WORDS, needs_digit=True)
+@_grown
+def _announced_addresses(passage: Passage) -> _Anchors:
     """After "I live at", any run of address parts that holds a number and an uncommon word."""
     for cue in _CUE.finditer(passage.lower):
+        if "0" not in passage.shape[cue.end() : cue.end() + 80]:
+            continue
         end = end_of_address(passage, cue.end())
         parts = re.findall(r"[^\W_]+", passage.text[cue.end() : end])
         numbers = sum(part[0].isdigit() for part in parts)
@@ -310,3 +361,19 @@ def _is_part(passage: Passage, part: re.Match[str], previous: str) -> bool:
         is_own_line = _REST_OF_SHORT_LINE.match(passage.text, part.end()) is not None
         return typed[0].isupper() and is_own_line and "\n" in part["gap"] and word not in GREETINGS
     return typed[0].isupper() and not word.endswith("day")
+
+
+FINDERS = (
+    _streets_after_number,
+    _streets_before_number,
+    _streets_led_by_kind,
+    _streets_before_town,
+    _streets_without_number,
+    _compound_streets,
+    _boxes_and_flats,
+    _postcodes,
+    _labelled_postcodes,
+    _places_with_postcode,
+    _announced_addresses,
+    _unspaced_addresses,
+)

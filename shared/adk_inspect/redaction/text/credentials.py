@@ -1,14 +1,16 @@
 """Secrets, known by their shape or by the sentence around them."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
+from adk_inspect.redaction.text.finders import runs_on
 from adk_inspect.redaction.text.labels import label_before
+from adk_inspect.redaction.text.lazy import lazy_regex
 from adk_inspect.redaction.text.lexicon import GRAMMAR, is_common, word_set
 from adk_inspect.redaction.text.passage import Passage
 from adk_inspect.redaction.text.spans import Kind, Span
 
-_PREFIXED = re.compile(
+_PREFIXED = lazy_regex(
     r"(?<![A-Za-z0-9])(?:"
     r"(?:[sprw]k|key)[-_](?:live|test|prod|proj|ant)[-_][\w-]{6,}+|sk[-_][\w-]{16,}+"
     r"|(?:gh[pousr]|github_pat|whsec|hf|npm|shp(?:at|ss|ca)|dop_v1|gsk)_(?![a-z_]++\b)\w{12,}+"
@@ -16,33 +18,37 @@ _PREFIXED = re.compile(
     r"|(?:ya29\.|SG\.|hvs\.|1//0|eyJ)[\w.=+/-]{16,}+|\$(?:2[aby]|argon2\w{1,2}|[56y])\$\S{16,}+)",
     re.ASCII,
 )
-_PRIVATE_KEY = re.compile(
+_PRIVATE_KEY = lazy_regex(
     r"-{3,5} ?BEGIN [A-Z ]{0,24}PRIVATE KEY[A-Z ]{0,8}-{3,5}"
     r"(?:[^-]++|-(?!-{2,4} ?END))*+(?:-{3,5} ?END [A-Z ]{0,40}-{0,5})?",
     re.IGNORECASE,
 )
-_IN_CONTEXT = re.compile(
-    r"://[^\s:/@]{0,128}+:(?P<url>[^\s/]{1,128})@"
+_IN_CONTEXT = lazy_regex(
+    r"://[^\s:/@]{0,128}+:(?!\d{1,5}[/?])(?P<url>[^\s\"']{1,128})@(?=[\w\[])"
     r"|\b(?:bearer|basic) {1,3}(?![a-z-]{1,24}+(?![\w~+/=]|\.\w))(?P<header>[\w.~+/=-]{8,}+)"
     r"|\s(?:-u|--user) ['\"]?[^\s:]{1,64}+:(?P<curl>[^\s'\"]++)"
     r"|\b(?:mysql\w{0,5}|sshpass|login)\b[^\n]{0,80}? -p ?(?P<flag>\S++)"
     r"|--[a-z-]{0,20}(?:password|token|secret|api-key) {1,3}(?P<option>[^\s-]\S*+)"
     r"|\bcookie: {0,3}(?P<cookies>[\w.-]{1,64}+=[^\r\n'\"]*+)"
+    r"|\bidentified (?:with \w{1,30} )?by ['\"](?P<sql>[^'\"\n]{1,128}+)"
+    r"|\blogin [^\s:]{1,64}+\s{1,9}password (?P<netrc>\S++)"
+    r"|[?&](?:code|key|signature)=(?P<query>[\w%/.~+-]{12,}+)"
     r"|(?:slack\.com/services|/api/webhooks)/(?P<hook>[\w/-]++)"
 )
-_CONTEXT_WORDS = word_set("bearer basic mysql mysqldump sshpass login slack webhooks curl cookie")
-_LONG_TOKEN = re.compile(r"(?<![\w+/-])[\w+/-]{20,}+={0,2}", re.ASCII)
-_RUN_BYTES = bytes(byte > 32 for byte in range(256))
+_CONTEXT_WORDS = word_set("""
+    bearer basic mysql mysqldump sshpass login slack webhooks curl cookie identified
+""")
+_LONG_TOKEN = lazy_regex(r"(?<![\w+/-])[\w+/-]{20,}+={0,2}", re.ASCII)
+_RUNS = bytes(byte > 32 for byte in range(256))
 _LONG_RUN = b"\x01" * 14
-_PRONOUNCEABLE = re.compile(r"[A-Z]?[a-z]{3,}")
-_RUN = re.compile(r"[A-Z]?[a-z]+|[A-Z]+|\d+")
+_PRONOUNCEABLE = lazy_regex(r"[A-Z]?[a-z]{3,}")
+_RUN = lazy_regex(r"[A-Z]?[a-z]+|[A-Z]+|\d+")
 
 _SECRET_WORDS = word_set("""
     password passwords passwd pw pwd pass passcode passphrase passwort contrasena passe senha pin
     cvv cvv2 cvc otp 2fa mfa code key apikey token secret phrase credentials creds login answer word
 """)
-CUE_WORDS = _SECRET_WORDS | _CONTEXT_WORDS
-_CUE = re.compile(
+_CUE = lazy_regex(
     r"\b(?:(?P<phrase>(?:seed|recovery|secret) phrase|passphrase)"
     r"|(?P<password>pass ?words?|pass(?= is )|passwd|pwd?|passwort|contrasena|mot de passe|senha"
     r"|(?:security|secret) (?:answer|word)|memorable word|answer to (?:my|the) security question)"
@@ -51,30 +57,37 @@ _CUE = re.compile(
     r"|gate|door|the|my) code)"
     r"|(?P<token>key|apikey|token|secret|credentials|creds|login|pass))\b"
 )
-_LINK = re.compile(
+_LINK = lazy_regex(
     r"(?: (?:for|on|of) [^\s:]{1,40}(?: [^\s:]{1,20}){0,2}?)?"
     r"(?:(?:'s| (?:is|was|ist|es|est|to|as|should be|will be))(?: now| still| just| set to)?:?"
     r"| ?[:=]| -) {1,3}"
 )
-_NEXT_TOKEN = re.compile(r"\s{0,3}+(\S++)")
-_SHORT_CODE = re.compile(
+_NEXT_TOKEN = lazy_regex(r"\s{0,3}+(\S++)")
+_SHORT_CODE = lazy_regex(
     r"[^\d\n.?!$€£#]{0,32}?(?<![\w-])(\d(?:[ -]?\d){2,11}+)(?![\w%]|[.,:/]\d| (?:times|sec|min))"
 )
-_NOT_A_CODE = re.compile(r"\b(?:card|account|order|error|ending|since|in|call|phone|charged?)\b")
-_LONG_WORD = re.compile(r"[a-z]{12,200}+\b(?![.@:])")
-_CODE_FIRST = re.compile(
+_NOT_A_CODE = lazy_regex(r"\b(?:card|account|order|error|ending|since|in|call|phone|charged?)\b")
+_LONG_WORD = lazy_regex(r"[a-z]{12,200}+\b(?![.@:])")
+_CODE_FIRST = lazy_regex(
     r"\b(\d{3} ?\d{1,5}) is (?:your|my|the) (?:\w{1,20} ){0,3}(?:code|otp|pin)\b"
 )
-_PHRASE = re.compile(r"[a-z]{2,12}+(?:[ ,]{1,2}[a-z]{2,12}+){2,23}+")
-_QUOTED = re.compile(r"""(["'`])(.{3,120}?)\1(?!\w)""")
-_SAID_AFTER = re.compile(r" (?:is|was|as) (?:my|the|your) (?:new |old |current )?$")
-_STRONG = re.compile(r"[A-Za-z][^A-Za-z]{0,3}\d|\d[A-Za-z]{3}|[A-Za-z][!#$%^&*@]+\w")
-_READABLE_TOKEN = re.compile(r"://|@.*\.[a-z]|^\d+[-+]?[a-z]+$|^v?[\d.]+$|^[A-Z][A-Z_]*[-_]\d+$")
-_AFTER_EXPIRY = re.compile(r"\d{4}[ ,|]{1,3}\d\d/\d\d(?:\d\d)?[ ,|]{1,3}(\d{3,4})(?![\w.,:/]?\d)")
-_PASSWORD_SYMBOL = re.compile(r"[!@#$%^&*]")
-_PASSWORD_SHAPE = re.compile(
+_PHRASE = lazy_regex(r"[a-z]{2,12}+(?:[ ,]{1,2}[a-z]{2,12}+){2,23}+")
+_QUOTED = lazy_regex(r"""(["'`])(.{3,120}?)\1(?!\w)""")
+_SAID_AFTER = lazy_regex(r" (?:is|was|as) (?:my|the|your) (?:new |old |current )?$")
+_STRONG = lazy_regex(r"[A-Za-z][^A-Za-z]{0,3}\d|\d[A-Za-z]{3}|[A-Za-z][!#$%^&*@]+\w")
+_READABLE_TOKEN = lazy_regex(r"://|@.*\.[a-z]|^\d+[-+]?[a-z]+$|^v?[\d.]+$|^[A-Z][A-Z_]*[-_]\d+$")
+_AFTER_EXPIRY = lazy_regex(r"\d{4}[ ,|]{1,3}\d\d/\d\d(?:\d\d)?[ ,|]{1,3}(\d{3,4})(?![\w.,:/]?\d)")
+_PASSWORD_SYMBOL = lazy_regex(r"[!@#$%^&*]")
+_MIXED_SHAPE = lazy_regex(r"0(?:(?<=[aA!@#$%^&*]0)(?<! [#$]0)|[aA!@#$%^&*][aA])")
+_PASSWORD_SHAPE = lazy_regex(
     r"(?<![^\s\"'`(])(?=\S{0,40}\d)(?=[\w.-]{0,40}[!@#$%^&*])(?=\S{0,40}[a-z].?[a-z])(?!\w{2,8}#\d)"
     r"[\w!@#$%^&*.-]{8,40}+(?![^\s\"'`),?])"
+)
+# Code that fetches a secret, a template's slot for one, or a mask.
+_REFERENCE = lazy_regex(
+    r"\$\{|\{\{|\$[A-Z_]{4,}$|%\(?\w*\)?s$|<[a-zA-Z_ -]+>$|\[(?:[A-Z_]+|redacted)\]\W*$"
+    r"|(?:process\.env|self|this|settings|config|request|req)\.[A-Za-z_.]+\W*$"
+    r"|[a-zA-Z_]{2,}(?:\.[a-zA-Z_]+)*(?:\(\)|[(\[][\"']|\([a-z_]+[,)])|(?:str|string|bytes)\W*$"
 )
 _PUNCTUATION = ".,;:?()\"'`"
 _DESCRIPTIONS = word_set("""
@@ -85,30 +98,32 @@ _DESCRIPTIONS = word_set("""
 """)
 
 
-def find_secrets(passage: Passage) -> Iterator[Span]:
-    text, words = passage.text, passage.words
-    if "begin" in words:
-        yield from (Span(*match.span(), Kind.SECRET) for match in _PRIVATE_KEY.finditer(text))
-    if has_long_token(passage):
-        yield from _by_shape(passage)
+@runs_on(words=["begin"])
+def _private_keys(passage: Passage) -> Iterator[Span]:
+    for match in _PRIVATE_KEY.finditer(passage.text):
+        yield Span(*match.span(), Kind.SECRET)
+
+
+@runs_on(words=_CONTEXT_WORDS, shapes=["://", " -a", " --a"])
+def _in_commands_and_headers(passage: Passage) -> Iterator[Span]:
+    for match in _IN_CONTEXT.finditer(passage.lower):
+        yield Span(*match.span(match.lastindex or 0), Kind.SECRET)
+
+
+@runs_on(words=_SECRET_WORDS)
+def _in_sentences(passage: Passage) -> Iterator[Span]:
     if passage.has_digit:
-        yield from _unlabelled(passage)
-    if "://" in text or " -" in text or not _CONTEXT_WORDS.isdisjoint(words):
-        for match in _IN_CONTEXT.finditer(passage.lower):
-            yield Span(*match.span(match.lastindex or 0), Kind.SECRET)
-    if not _SECRET_WORDS.isdisjoint(words):
-        if passage.has_digit:
-            yield from (Span(*m.span(1), Kind.SECRET) for m in _CODE_FIRST.finditer(passage.lower))
-        covered = 0
-        for cue in _CUE.finditer(passage.lower):
-            if cue.start() >= covered and (found := _after_cue(passage, cue)):
-                covered = found[1]
-                yield Span(*found, Kind.SECRET)
+        for match in _CODE_FIRST.finditer(passage.lower):
+            yield Span(*match.span(1), Kind.SECRET)
+    covered = 0
+    for cue in _CUE.finditer(passage.lower):
+        if cue.start() >= covered and (found := _after_cue(passage, cue)):
+            covered = found[1]
+            yield Span(*found, Kind.SECRET)
 
 
-def has_long_token(passage: Passage) -> bool:
-    """Whether anything between two spaces is long enough to be a key."""
-    return _LONG_RUN in passage.text.encode().translate(_RUN_BYTES)
+def is_reference(value: str) -> bool:
+    return _REFERENCE.match(value[:200].lstrip("\"'`")) is not None
 
 
 def could_be_secret(value: str) -> bool:
@@ -121,12 +136,18 @@ def could_be_secret(value: str) -> bool:
         or word.endswith("n't")
     ):
         return False
-    if word.startswith(("${", "{{", "[secret]", "[redacted]", "os.environ", "process.env")):
+    if is_reference(value):
         return False
     return not (word.endswith(("ed", "ing", "ly")) and is_common(word))
 
 
-def _by_shape(passage: Passage) -> Iterator[Span]:
+@runs_on()
+def _keys(passage: Passage) -> Iterable[Span]:
+    has_long_token = passage.shape.encode().translate(_RUNS).find(_LONG_RUN) >= 0
+    return _long_tokens(passage) if has_long_token else ()
+
+
+def _long_tokens(passage: Passage) -> Iterator[Span]:
     for match in _PREFIXED.finditer(passage.text):
         yield Span(match.start(), match.start() + len(match[0].rstrip(".")), Kind.SECRET)
     for match in _LONG_TOKEN.finditer(passage.text):
@@ -137,19 +158,26 @@ def _by_shape(passage: Passage) -> Iterator[Span]:
                 yield Span(*match.span(), Kind.SECRET)
 
 
-def _unlabelled(passage: Passage) -> Iterator[Span]:
-    """A card's security code after its expiry, and what no one would type except as a password."""
+@runs_on(shapes=["00/00 000", "00/00,", "00/00|", "00/00 |", "00/0000 000", "00/0000,", "00/0000|"])
+def _security_codes(passage: Passage) -> Iterator[Span]:
+    """The three digits after a card's number and expiry."""
+    for match in _AFTER_EXPIRY.finditer(passage.text):
+        yield Span(*match.span(1), Kind.SECRET)
+
+
+@runs_on(shapes=[before + symbol for before in "aA0" for symbol in "!@#$%^&*"], needs_digit=True)
+def _unlabelled_passwords(passage: Passage) -> Iterator[Span]:
+    """What no one would type except as a password."""
     text = passage.text
-    if "/" in text:
-        yield from (Span(*m.span(1), Kind.SECRET) for m in _AFTER_EXPIRY.finditer(text))
-    if _PASSWORD_SYMBOL.search(text):
-        is_expected = not _SECRET_WORDS.isdisjoint(passage.words) or " " not in text.strip()
-        for match in _PASSWORD_SHAPE.finditer(text):
-            value = match[0].rstrip(".")
-            has_both_cases = not (value.islower() or value.isupper())
-            is_odd = has_both_cases and _PASSWORD_SYMBOL.search(value.strip("!*$#%"))
-            if (is_expected or is_odd) and not _READABLE_TOKEN.search(value):
-                yield Span(match.start(), match.start() + len(value), Kind.SECRET)
+    is_expected = not _SECRET_WORDS.isdisjoint(passage.words) or " " not in text.strip()
+    if not _MIXED_SHAPE.search(passage.shape):
+        return
+    for match in _PASSWORD_SHAPE.finditer(text):
+        value = match[0].rstrip(".")
+        has_both_cases = not (value.islower() or value.isupper())
+        is_odd = has_both_cases and _PASSWORD_SYMBOL.search(value.strip("!*$#%"))
+        if (is_expected or is_odd) and not _READABLE_TOKEN.search(value):
+            yield Span(match.start(), match.start() + len(value), Kind.SECRET)
 
 
 def _looks_random(token: str) -> bool:
@@ -178,7 +206,7 @@ def _after_cue(passage: Passage, cue: re.Match[str]) -> tuple[int, int] | None:
     if link and cue.lastgroup in ("password", "phrase") and (said := _stated_password(text, start)):
         return said
     if cue.lastgroup == "password":
-        return _strong_token(text, cue.end(), 6, 8) or _said_before(passage, cue.start())
+        return _strong_token(text, cue.end(), 5, 8) or _said_before(passage, cue.start())
     if cue[0] in ("the code", "my code"):
         return None
     if link and (token := _LONG_WORD.match(lower, start)) and not is_common(token[0]):
@@ -229,3 +257,13 @@ def _said_before(passage: Passage, position: int) -> tuple[int, int] | None:
         if _is_strong(value):
             return link.start() - len(value), link.start()
     return None
+
+
+FINDERS = (
+    _private_keys,
+    _keys,
+    _in_commands_and_headers,
+    _in_sentences,
+    _security_codes,
+    _unlabelled_passwords,
+)

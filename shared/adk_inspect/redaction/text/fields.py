@@ -4,12 +4,14 @@ import re
 from collections.abc import Iterator
 
 from adk_inspect.redaction.text.addresses import end_of_address
-from adk_inspect.redaction.text.credentials import could_be_secret
+from adk_inspect.redaction.text.credentials import could_be_secret, is_reference
+from adk_inspect.redaction.text.finders import runs_on
 from adk_inspect.redaction.text.keys import is_bare_name, is_role, key_words, kind_of_key
+from adk_inspect.redaction.text.lazy import lazy_regex
 from adk_inspect.redaction.text.lexicon import GRAMMAR, Word, classify, is_common, word_set
 from adk_inspect.redaction.text.names import looks_like_person
 from adk_inspect.redaction.text.passage import Passage, tokens_of
-from adk_inspect.redaction.text.spans import Kind, Span
+from adk_inspect.redaction.text.spans import NUMBER, Kind, Span
 
 PLACEHOLDERS = word_set("""
     none null nil undefined unknown true false yes no na n_a tbd redacted anonymous pending missing
@@ -17,53 +19,62 @@ PLACEHOLDERS = word_set("""
 """)
 LOCALITY_KEYS = word_set("city town suburb locality county province region state country")
 _ADDRESS_LABELS = word_set("address street zip postcode postal")
-_SEPARATOR = re.compile(r"=>|:=|[:=|>\t]")
-_REVERSED_KEY = re.compile(
+_SEPARATOR = lazy_regex(r"[:=|>\t](?:(?<==)>|(?<=:)=)?(?!(?<=\d:)\d|(?<=:)//)")
+_REVERSED_KEY = lazy_regex(
     r"[ \"'*`\\\]]{0,12}+(?:\)[^()\n]{1,24}\( ?)?([\w.-]{1,60}+(?: [\w'-]{1,20}+){0,3}+)"
 )
-_LEAD_IN = re.compile(r"(?:\*\*|__)?[ \t]{0,40}+(?:\r?\n[ \t]{0,12}+(?![^\n]{0,40}[:=]))?\[?")
-_QUOTED = re.compile(r"""(\\?["'`])((?:(?!\1)(?:\\.|[^\n])){0,600}+)\1""")
-_BARE = re.compile(r"[^\n\r|<>{}\[\]\t;\"]{1,200}+")
-_NEXT_LABEL = re.compile(r"[,.]? {1,8}(?:[A-Za-z_-]{1,20}+)(?: [a-z]{1,10}+){0,2} ?[:=]|&\w{1,20}=")
-_BARE_SECRET = re.compile(r"(?:(?i:bearer|basic|token|digest) )?(\S++)")
-_SECRET_END = re.compile(r"[&;,]\w{1,40}=|</|[\"'`]?[,;.)}\]]{0,3}$")
-_REST_OF_LINE = re.compile(r"[^\r\n]{0,120}+")
-_PLAIN_WORDS = re.compile(r"[\w !]+")
-_NAME_END = re.compile(r"[^\w .,'/-]|\d|(?<=\w\w\w)\. |, (?!\w+$)")
-_SENTENCE_GOES_ON = re.compile(r"(?<=\w{4})\. [A-Z]| (?:and (?![A-Z])|(?:but|please|because) )")
-_NAMED_BEFORE = re.compile(  # name: DB_PASSWORD, value: ...
+_LEAD_IN = lazy_regex(
+    r"(?:\*\*|__|</(?:strong|b|em|label|span|t[dh]|dt)>(?:\s{0,12}<(?:td|dd|span)>)?)?"
+    r"[ \t]{0,40}+(?:\r?\n[ \t]{0,12}+(?![^\n]{0,40}[:=]))?\[?"
+)
+_YAML_BLOCK = lazy_regex(r"[|>][+-]?\r?\n( {1,40}+)(\S[^\n]*+(?:\n\1[^\n]*+)*+)")
+# A label and its value with no separator: table cells, and arguments as in define("PIN", "1").
+_PAIR = lazy_regex(
+    r"<t[dh]>([\w '.-]{2,40}+)</t[dh]>\s{0,24}<td>([^<]{1,200}+)"
+    r"|\(\s?[\"']([\w.-]{2,60}+)[\"'], ?[\"']([^\"'\n]{1,200}+)[\"']\s?\)"
+)
+_QUOTED = lazy_regex(r"""(\\?["'`])((?:(?!\1)(?:\\.|[^\n])){0,600}+)\1""")
+_BARE = lazy_regex(r"[^\n\r|<>{}\[\]\t;\"]{1,200}+")
+_NEXT_LABEL = lazy_regex(r"[,.]? {1,8}(?:[A-Za-z_-]{1,20}+)(?: [a-z]{1,10}+){0,2} ?[:=]|&\w{1,20}=")
+_BARE_SECRET = lazy_regex(r"(?:(?i:bearer|basic|token|digest) )?(\S++)")
+_SECRET_END = lazy_regex(r"[&;,]\w{1,40}=|</|[\"'`]?[,;.)}\]]{0,3}$")
+_REST_OF_LINE = lazy_regex(r"[^\r\n]{0,120}+")
+_PLAIN_WORDS = lazy_regex(r"[\w !]+")
+_NAME_END = lazy_regex(r"[^\w .,'/-]|\d|(?<=\w\w\w)\. |, (?!\w+$)")
+_SENTENCE_GOES_ON = lazy_regex(r"(?<=\w{4})\. [A-Z]| (?:and (?![A-Z])|(?:but|please|because) )")
+_NAMED_BEFORE = lazy_regex(  # name: DB_PASSWORD, value: ...
     r"(?i)\b(?:name|key|field|label)\W{1,5}([a-z][\w. -]{1,60}?)[\"',\s]{1,24}value\W{1,3}$"
 )
-_MORE_CODES = re.compile(r"(?:,? (?=[\w-]{0,12}\d)[\w-]{4,40}+(?![=:.]\S)){1,20}+")
-_CELL = {d: re.compile(rf'(?:^|{re.escape(d)})("[^"]*+"|[^{re.escape(d)}]*+)') for d in ",;|\t"}
+_MORE_CODES = lazy_regex(r"(?:,? (?=[\w-]{0,12}\d)[\w-]{4,40}+(?![=:.]\S)){1,20}+")
+_CELL = {d: lazy_regex(rf'(?:^|{re.escape(d)})("[^"]*+"|[^{re.escape(d)}]*+)') for d in ",;|\t"}
 
 
-def find_fields(passage: Passage) -> Iterator[Span]:
+@runs_on(shapes=[":", "=", "|", "</", "\t"])
+def _labelled_values(passage: Passage) -> Iterator[Span]:
     text = passage.text
-    if ":" in text or "=" in text or "|" in text or "</" in text or "\t" in text:
-        covered = 0
-        for key, position, separator in labelled_positions(text):
-            if key.lower().endswith("value") and (
-                named := _NAMED_BEFORE.search(text, max(0, position - 120), position)
-            ):
-                key = named[1]
-            if position > covered and (span := _labelled_value(passage, key, position, separator)):
-                covered = span.end
-                yield span
-    if "\n" in text:
-        yield from _tables(text)
+    covered = 0
+    for key, position, separator in labelled_positions(text):
+        if key.lower().endswith("value") and (
+            named := _NAMED_BEFORE.search(text, max(0, position - 120), position)
+        ):
+            key = named[1]
+        if position > covered and (span := _labelled_value(passage, key, position, separator)):
+            covered = span.end
+            yield span
+
+
+@runs_on(shapes=["<aa>", "('", '("'])
+def _paired_values(passage: Passage) -> Iterator[Span]:
+    for pair in _PAIR.finditer(passage.text):
+        value = pair.lastindex or 0
+        if not kind_of_key(pair[value]) and (kind := kind_of_value(pair[value - 1], pair[value])):
+            yield Span(*pair.span(value), kind)
 
 
 def labelled_positions(text: str) -> Iterator[tuple[str, int, str]]:
     """Each key that stands before a separator, the position after that, and the separator."""
     for separator in _SEPARATOR.finditer(text):
         start, end = separator.span()
-        if (
-            text[start - 1 : start].isdigit()
-            and text[end : end + 1].isdigit()
-            and separator[0] == ":"
-        ):
-            continue
         if reversed_key := _REVERSED_KEY.match(text[max(0, start - 90) : start][::-1]):
             opener = text[max(0, start - reversed_key.end() - 1) : start][:1]
             if separator[0] != ">" or opener == "<":
@@ -88,11 +99,11 @@ def kind_of_value(key: str, value: str) -> Kind | None:
     kind = kind_of_key(key)
     if kind is None:
         return Kind.NAME if is_bare_name(key) and looks_like_person(value) else None
-    if kind is Kind.NUMBER and value.isdigit():
+    if kind is NUMBER and value[-1:].isdigit() and "@" not in value:
         return kind
     words = tokens_of(value[:200])
     if kind is Kind.SECRET:
-        return kind if value.strip() and " ".join(words) not in PLACEHOLDERS else None
+        return kind if value.strip(" *") and " ".join(words) not in PLACEHOLDERS else None
     if not words or " ".join(words) in PLACEHOLDERS:
         return None
     has_digit = not "".join(words).isalpha()
@@ -145,6 +156,8 @@ def _labelled_value(passage: Passage, key: str, position: int, separator: str) -
 
 
 def _secret(text: str, start: int, end: int, is_delimited: bool, separator: str) -> Span | None:
+    if block := _YAML_BLOCK.match(text, start):
+        return Span(*block.span(2), Kind.SECRET)
     if not is_delimited:
         if not (token := _BARE_SECRET.match(text, start, start + 4096)):
             return None
@@ -165,7 +178,12 @@ def _secret(text: str, start: int, end: int, is_delimited: bool, separator: str)
                 end = more.end()
         if not could_be_secret(token[1]):
             return None
-    return Span(start, end, Kind.SECRET) if could_be_secret(text[start:end]) else None
+    value = text[start:end]
+    if is_delimited:  # quotes say that even "changed" is the password, not a remark about it
+        is_secret = kind_of_value("password", value) is not None and not is_reference(value)
+    else:
+        is_secret = could_be_secret(value)
+    return Span(start, end, Kind.SECRET) if is_secret else None
 
 
 def _address(passage: Passage, key: str, start: int, end: int, is_quoted: bool) -> Span | None:
@@ -196,11 +214,12 @@ def _end_of_name(text: str, start: int, end: int, *, is_certain: bool) -> int:
     return last
 
 
-def _tables(text: str) -> Iterator[Span]:
+@runs_on(shapes=["\n"])
+def _tables(passage: Passage) -> Iterator[Span]:
     """Mask the columns whose heading names a kind of value."""
     delimiter, headings = "", [""]
     position = 0
-    for line in text.split("\n"):
+    for line in passage.text.split("\n"):
         if delimiter and delimiter in line:
             for heading, cell in zip(headings, _CELL[delimiter].finditer(line), strict=False):
                 value = cell[1].strip(' "\r')
@@ -225,3 +244,6 @@ def _headings(line: str) -> tuple[str, list[str]]:
     if any(kind_of_key(cell) is Kind.ADDRESS for cell in named):
         cells = ["address" if cell.lower() in LOCALITY_KEYS else cell for cell in cells]
     return (delimiter, cells) if any(kind_of_key(c) or is_bare_name(c) for c in named) else ("", [])
+
+
+FINDERS = (_labelled_values, _paired_values, _tables)

@@ -1,9 +1,9 @@
 """What a key, a form label or a column heading says about the value under it."""
 
-import re
 from collections.abc import Iterator
 from functools import lru_cache
 
+from adk_inspect.redaction.text.lazy import lazy_regex
 from adk_inspect.redaction.text.lexicon import word_set
 from adk_inspect.redaction.text.spans import Kind
 
@@ -27,13 +27,13 @@ _KEYS_BY_KIND = {
         *(f"{qualifier}_name" for qualifier in _NAME_QUALIFIERS),
         *PERSON_ROLES,
         *word_set("surname forename nickname fname lname attn nombre apellido prenom nom"),
-        *word_set("vorname nachname cognome nome"),
+        *word_set("vorname nachname cognome nome naam voornaam achternaam nazwisko apellidos"),
         *("name_on_card", "name_on_account", "next_of_kin", "signed_by", "received_by"),
     ],
     Kind.ADDRESS: [
         *word_set("address addr street postcode zip adresse anschrift direccion endereco plz"),
         *("address_line", "street_name", "house_number", "postal_code", "zip_code", "ship_to"),
-        *("bill_to", "deliver_to", "residence", "indirizzo"),
+        *("bill_to", "deliver_to", "residence", "indirizzo", "adres", "strasse", "code_postal"),
     ],
     Kind.EMAIL: ["email", "email_address"],
     Kind.PHONE: [
@@ -45,13 +45,16 @@ _KEYS_BY_KIND = {
         *word_set("ssn nino passport cpf dni aadhaar pesel bsn"),
         *("social_security_number", "national_id", "national_insurance_number", "tax_id"),
         *("passport_number", "drivers_license", "license_number", "licence_number", "nhs_number"),
+        *("driver_license", "driving_licence", "id_card", "id_card_number", "id_number"),
+        *("social_number", "tax_number"),
     ],
     Kind.IP: ["ip", "ip_address", "ip_addr", "remote_addr", "mac_address"],
     Kind.NUMBER: [
         *(f"{thing}_{tag}" for thing in NUMBERED_THINGS for tag in ("id", "number", "no")),
         *(f"{thing}_{tag}" for thing in ("booking", "order") for tag in ("ref", "reference")),
         *("booking_code", "confirmation_code", "reservation_code", "record_locator", "sort_code"),
-        *("wallet_address", "iban", "pnr", "mrn"),
+        *("wallet_address", "iban", "pnr", "mrn", "line_id", "bill_id", "device_id", "login_id"),
+        *("payment_method_id", "license_plate", "licence_plate", "medical_record_number", "imei"),
     ],
 }
 _KINDS = {key.replace("_", ""): kind for kind, keys in _KEYS_BY_KIND.items() for key in keys}
@@ -62,9 +65,9 @@ DEFAULT_IDENTITY_KEYS: tuple[str, ...] = tuple(
     sorted({"name", "display_name", *VAGUE_KEYS}.union(*_KEYS_BY_KIND.values()))
 )
 
-_SECRET_ENDING = re.compile(
+_SECRET_ENDING = lazy_regex(
     r"(?:password|passwd|passphrase|passcode|passwort|kennwort|contrasena|motdepasse|secret|apikey"
-    r"|credential|authorization|authorisation|cookie|connectionstring|mnemonic"
+    r"|wachtwoord|losenord|haslo|salasana|privatekeyid|credential|authorization|authorisation|cookie|connectionstring|mnemonic"
     r"|(?:access|refresh|auth|api|bearer|session|oauth)token|(?:private|secret|access)key"
     r"|(?:secret|security)answer|(?:seed|recovery)phrase|accesskeyid|secret(?:id|string)"
     r"|(?:security|verification|recovery|backup|auth|access|otp|pin|mfa|onetime)code|pinnumber)s?$"
@@ -85,13 +88,13 @@ _QUESTIONS = word_set("has is needs requires forgot")
 _DECORATIONS = word_set("""
     b base confirm data dev hash header hex json list pem plain prod raw staging str text value
 """)
-_KEY_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+")
-_LONGEST_KEY = 80
+_KEY_WORD = lazy_regex(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+")
+LONGEST_KEY = 80
 
 
 def key_words(key: str) -> tuple[str, ...]:
     """The lower-case words of a key in any case style, without numbering."""
-    return _key_words(key[-_LONGEST_KEY:])
+    return _key_words(key[-LONGEST_KEY:])
 
 
 @lru_cache(maxsize=4096)
@@ -119,7 +122,7 @@ def is_secret_key(key: str) -> bool:
 
 def kind_of_key(key: str) -> Kind | None:
     """The kind of value that the key's last words announce."""
-    return _kind_of_key(key[-_LONGEST_KEY:])
+    return _kind_of_key(key[-LONGEST_KEY:])
 
 
 @lru_cache(maxsize=4096)

@@ -1,9 +1,10 @@
 """What the words before a number say that it is."""
 
 import re
-from functools import lru_cache
 from typing import NamedTuple
 
+from adk_inspect.redaction.text.keys import key_words
+from adk_inspect.redaction.text.lazy import lazy_regex
 from adk_inspect.redaction.text.lexicon import word_set
 from adk_inspect.redaction.text.passage import Passage
 from adk_inspect.redaction.text.spans import Kind
@@ -29,7 +30,12 @@ _WORDS_BY_KIND = {
         ordine
     """,
 }
-_KINDS = {word: kind for kind, words in _WORDS_BY_KIND.items() for word in word_set(words)}
+_KINDS = {
+    word + plural: kind
+    for kind, words in _WORDS_BY_KIND.items()
+    for word in word_set(words)
+    for plural in (("", "s") if len(word) > 2 else ("",))
+}
 
 # Each of these labels vouches only for values of its own shape: "total 1250000" stays readable,
 # and "total 4111111111111111" does not.
@@ -53,7 +59,7 @@ _WORDS_BY_READABLE_SHAPE = {
     r"[\d -]{8,17}x?": "isbn upc ean gtin",
 }
 _READABLE = {
-    word: re.compile(shape)
+    word: lazy_regex(shape)
     for shape, words in _WORDS_BY_READABLE_SHAPE.items()
     for word in word_set(words)
 }
@@ -63,7 +69,9 @@ _FILLERS = word_set("""
     is was are s it its the my me us on at of a and or be should would new old that this here under
     ist es est de lautet value
 """)
-_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|#")
+_BETWEEN_LABEL_AND_VALUE = word_set("is was of code number no # hash")
+_CAMEL_HUMP = lazy_regex(r"(?<=[a-z])(?=[A-Z])")
+_LABEL_BYTES = bytes(b if bytes([b]).isalpha() or b == ord("#") else ord(" ") for b in range(256))
 _REACH = 64
 _NEARBY_WORDS = 9
 
@@ -81,25 +89,23 @@ class Label(NamedTuple):
         return self.readable is not None and self.readable.fullmatch(value) is not None
 
 
+_NO_LABEL = Label(None)
+_LAST_WORDS = _TAGS.union(label.split()[-1] for label in (*_KINDS, *_READABLE))
+
+
 def label_before(passage: Passage, position: int) -> Label:
-    before = passage.text[max(0, position - _REACH) : position]
-    if position < _REACH and passage.key:
-        before = f"{passage.key[-_REACH:]} {before}"
-    return _label_of(" ".join(_WORD.findall(before)[-_NEARBY_WORDS:]).lower())
-
-
-@lru_cache(maxsize=1024)
-def _label_of(phrase: str) -> Label:
-    words = phrase.split()
-    is_direct, tag = True, ""
+    words = _words_before(passage, position)
+    if _LAST_WORDS.isdisjoint(words):
+        return _NO_LABEL
     readable = _readable_after(words)
+    is_direct, tag = True, ""
     while words:
         word = words.pop()
-        if is_direct and word in _TAGS:
-            tag = tag or word
-        kind = _KINDS.get(f"{words[-1]} {word}") if words else None
-        if kind := kind or _KINDS.get(word) or _KINDS.get(word.removesuffix("s")):
-            return Label(kind, is_direct, is_direct and bool(tag), readable)
+        if word in _LAST_WORDS:
+            if is_direct and word in _TAGS:
+                tag = tag or word
+            if kind := (words and _KINDS.get(f"{words[-1]} {word}")) or _KINDS.get(word):
+                return Label(kind, is_direct, is_direct and bool(tag), readable)
         if word not in _TAGS and word not in _FILLERS:
             if is_direct and tag in _ID_TAGS:
                 break
@@ -107,11 +113,24 @@ def _label_of(phrase: str) -> Label:
     return Label(Kind.NUMBER if tag else None, tag in _ID_TAGS, readable=readable)
 
 
+def _words_before(passage: Passage, position: int) -> list[str]:
+    start = max(0, position - _REACH)
+    before = passage.text[start:position]
+    if "aA" in passage.shape[start:position]:
+        before = _CAMEL_HUMP.sub(" ", before)
+    words = before.replace("#", " # ").encode().translate(_LABEL_BYTES).decode().lower().split()
+    if passage.key and not start:
+        words[:0] = key_words(passage.key)
+    return words[-_NEARBY_WORDS:]
+
+
 def _readable_after(words: list[str]) -> re.Pattern[str] | None:
-    for ignored in ((), ("is", "was"), ("is", "was", "code", "number", "no", "#", "hash")):
-        label = words.copy()
-        while label and label[-1] in ignored:
-            label.pop()
-        if shape := _READABLE.get(" ".join(label[-2:])) or _READABLE.get("".join(label[-1:])):
+    for last in range(len(words) - 1, -1, -1):
+        word = words[last]
+        if word in _LAST_WORDS and (
+            shape := _READABLE.get(f"{words[last - 1]} {word}") or _READABLE.get(word)
+        ):
             return shape
+        if word not in _BETWEEN_LABEL_AND_VALUE:
+            break
     return None

@@ -1,9 +1,9 @@
 """What a word is likely to be, from the word lists beside this module."""
 
-import re
-from enum import Enum, auto
-from functools import lru_cache
 from pathlib import Path
+from typing import Final
+
+from adk_inspect.redaction.text.lazy import lazy_regex
 
 
 def word_set(words: str) -> frozenset[str]:
@@ -22,7 +22,14 @@ GIVEN_NAMES = _load("given_names")
 SURNAMES = _load("surnames")
 BRANDS = _load("brands")
 _PROPER = PLACES | BRANDS
-NEVER_NAMES = (COMMON | _PROPER) - GIVEN_NAMES - SURNAMES
+# The commonest inflections are listed ahead, so that most words need only one look-up.
+_STEMS = [word for word in COMMON if len(word) > 2]
+_EVERYDAY = COMMON.union(
+    {f"{stem}s" for stem in _STEMS} - GIVEN_NAMES,
+    {stem.removesuffix("e") + ending for stem in _STEMS for ending in ("ed", "ing")} - GIVEN_NAMES,
+)
+NEVER_NAMES = (_EVERYDAY | _PROPER) - GIVEN_NAMES - SURNAMES
+_GIVEN_ONLY = {name for name in GIVEN_NAMES - COMMON - _PROPER if len(name) > 2}
 
 DETERMINERS = word_set("a an the my your our his her their its any each every another no some")
 NAME_PARTICLES = word_set(
@@ -36,23 +43,25 @@ _ENDINGS = (
     *("able", "ion", "ions", "ation", "ations", "ive", "ity", "ally", "ings", "edly", "ingly"),
 )
 _BEGINNINGS = ("un", "re", "pre", "dis", "mis", "non", "de", "over", "under", "sub", "auto")
-_ENGLISH_ENDING = re.compile(
+_ENGLISH_ENDING = lazy_regex(
     r"...(?:tions?|sions?|ments?|ness|[ai]ble|ity|ities|ous|ously|ize[dr]?|ology|ful|ally|ical"
     r"|tional|tive|ship|ware|ism|[^v]ists?|[ae]nce|ating|ated)$"
 )
-_CONTRACTION = re.compile(r"'(?:t|m|d|ve|ll|re|am|clock)$")
+_CONTRACTION = lazy_regex(r"'(?:t|m|d|ve|ll|re|am|clock)$")
 
 
-class Word(Enum):
-    """How likely a word is to be part of a person's name."""
+class Word:
+    """How likely a word is to be part of a person's name. Not an enum, which is slow to read."""
 
-    ORDINARY = auto()  # a common word, a place or a brand
-    AMBIGUOUS = auto()  # one of those that is also a name: Bill, Rose, Austin
-    NAME = auto()
-    UNKNOWN = auto()
+    ORDINARY: Final = "ordinary"  # a common word, a place or a brand
+    AMBIGUOUS: Final = "ambiguous"  # one of those that is also a name: Bill, Rose, Austin
+    NAME: Final = "name"
+    UNKNOWN: Final = "unknown"
 
 
 def _is_inflection(word: str) -> bool:
+    if not word.endswith(_ENDINGS):
+        return False
     for ending in _ENDINGS:
         if word.endswith(ending) and len(stem := word[: -len(ending)]) >= 2:
             if len(stem) > 2 and stem in COMMON:
@@ -68,29 +77,25 @@ def _is_inflection(word: str) -> bool:
 
 def is_common(word: str) -> bool:
     """Whether a lower-case word is everyday vocabulary, in any inflection."""
-    return word in COMMON or (len(word) <= _LONGEST_WORD and _is_derived(word))
-
-
-@lru_cache(maxsize=16384)
-def _is_derived(word: str) -> bool:
-    if word in GIVEN_NAMES:
+    if word in _EVERYDAY:
+        return True
+    if word in GIVEN_NAMES or len(word) > _LONGEST_WORD:
         return False
     if _is_inflection(word) or _ENGLISH_ENDING.search(word):
         return True
+    if not word.startswith(_BEGINNINGS):
+        return False
     rests = (word[len(start) :] for start in _BEGINNINGS if word.startswith(start))
     return any(len(rest) > 3 and (rest in COMMON or _is_inflection(rest)) for rest in rests)
 
 
-def classify(word: str) -> Word:
+def classify(word: str) -> str:
     """Judge a lower-case word, which may hold hyphens and apostrophes."""
     if word in NEVER_NAMES or len(word) > _LONGEST_WORD or word.isdigit():
         return Word.ORDINARY
-    return _classify(word)
-
-
-@lru_cache(maxsize=16384)
-def _classify(word: str) -> Word:
-    if _CONTRACTION.search(word):
+    if word in _GIVEN_ONLY:
+        return Word.NAME
+    if "'" in word and _CONTRACTION.search(word):
         return Word.ORDINARY
     if "-" in word:
         parts = {classify(part) for part in word.split("-")}

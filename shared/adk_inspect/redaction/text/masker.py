@@ -1,10 +1,12 @@
-"""Runs every finder over a text and replaces what they find."""
+"""Runs the finders over a text and replaces what they find."""
 
 import copy
+import re
 from collections.abc import Mapping
 
 from adk_inspect.redaction.text import (
     addresses,
+    codes,
     credentials,
     dates,
     fields,
@@ -12,34 +14,34 @@ from adk_inspect.redaction.text import (
     network,
     numbers,
 )
+from adk_inspect.redaction.text.finders import Finders
 from adk_inspect.redaction.text.known import KnownValues
 from adk_inspect.redaction.text.passage import Passage
 from adk_inspect.redaction.text.patterns import OperatorPattern
-from adk_inspect.redaction.text.spans import Span, render
+from adk_inspect.redaction.text.spans import NUMBER, Kind, Span, masked_number, render
 
 _WITHHELD = "[redacted]"
-# Without one of these words or a long token, plain prose can hold nothing but names.
-_CUE_WORDS = frozenset().union(
-    *(finder.CUE_WORDS for finder in (addresses, credentials, dates, network, numbers))
+_MOST_REMEMBERED = 4096
+_LONGEST_REMEMBERED = 200
+_PRICE_OR_COUNT = re.compile(r"[0-9]{1,2}|[0-9]{1,5}\.[0-9]{1,2}")
+_ALL = Finders(
+    *addresses.FINDERS,
+    *codes.FINDERS,
+    *credentials.FINDERS,
+    *dates.FINDERS,
+    *fields.FINDERS,
+    *names.FINDERS,
+    *network.FINDERS,
+    *numbers.FINDERS,
 )
+_SECRETS = Finders(*credentials.FINDERS, *fields.FINDERS)
 
 
-def _find(passage: Passage) -> list[Span]:
-    found = [*names.find_names(passage)]
-    has_cue = not _CUE_WORDS.isdisjoint(passage.words)
-    if passage.is_prose and not has_cue and not credentials.has_long_token(passage):
-        return found
-    found += network.find_emails(passage)
-    found += credentials.find_secrets(passage)
-    found += fields.find_fields(passage)
-    if has_cue or passage.has_digit:
-        found += dates.find_birth_dates(passage)
-        found += addresses.find_addresses(passage)
-        found += numbers.find_numbers_in_letters(passage)
-    if passage.has_digit:
-        found += network.find_hosts(passage)
-        found += numbers.find_numbers(passage)
-    return found
+def mask_secrets(text: str) -> str:
+    """`text` with its passwords, keys and tokens masked, and its personal data left as it is."""
+    passage = Passage(text)
+    secrets = [span for span in _SECRETS.find(passage) if span.mask is Kind.SECRET]
+    return render(text, passage.as_typed(secrets))
 
 
 class Masker:
@@ -50,26 +52,48 @@ class Masker:
 
     def __init__(self, patterns: Mapping[str, str] | None = None) -> None:
         self._patterns = [OperatorPattern(*entry) for entry in (patterns or {}).items()]
-        self._known: tuple[KnownValues, ...] = ()
+        self._known: KnownValues | None = None
+        self._masked: dict[tuple[str, str, int], str] = {}
 
     def knowing(self, known: KnownValues) -> "Masker":
         """A masker for one request, which also hides the `known` values wherever they stand."""
         masker = copy.copy(self)
-        masker._known = (*self._known, known)
+        masker._known, masker._masked = known, {}
         return masker
 
     def mask(self, text: str) -> str:
         """`text` with its personal values masked, and otherwise exactly as it was."""
-        return self._mask(text, Passage(text), [])
+        return self.mask_field("", text)
 
     def mask_field(self, key: str, value: str) -> str:
         """Like `mask`, with the key that `value` is stored under as its label."""
-        kind = fields.kind_of_value(key, value)
-        return self._mask(value, Passage(value, key), [Span(0, len(value), kind)] if kind else [])
+        if self._known is None or len(value) > _LONGEST_REMEMBERED:
+            return self._mask_field(key, value)
+        # Values repeat within a conversation. What is learnt later may change their masks.
+        field = (key, value, self._known.revision)
+        masked = self._masked.get(field)
+        if masked is None:
+            if len(self._masked) >= _MOST_REMEMBERED:
+                self._masked.clear()
+            masked = self._masked[field] = self._mask_field(key, value)
+        return masked
 
-    def _mask(self, text: str, passage: Passage, spans: list[Span]) -> str:
-        found = _find(passage)
-        for known in self._known:
+    def _mask_field(self, key: str, value: str) -> str:
+        kind = fields.kind_of_value(key, value) if key else None
+        if key and not self._patterns:  # short ways to the same result, for the commonest fields
+            if kind is None:
+                if _PRICE_OR_COUNT.fullmatch(value):
+                    return value
+            elif kind is not NUMBER:
+                return kind.value
+            elif len(value) < 16 and value.lstrip("#").isalnum():
+                return masked_number(value)
+        return self._mask(value, key, [Span(0, len(value), kind)] if kind else [])
+
+    def _mask(self, text: str, key: str, spans: list[Span]) -> str:
+        passage = Passage(text, key)
+        found = _ALL.find(passage)
+        if (known := self._known) is not None:
             if known.is_incomplete and text:
                 return _WITHHELD
             found += known.index.find(passage)
@@ -77,6 +101,4 @@ class Masker:
             spans += pattern.find(text)
             if passage.text != text:
                 found += pattern.find(passage.text)
-        if not (found or spans):
-            return text
-        return render(text, spans + passage.as_typed([s for s in found if s.end > s.start]))
+        return render(text, spans + passage.as_typed(found)) if found or spans else text

@@ -1,10 +1,11 @@
 """People's names, from the name lists, from capitals, and from the words that introduce them."""
 
-import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
+from adk_inspect.redaction.text.finders import runs_on
 from adk_inspect.redaction.text.keys import PERSON_ROLES
+from adk_inspect.redaction.text.lazy import lazy_regex
 from adk_inspect.redaction.text.lexicon import (
     BRANDS,
     COMMON,
@@ -20,13 +21,14 @@ from adk_inspect.redaction.text.lexicon import (
     classify,
     word_set,
 )
-from adk_inspect.redaction.text.passage import UNSPACED, Passage, tokens_of
+from adk_inspect.redaction.text.passage import BEYOND_ASCII, UNSPACED, Passage, tokens_of
 from adk_inspect.redaction.text.spans import Kind, Span
 
 _LETTERS = rf"[^\W\d_{UNSPACED}]++"
-_WORD = re.compile(rf"{_LETTERS}(?:(?:-|'(?![sS]\b)){_LETTERS}){{0,3}}")
-_ASCII_WORD = re.compile(_WORD.pattern.replace(_LETTERS, "[a-z]++"))  # the same, but quicker
+_WORD = lazy_regex(rf"{_LETTERS}(?:(?:-|'(?![sS]\b)){_LETTERS}){{0,3}}")
+_ASCII_WORD = lazy_regex(_WORD.pattern.replace(_LETTERS, "[a-z]++"))  # the same, but quicker
 _LONGEST_NAME = 6
+_READ_BEFORE, _READ_AFTER = 20, 32
 
 # After these comes a name, whatever it looks like; after the hints, one may.
 _INTRODUCTIONS = TITLES | word_set("""
@@ -48,36 +50,46 @@ _HINTS = (
     GREETINGS
     | _RELATIONS
     | PERSON_ROLES
+    | word_set("ok okay alright helped_by served_by")
     | word_set("""
     i'm im i_am this_is it's it_s its name called signed ask_for speak_to speak_with spoke_to
     spoke_with talk_to talked_to talking_to speaking_with chatting_with behalf_of addressed_to
     belongs_to registered_to assigned_to under by cc tell told ask asked meet met manager doctor
-    says said nurse agent rep professor gift_for present_for booking_for reservation_for appointment_for
+    says said nurse agent rep professor gift_for present_for booking_for reservation_for
+    appointment_for
     """)
 )
 _CUE_ENDINGS = frozenset(cue.split()[-1] for cue in _INTRODUCTIONS | _HINTS)
 _HINT_WORDS = frozenset(cue.split()[0].partition("'")[0] for cue in GREETINGS | _INTRODUCTIONS)
 _HINT_WORDS |= word_set("m am im this its wife husband son daughter") - {"under", "go"}
+_BEFORE_A_GIVEN_NAME = word_set("i'm im i_am this_is ok okay alright")
+_ANNOUNCING_WORDS = word_set("name mr mrs")
 _PERSONAL_VERBS = word_set("""
     said says wrote writes asked told replied called mentioned lives here speaking who phoned
 """)
 _NOT_BEFORE_A_NAME = DETERMINERS - {"her"} | word_set("in at near san santa saint st fort port new")
 _NOT_AFTER_A_NAME = word_set("""
+    day logistics insurance holdings industries services solutions systems technologies
     inc ltd llc gmbh corp co plc group bank hotel resort airport airlines airways university
     college hospital pro max mini plus ultra edition series plan collection station museum
 """)
+# Much is sold under its designer's name.
+_GOODS = word_set("""
+    bag boots coat collection dress handbag jacket jeans perfume shirt shirts shoes sneakers suit
+    sunglasses sweater
+""")
 _BEFORE_A_PERSON = word_set("to from with for and him her that")
 _MONTH_NAMES = word_set("jan april may jun june august max")
-_SURNAME_SHAPE = re.compile(
+_SURNAME_SHAPE = lazy_regex(
     r"^(?:mc|o'|d')...|...(?:ov|ova|ev|eva|sk[iay]|ck[iay]|wicz|czyk|enko|chuk|[ov]ic|[oe]vich|sson"
     r"|sen|dottir|nen|escu|eanu|poulos|akis|idis|oglu|yan|dze|shvili|berg|stein|mann|strom|qvist"
     r"|[nrl]ez|elli|etti|ucci|moto|mura|kawa|zadeh)$"
 )
-_CUE_GAP = re.compile(r"[ \t]{0,2}[.,:!-]?[ \t*\"']{0,4}(?:\r?\n){0,2} {0,4}")
-_CLAUSE_END = re.compile(r" ?(?:[,.!?;:)\"\r\n]|- |$)")
-_ADDRESS_FOLLOWS = re.compile(r" ?[<(,] ?[\w.+-]{1,64}@")
-_SIGNATURE_DASH = re.compile(r"(?:^|\s)(?:--?|~) ?$")
-_UNSPACED_NAME = re.compile(
+_CUE_GAP = lazy_regex(r"[ \t]{0,2}[.,:!-]?[ \t*\"']{0,4}(?:\r?\n){0,2} {0,4}")
+_CLAUSE_END = lazy_regex(r" ?(?:[,.!?;:)\"\r\n]|- |$)")
+_ADDRESS_FOLLOWS = lazy_regex(r" ?[<(,] ?[\w.+-]{1,64}@")
+_SIGNATURE_DASH = lazy_regex(r"(?:^|\s)(?:--?|~) ?$")
+_UNSPACED_NAME = lazy_regex(
     "(?:\u6211\u53eb|\u540d\u5b57\u662f|\u59d3\u540d: ?|\u6c0f\u540d: ?|\u540d\u524d\u306f)"
     "([\u3400-\u9fff]{2,5})"
 )
@@ -86,10 +98,16 @@ _UNSPACED_NAME = re.compile(
 class _Words:
     """A passage as a row of words, with the questions that the rules ask about each."""
 
-    def __init__(self, passage: Passage) -> None:
-        self.text = passage.text
-        pattern = _ASCII_WORD if passage.lower.isascii() else _WORD
-        self.matches = list(pattern.finditer(passage.lower))
+    def __init__(self, passage: Passage, suspects: set[str]) -> None:
+        """Reads only the stretch around the `suspects`, which in a long reply is a small part."""
+        self.text, lower = passage.text, passage.lower
+        start, end = 0, len(lower)
+        if len(suspects) < 8:
+            first, last = min(map(lower.find, suspects)), max(map(lower.rfind, suspects))
+            start = lower.rfind(" ", 0, max(0, first - _READ_BEFORE)) + 1
+            end = space if (space := lower.find(" ", last + _READ_AFTER)) > 0 else end
+        pattern = _ASCII_WORD if lower.isascii() else _WORD
+        self.matches = list(pattern.finditer(lower, start, end))
         self.lower = [match[0] for match in self.matches]
         self.is_cased = not (passage.text.islower() or passage.text.isupper())
 
@@ -138,13 +156,19 @@ class _Words:
         return ""
 
 
-def find_names(passage: Passage) -> Iterator[Span]:
-    if not passage.text.isascii():
-        for match in _UNSPACED_NAME.finditer(passage.text):
-            yield Span(*match.span(1), Kind.NAME)
-    if not _may_hold_name(passage):
-        return
-    words = _Words(passage)
+@runs_on(shapes=[BEYOND_ASCII])
+def _unspaced_names(passage: Passage) -> Iterator[Span]:
+    for match in _UNSPACED_NAME.finditer(passage.text):
+        yield Span(*match.span(1), Kind.NAME)
+
+
+@runs_on()
+def _names(passage: Passage) -> Iterable[Span]:
+    suspects = _suspects(passage)
+    return _names_in(_Words(passage, suspects)) if suspects else ()
+
+
+def _names_in(words: _Words) -> Iterator[Span]:
     found: set[str] = set()
     last = -1
     for index in _candidates(words.lower):
@@ -158,6 +182,8 @@ def find_names(passage: Passage) -> Iterator[Span]:
             last = end
             found.update(words.lower[index : end + 1])
             yield Span(words.matches[first].start(), words.matches[end].end(), Kind.NAME)
+        elif words.at(end + 1) in _GOODS:
+            last = end
 
 
 def _candidates(words: list[str]) -> list[int]:
@@ -182,18 +208,26 @@ def looks_like_person(value: str) -> bool:
     return len(kinds) > 1 or words[0] in GIVEN_NAMES or Word.NAME in kinds or not value.isascii()
 
 
-def _may_hold_name(passage: Passage) -> bool:
-    """Most sentences have no word that could be a name, or only a "will" in lower case."""
-    if "name" in passage.words or not TITLES.isdisjoint(passage.words):
-        return True
-    for word in passage.words - NEVER_NAMES:
+def _suspects(passage: Passage) -> set[str]:
+    """The words that could be part of a name. Most sentences have none, or only a "will"."""
+    suspects = passage.words & _ANNOUNCING_WORDS
+    for word in filter(str.isalpha, passage.unusual):
         kind = classify(word)
-        if kind is Word.AMBIGUOUS and word in passage.text:
-            if word.title() in passage.text or not _HINT_WORDS.isdisjoint(passage.words):
-                return True
-        elif kind is not Word.ORDINARY and (kind is not Word.UNKNOWN or word.isalpha()):
-            return True
-    return False
+        if kind is Word.AMBIGUOUS:
+            is_capitalised = word not in passage.text or word.title() in passage.text
+            if word in _MONTH_NAMES and passage.lower.count(word) == 1 and _is_date(passage, word):
+                continue
+            opens_text = word in GIVEN_NAMES and word in passage.tokens[:2] and word not in GRAMMAR
+            if is_capitalised or opens_text or not _HINT_WORDS.isdisjoint(passage.words):
+                suspects.add(word)
+        elif kind is not Word.ORDINARY:
+            suspects.add(word)
+    return suspects
+
+
+def _is_date(passage: Passage, month: str) -> bool:
+    start = passage.lower.index(month)
+    return "0" in passage.shape[max(0, start - 4) : start + len(month) + 2]
 
 
 def _continues_name(words: _Words, index: int, is_capitalised: bool) -> bool:
@@ -218,6 +252,8 @@ def _end_of_name(words: _Words, first: int) -> int:
         word = words.lower[index]
         if _continues_name(words, index, is_capitalised):
             last = index
+        elif words.touches_digit(index):
+            break
         elif len(word) == 1 and (words.is_capitalised(index) or word not in ("a", "i")):
             last = index if word not in ("a", "i") else last
         elif word not in NAME_PARTICLES:
@@ -254,6 +290,8 @@ def _is_name(words: _Words, first: int, last: int) -> bool:
     is_followed = words.adjoins_previous(last + 1) and words.is_capitalised(last + 1)
     if is_followed and words.lower[last + 1] in _NOT_AFTER_A_NAME:
         return False
+    if last > first and words.adjoins_previous(last + 1) and words.lower[last + 1] in _GOODS:
+        return False
     is_thing = words.adjoins_previous(first) and words.lower[first - 1] in _NOT_BEFORE_A_NAME
     if kind is Word.NAME:
         return not is_thing or (
@@ -286,6 +324,9 @@ def _is_full_name(words: _Words, first: int, last: int, cue: str) -> bool:
             return bool(cue) and words.is_capitalised(first)
         if words.is_capitalised(first):
             return True
+        is_answer = words.matches[first].start() == 0 and words.ends_clause(last)
+        if is_answer and final in SURNAMES and word not in GRAMMAR:
+            return True
         return bool(cue) or (final in SURNAMES and classify(final) is Word.NAME)
     if len(final) == 1:
         return bool(cue) and words.is_title_case(first)
@@ -307,7 +348,7 @@ def _is_single_name(words: _Words, index: int, cue: str) -> bool:
             return not is_ambiguous and len(word) > 4 and words.is_capitalised(index - 1)
         if cue in _RELATIONS and not is_ambiguous:
             return not word.endswith(("ed", "ing", "s", "nt"))  # rather a mistyped verb
-        is_addressed = cue in GREETINGS or (is_ambiguous and cue in ("i'm", "im", "this is"))
+        is_addressed = cue in GREETINGS or (is_ambiguous and cue in _BEFORE_A_GIVEN_NAME)
         return is_addressed and words.ends_clause(index) and len(word) > 2
     if cue:
         is_date = is_ambiguous and cue in ("by", "it s", "its") and not words.ends_clause(index)
@@ -338,3 +379,6 @@ def _stands_out(words: _Words, index: int) -> bool:
         and words.adjoins_previous(index)
         and not starts_title
     )
+
+
+FINDERS = (_names, _unspaced_names)

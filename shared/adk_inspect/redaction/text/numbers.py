@@ -8,17 +8,27 @@ import re
 from collections.abc import Iterator
 
 from adk_inspect.redaction.text.dates import MONTH
+from adk_inspect.redaction.text.finders import runs_on
 from adk_inspect.redaction.text.labels import Label, label_before
-from adk_inspect.redaction.text.lexicon import BRANDS, is_common, word_set
+from adk_inspect.redaction.text.lazy import lazy_regex
+from adk_inspect.redaction.text.lexicon import (
+    BRANDS,
+    GIVEN_NAMES,
+    GRAMMAR,
+    SURNAMES,
+    Word,
+    classify,
+    is_common,
+    word_set,
+)
 from adk_inspect.redaction.text.passage import Passage, count_digits
-from adk_inspect.redaction.text.spans import Kind, Span
+from adk_inspect.redaction.text.spans import NUMBER, Kind, Span
 
-_PIECE = re.compile(
+_PIECE = lazy_regex(
     r"(?<![a-z0-9])(?=(?:[a-z]++[-_]){0,4}+[a-z]*+\d)"
     r"[a-z0-9]++(?:[-_][a-z0-9]++|(?<=\d)[./]\d[a-z0-9]*+)*+"
 )
-_DIGIT = re.compile(r"\d")
-_MORE_DIGITS = re.compile(r"[\W_]{1,7}[a-z]{0,4}\d")
+_MORE_DIGITS = lazy_regex(r"[\W_]{1,7}[a-z]{0,4}\d")
 _END = r"(?![a-z0-9]|[-./]\d)"
 _CURRENCY = r"(?:usd|eur|gbp|jpy|cad|aud|chf|inr|cny|sek|nok|dkk|pln|brl|mxn|zar|krw|idr|rs|kr)"
 _FIGURE = r"(?:\d{1,3}(?:[ ,.']\d{3}(?!\d)){1,4}|\d{1,9})(?:[.,]\d{1,4})?"
@@ -35,68 +45,83 @@ _DATE = (
     rf"(?:{_YEAR}[-/.]{_MONTH}[-/.]{_DAY}|(?:{_DAY}[-/.]{_MONTH}|{_MONTH}[-/.]{_DAY})[-/.]"
     rf"(?:{_YEAR}|\d\d)|{_DAY}[-/]?{MONTH}[-/]?(?:{_YEAR}|\d\d))"
 )
-_AMOUNT = re.compile(rf"{_FIGURE}(?:-{_FIGURE})?(?:,\d\d,\d{{3}})?[km]?{_END}")
-_AFTER_CURRENCY = re.compile(rf"(?:[$€£¥₹₩₽₺]|\b{_CURRENCY}\.?) ?$")
-_QUANTITY = re.compile(
+# The commonest numbers, tried first: prices, dates, times, small counts, and lone runs of digits.
+_PLAIN = lazy_regex(
+    r"(?<![a-z0-9_-])(?:(?:(?<=[$€£])\d{1,6}+(?:,\d{3})?+(?:\.\d\d)?+|20\d\d-[01]\d-[0-3]\d"
+    r"|\d\d?:\d\d)(?![a-z0-9]|[-./:,]\d)"
+    r"|(?:\d\d?+(?:-\d\d?+(?= [a-z]++s\b))?|(?P<lone>\d{3,}+))"
+    r"(?![a-z0-9]|[-_][a-z]|[\W_]{1,7}+[a-z]{0,4}+\d))"
+)
+_AMOUNT = lazy_regex(rf"{_FIGURE}(?:-{_FIGURE})?(?:,\d\d,\d{{3}})?[km]?{_END}")
+_AFTER_CURRENCY = lazy_regex(rf"(?:[$€£¥₹₩₽₺]|\b{_CURRENCY}\.?) ?$")
+_QUANTITY = lazy_regex(
     rf"(?:{_TIME}(?:-{_TIME})?|{_DATE}t{_TIME}|{_CURRENCY}{_FIGURE}"
     rf"|\d{{1,3}}(?:,\d\d){{0,3}}(?:,\d{{3}}){{1,3}}(?:\.\d{{1,4}})?(?!,\d)|\d\d?/\d\d"
     rf"|\d{{1,3}}(?:[ .]\d{{3}}){{1,3}},\d\d|{_DAY}(?:st|nd|rd|th)|{_DAY}(?= {MONTH} {_YEAR})"
     rf"|(?:\d{{1,6}}-)?\d{{1,4}}[ -]?{UNIT}|\d{{1,4}}(?:x\d{{1,4}}){{1,2}}(?:[cm]m)?){_END}"
 )
-_MEASURE = re.compile(rf"{_FIGURE} ?(?:[%€$£¥₹\u5186\u5143]|(?:{_CURRENCY}|{UNIT})\b)")
+_MEASURE = lazy_regex(rf"{_FIGURE} ?(?:[%€$£¥₹\u5186\u5143]|(?:{_CURRENCY}|{UNIT})\b)")
 # An explicit label overrules these: "sort code 20-11-12" is no date.
-_READABLE_SHAPE = re.compile(
+_READABLE_SHAPE = lazy_regex(
     rf"(?:{_DATE}(?:[-/]{_DATE})?|{_YEAR}[-/](?:{_YEAR}|\d\d)|{_MONTH}/{_YEAR}|\d{{1,7}}\.\d\d?"
-    r"|\d\d?\.\d{3,18}|1\d\d\.\d{5,6}|v?\d\d?\.\d\d?\.\d{1,5}(?:-[a-z]{1,8}\d{0,3})?|v\d{1,3}(?:\.\d{1,5}){1,3}"
+    r"|\d\d?\.\d{3,18}|1\d\d\.\d{5,6}"
+    r"|v?\d\d?\.\d\d?\.\d{1,5}(?:-[a-z]{1,8}\d{0,3})?|v\d{1,3}(?:\.\d{1,5}){1,3}"
     r"|\d{2,3}\.0\.\d{1,5}\.\d{1,4}|(?:127|0)\.0\.0\.[01]|255\.255\.255\.0"
-    rf"|[1-9]\d{{0,4}}0-[1-9]\d{{0,4}}00|\d\d[03]0-\d\d[03]0|[1-9]\d?(?:\.\d{{3}})?\.\d00){_END}"
+    rf"|[1-9]\d{{0,4}}0-[1-9]\d{{0,4}}00|\d\d?\.?[03]0-\d\d?\.?[03]0"
+    rf"|(?<=\" )[2-5]0\d \d{{1,7}}|[1-9]\d?(?:\.\d{{3}})?\.\d00){_END}"
 )
-_DATE_OR_PRICE = re.compile(rf"(?:{_DATE}|{_MONTH}/{_YEAR}|\d{{1,7}}\.\d\d){_END}")
-_COUNT_OF_THINGS = re.compile(r"(?<= )\d (?!thanks|pls)[a-z]{3,20}s\b")
-_AFTER_MONTH = re.compile(rf"\b{MONTH} $")
-_DAY_AND_YEAR = re.compile(rf"(?:{_DAY},? )?{_YEAR}{_END}")
-_TECHNICAL = re.compile(
+_DATE_OR_PRICE = lazy_regex(rf"(?:{_DATE}|{_MONTH}/{_YEAR}|\d{{1,7}}\.\d\d){_END}")
+_COUNT_OF_THINGS = lazy_regex(r"(?<= )\d (?!thanks|pls)[a-z]{3,20}s\b")
+_AFTER_MONTH = lazy_regex(rf"\b{MONTH} $")
+_DAY_AND_YEAR = lazy_regex(rf"(?:{_DAY},? )?{_YEAR}{_END}")
+_TECHNICAL = lazy_regex(
     r"0x[0-9a-f]{1,16}|(?:e|err|error|ora|http|cve|rfc|iso|kb|ts|sku|sqlstate)[-_][\d_-]{1,11}"
     r"|(?:e\d|err|kb\d\d|iso)\d{3,5}"
     rf"|(?:[a-z]{{2,20}}[-_]){{1,5}}(?:{_YEAR}[-_]\d\d[-_]\d\d|v?\d\d?(?:\.\d{{1,3}}){{1,3}})"
     r"|(?:gpt|gemini|claude|llama|mistral|python)-?[a-z0-9.-]{1,40}"
 )
-_GAP = re.compile(r"[ \t]{0,3}[-.*_/\u00b7\u2022]?[ \t]{0,3}|[ -]{0,2}[()][ -]{0,2}")
-_EXTENSION = re.compile(r",? ?(?:x|ext\.?|extension) ?\d{1,6}\b")
-_PHONE = re.compile(
+_GAP = lazy_regex(r"[ \t]{0,3}[-.*_/\u00b7\u2022]?[ \t]{0,3}|[ -]{0,2}[()][ -]{0,2}")
+_EXTENSION = lazy_regex(r",? ?(?:x|ext\.?|extension) ?\d{1,6}\b")
+_PHONE = lazy_regex(
     r"[+(].*|0\d{0,4}[-. /]\d.{5,13}|\d{3}[-. ]\d{4}"
     r"|(?:1[-. ]{0,2})?\(?\d{3}[-. )]{1,3}\d{3}[-. ]{1,3}\d{4}(?:x\d+)?"
 )
-_GOV_ID = re.compile(r"\d{3}[- ]\d\d[- ]\d{4}|\d{3}\.\d{3}\.\d{3}-\d\d|[a-z]{2}\d{6}[a-d]")
-_SPACED_NINO = re.compile(r"\b[a-z]{2} ?\d\d \d\d \d\d ?[a-d]\b")
-_IBAN = re.compile(r"[a-z]{2} ?\d\d(?:[ -]{0,2}[a-z0-9]{4}){2,7}+(?:[ -]?\d[a-z0-9]{0,2})?")
-_IBAN_GROUP = re.compile(r"[a-z0-9]+")
-_RUN = re.compile(r"\d+|[a-z]+")
-_YEARS = re.compile(rf"{_YEAR}(?:\W{{1,3}}{_YEAR})*")
-_WORD_SUFFIX = re.compile(r"[-_]([A-Z]?[a-z]{2,})$")
+_GOV_ID = lazy_regex(r"\d{3}[- ]\d\d[- ]\d{4}|\d{3}\.\d{3}\.\d{3}-\d\d|[a-z]{2}\d{6}[a-d]")
+_SPACED_NINO = lazy_regex(r"\b[a-z]{2} ?\d\d \d\d \d\d ?[a-d]\b")
+_IBAN = lazy_regex(r"[a-z]{2} ?\d\d(?:[ -]{0,2}[a-z0-9]{4}){2,7}+(?:[ -]?\d[a-z0-9]{0,2})?")
+_IBAN_GROUP = lazy_regex(r"[a-z0-9]+")
+_RUN = lazy_regex(r"\d+|[a-z]+")
+_YEARS = lazy_regex(rf"{_YEAR}(?:\W{{1,3}}{_YEAR})*")
+_WORD_SUFFIX = lazy_regex(r"[-_]([A-Z]?[a-z]{2,})$")
 _LONGEST_PHONE = 15
 
-_LOCATOR_WORDS = word_set("pnr locator booking confirmation reservation reference ref")
-_LOCATOR = re.compile(
-    r"\b(?:pnr|locator|booking|confirmation|reservation|reference|ref)"
-    r"(?P<tag>[ _]?(?:code|number|no|id|ref|reference))?(?: is| was)?[ :#=\"'*.]{1,5}"
-    r"(?P<code>[a-z]{5,8})\b"
-)
-_DIGIT_WORDS = word_set("zero one two three four five six seven eight nine oh double triple")
-CUE_WORDS = _LOCATOR_WORDS | _DIGIT_WORDS - {"one", "two", "oh"}
-_DIGIT_WORD = f"(?:{'|'.join(sorted(_DIGIT_WORDS))})"
-_SPOKEN = re.compile(rf"\b{_DIGIT_WORD}(?:[ ,-]{{1,3}}{_DIGIT_WORD}\b){{5,}}+")
+_FLIGHT = lazy_regex(r"[a-z]{2,3}\d{2,4}")
+_LETTER_AND_SERIAL = lazy_regex(r"[a-df-uwyz]\d{4}(?<!00)")
+_CAPITALS_BEFORE = lazy_regex(r"(?<![\w-])[A-Z]{1,5} $")
+_CAPITALS_AFTER = lazy_regex(r"(?: (?=\d{0,3}[A-Z])[A-Z\d]{1,4}\b(?!')){1,4}")
+_CURRENCY_CODE = lazy_regex(_CURRENCY)
+_LISTED_ALONE = lazy_regex(r"(?<=[a-z], )\d{5}(?:[.,!]|$)")
+_ID_PREFIXES = word_set("""
+    acc account acct bk book booking case clm cus cust customer emp inv invoice mem member mrn ord
+    order pol ref res rma tkt txn user usr
+""")
 
 
-def find_numbers(passage: Passage) -> Iterator[Span]:
-    lower = passage.lower
+@runs_on(needs_digit=True)
+def _numbers(passage: Passage) -> Iterator[Span]:
+    lower, shape = passage.lower, passage.shape
     position = 0
-    while piece := _next_piece(lower, position):
-        start, position = piece.span()
-        if piece[0].isdigit() and not _MORE_DIGITS.match(lower, position):
-            if span := _judge_lone_digits(passage, piece):
+    while (digit := shape.find("0", position)) >= 0:
+        if plain := _PLAIN.match(lower, digit):
+            position = plain.end()
+            if plain["lone"] and (span := _judge_lone_digits(passage, digit, position)):
                 yield span
-        elif end := _end_of_quantity(lower, start):
+            continue
+        word_start = max(position, lower.rfind(" ", position, digit) + 1)
+        if not (piece := _PIECE.search(lower, word_start)):
+            break
+        start, position = piece.span()
+        if end := _end_of_quantity(lower, start):
             position = end
         elif iban := _iban_at(passage, start):
             position = iban.end
@@ -106,18 +131,31 @@ def find_numbers(passage: Passage) -> Iterator[Span]:
             if end := _end_of_readable(lower, start, label):
                 position = end
                 continue
+            start, label = _with_prefix(passage, start, label)
             position = _end_of_groups(lower, piece, label)
             if span := _judge(passage, start, position, label):
                 yield span
 
 
-def _judge_lone_digits(passage: Passage, piece: re.Match[str]) -> Span | None:
+def _with_prefix(passage: Passage, start: int, label: Label) -> tuple[int, Label]:
+    """Take in the letters that lead a labelled code, as in "policy HOM 4471 902"."""
+    if label.kind and not label.is_direct and "A " in passage.shape[start - 2 : start]:
+        prefix = _CAPITALS_BEFORE.search(passage.text, max(0, start - 6), start)
+        if prefix and not _CURRENCY_CODE.match(prefix[0].lower()):
+            outer = label_before(passage, prefix.start())
+            if outer.is_direct and prefix[0].strip().lower() not in GRAMMAR:
+                return prefix.start(), outer
+    return start, label
+
+
+def _judge_lone_digits(passage: Passage, start: int, end: int) -> Span | None:
     """The short way for most numbers in a chat: one run of digits, with no other near it."""
-    lower, digits, (start, end) = passage.lower, piece[0], piece.span()
-    if len(digits) < 3:
-        return None
+    lower = passage.lower
+    digits = lower[start:end]
     label = label_before(passage, start)
-    if not _identifies(digits, [digits], label, is_whole_text=len(digits) >= len(lower) - 1):
+    first, label = _with_prefix(passage, start, label)
+    is_answer = len(digits) >= len(lower) - 1 or _LISTED_ALONE.match(lower, start) is not None
+    if not _identifies(digits, [digits], label, is_answer=is_answer):
         return None
     if len(digits) <= 4 and _end_of_quantity(lower, start):
         return None
@@ -125,29 +163,7 @@ def _judge_lone_digits(passage: Passage, piece: re.Match[str]) -> Span | None:
         return None
     if not label.is_explicit and _MEASURE.match(lower, start):
         return None
-    return _span_of(lower, start, end, label)
-
-
-def _next_piece(lower: str, position: int) -> re.Match[str] | None:
-    """The next word or hyphenated run with a digit in it. Finding a digit first is far quicker."""
-    digit = _DIGIT.search(lower, position)
-    if not digit:
-        return None
-    return _PIECE.search(lower, max(position, lower.rfind(" ", position, digit.start())))
-
-
-def find_numbers_in_letters(passage: Passage) -> Iterator[Span]:
-    """Booking codes that happen to hold no digit, and numbers dictated word by word."""
-    if not _LOCATOR_WORDS.isdisjoint(passage.words):
-        for match in _LOCATOR.finditer(passage.lower):
-            is_marked = match["tag"] or passage.text[slice(*match.span("code"))].isupper()
-            is_odd = len(re.findall("[aeiouy]", match["code"])) < 2
-            if (is_marked or is_odd) and not is_common(match["code"]):
-                yield Span(*match.span("code"), Kind.NUMBER)
-    if len(_DIGIT_WORDS & passage.words) >= 3:
-        for match in _SPOKEN.finditer(passage.lower):
-            is_government = label_before(passage, match.start()).kind is Kind.GOV_ID
-            yield Span(*match.span(), Kind.GOV_ID if is_government else Kind.PHONE)
+    return _span_of(lower, first, end, label)
 
 
 def _end_of_quantity(lower: str, start: int) -> int:
@@ -217,7 +233,7 @@ def _joins(left: str, gap: str, right: str, takes_letters: bool) -> bool:
     if gap == ". " or not _GAP.fullmatch(gap):
         return False
     if left[-1].isdigit() and right[0].isdigit() and (left[0].isdigit() or len(left) <= 4):
-        return True
+        return takes_letters or len(left) > 2 or not any(map(str.isalpha, right[:3]))
     return takes_letters and gap == " " and len(left) <= 6
 
 
@@ -227,28 +243,41 @@ def _judge(passage: Passage, start: int, end: int, label: Label) -> Span | None:
     if suffix and len(suffix[1]) > 2 and is_common(suffix[1].lower()):
         end = suffix.start()
     value = lower[start:end]
-    is_whole_text = end - start >= len(lower) - 1
-    if not _identifies(value, _RUN.findall(value), label, is_whole_text=is_whole_text):
+    if not _identifies(value, _RUN.findall(value), label, is_answer=end - start >= len(lower) - 1):
         return None
     if not label.is_direct and _is_product_model(lower, start, value):
         return None
     if " " in value and (nino := _SPACED_NINO.search(lower, max(0, start - 3), end + 3)):
         return Span(min(start, nino.start()), max(end, nino.end()), Kind.GOV_ID)
+    if label.is_direct and label.kind is not Kind.PHONE and not value.isdigit():
+        end = _end_of_capitals(text, end)
     return _span_of(lower, start, end, label)
 
 
+def _end_of_capitals(text: str, end: int) -> int:
+    """Take in the last groups of a code such as "KJ19 XRT", which need hold no digit."""
+    groups = _CAPITALS_AFTER.match(text, end)
+    first = groups[0].split()[0].lower() if groups else ""
+    if not groups or is_common(first) or _CURRENCY_CODE.fullmatch(first):
+        return end
+    return end if _end_of_quantity(text[end : end + 24].lower(), 1) else groups.end()
+
+
 def _span_of(lower: str, start: int, end: int, label: Label) -> Span:
-    if lower[start - 1 : start] == "(" and ")" in lower[start:end]:
+    if lower[start - 1] == "(" and start and ")" in lower[start:end]:
         start -= 1
-    if lower[start - 1 : start] == "+":
+    if lower[start - 1] == "+" and start:
         start -= 1
+    if label.is_direct and label.kind is NUMBER:
+        return Span(start, end, NUMBER)
     kind = _kind_of(lower[start:end], label)
     if kind is Kind.PHONE and (extension := _EXTENSION.match(lower, end)):
         end = extension.end()
     return Span(start, end, kind)
 
 
-def _identifies(value: str, runs: list[str], label: Label, *, is_whole_text: bool) -> bool:
+def _identifies(value: str, runs: list[str], label: Label, *, is_answer: bool) -> bool:
+    """`is_answer`: the value is the whole text, or stands as bare in a list."""
     length = sum(map(len, runs))
     if label.vouches_for(value) and runs[0] not in _ID_PREFIXES:
         return False
@@ -259,14 +288,14 @@ def _identifies(value: str, runs: list[str], label: Label, *, is_whole_text: boo
         return length >= (6 if label.kind is Kind.PHONE else 4) and not is_count
     digits = "".join(filter(str.isdigit, runs))
     if length > len(digits):
-        return not _TECHNICAL.fullmatch(value) and _is_code(runs, digits, label)
+        return not _TECHNICAL.fullmatch(value) and _is_code(value, runs, digits, label)
     if _YEARS.fullmatch(value) and (length < 12 or digits[:3] == digits[4:7]):
         return False
     if len(runs) > 1:
         return length >= 7 or (length == 6 and label.kind is not None and len(runs) == 3)
     if digits.endswith("000") and len(digits.rstrip("0")) <= 3:
         return False
-    return length >= (5 if is_whole_text or (label.kind and not digits.endswith("00")) else 6)
+    return length >= (5 if is_answer or (label.kind and not digits.endswith("00")) else 6)
 
 
 def _is_product_model(lower: str, start: int, value: str) -> bool:
@@ -275,23 +304,36 @@ def _is_product_model(lower: str, start: int, value: str) -> bool:
     return not BRANDS.isdisjoint(lower[max(0, start - 24) : start].split()[-2:])
 
 
-def _is_code(runs: list[str], digits: str, label: Label) -> bool:
-    """Tell "AB12345" and "X7K9P2" from "utf-8", "1080p" and "retry_3_times"."""
+def _is_code(value: str, runs: list[str], digits: str, label: Label) -> bool:
+    """Tell "AB12345", "X7K9PQ" and "jlopez84" from "utf-8", "1080p" and "retry_3_times"."""
     if len(digits) >= 6 or max(len(run) for run in runs if run.isdigit()) >= 5:
         return True
-    letters = [run for run in runs if run.isalpha()]
-    if any(len(run) > 3 and is_common(run) for run in letters):
-        return len(digits) >= 4 and runs[0] in _ID_PREFIXES
-    length = sum(map(len, runs))
-    if len(digits) >= 4 and runs[0] in _ID_PREFIXES:
+    if (len(digits) >= 4 and runs[0] in _ID_PREFIXES) or _LETTER_AND_SERIAL.fullmatch(value):
         return True
-    return length >= 6 and (len(runs) >= 4 or (length >= 12 and len(runs) >= 3) or bool(label.kind))
+    words = [run for run in runs if run.isalpha() and len(run) > 2]
+    kinds = [classify(word) for word in words]
+    if _is_handle(runs, kinds):
+        return True
+    length = sum(map(len, runs))
+    if length < 6 or _FLIGHT.fullmatch(value):
+        return False
+    if any(len(w) > 3 and kind is not Word.UNKNOWN for w, kind in zip(words, kinds, strict=True)):
+        return False
+    if len(runs) >= 4 or (length >= 12 and len(runs) == 3) or label.kind:
+        return True
+    if not value.isalnum():
+        return len(digits) >= 4 and len(runs) == 2 and kinds == [Word.UNKNOWN]
+    return len(runs) == 3 or (Word.UNKNOWN in kinds and (length == 6 or len(digits) > 1))
 
 
-_ID_PREFIXES = word_set("""
-    acc account acct bk book booking case clm cus cust customer inv invoice mem member ord order
-    pol ref res rma tkt txn user usr
-""")
+def _is_handle(runs: list[str], kinds: list[str]) -> bool:
+    """A name and a number, as in "ana_diaz_4821" and "pvaldez1"."""
+    if not runs[-1].isdigit() or not all(map(str.isalpha, runs[:-1])):
+        return False
+    if len(runs) == 3 and len(runs[-1]) == 4 and runs[0] in GIVEN_NAMES:
+        return True
+    is_initial_and_surname = kinds == [Word.UNKNOWN] and runs[0][1:] in SURNAMES
+    return Word.NAME in kinds or is_initial_and_surname
 
 
 def _kind_of(value: str, label: Label) -> Kind:
@@ -313,3 +355,6 @@ def _kind_of(value: str, label: Label) -> Kind:
     longest = max(map(len, _IBAN_GROUP.findall(value)))
     is_key = longest >= 20 and len(_RUN.findall(value)) >= 8
     return Kind.SECRET if is_key else Kind.NUMBER
+
+
+FINDERS = (_numbers,)

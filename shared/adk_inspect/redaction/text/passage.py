@@ -4,13 +4,16 @@ import re
 import string
 import unicodedata
 from array import array
-from functools import lru_cache
 
+from adk_inspect.redaction.text.lazy import lazy_regex
+from adk_inspect.redaction.text.lexicon import NEVER_NAMES
 from adk_inspect.redaction.text.spans import Span
 
 # Scripts written without spaces: each character counts as a word.
 UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
-TOKEN = re.compile(rf"[^\W_{UNSPACED}]+|[{UNSPACED}]")
+TOKEN = lazy_regex(rf"[^\W_{UNSPACED}]+|[{UNSPACED}]")
+
+BEYOND_ASCII = "\0"  # what any other script looks like in a shape
 
 _UNDECOMPOSABLE = {
     **dict(zip("øØłŁđĐðÐħ\u0131ς", "oOlLdDdDhi\u03c3", strict=True)),
@@ -21,14 +24,16 @@ _UNDECOMPOSABLE = {
 }
 _INVISIBLE_CATEGORIES = frozenset({"Cf", "Mn", "Mc", "Me"})
 _LONGEST_EXPANSION = 3
-_NON_ASCII = re.compile(r"[^\x00-\x7f]")
-_ESCAPED_LINE_BREAK = re.compile(r"\\[nrt](?=[A-Z\\])")
+_NON_ASCII = lazy_regex(r"[^\x00-\x7f]")
+_ESCAPED_LINE_BREAK = lazy_regex(r"\\[nrt](?=[A-Z\\])")
 _WORD_BYTES = bytes(byte if chr(byte).isalnum() else 32 for byte in range(256))
-_PROSE_BYTES = f"{string.ascii_letters} .,!?'\"".encode()
-_DIGITS = b"0123456789"
+_SHAPE_BYTES = bytes.maketrans(
+    f"{string.ascii_lowercase}{string.ascii_uppercase}{string.digits}".encode(),
+    b"a" * 26 + b"A" * 26 + b"0" * 10,
+)
+_DIGITS = string.digits.encode()
 
 
-@lru_cache(maxsize=8192)
 def _fold_character(character: str) -> str:
     if character in _UNDECOMPOSABLE:
         return _UNDECOMPOSABLE[character]
@@ -70,6 +75,12 @@ def count_digits(folded: str) -> int:
     return len(encoded) - len(encoded.translate(None, _DIGITS))
 
 
+def end_of_match(pattern: re.Pattern[str], text: str, position: int) -> int:
+    """`position`, moved past whatever the pattern matches there."""
+    match = pattern.match(text, position)
+    return match.end() if match else position
+
+
 def tokens_of(value: str) -> list[str]:
     """The words and numbers of `value`, spelled as `Passage.lower` spells them."""
     if value.isascii():
@@ -80,36 +91,48 @@ def tokens_of(value: str) -> list[str]:
 class Passage:
     """One text without accents, invisible characters or wide forms, and cheap facts about it.
 
-    Finders look at `words` and `has_digit` first, so that most texts meet few patterns.
-    `is_prose` says that it has only plain letters, spaces and the punctuation of a sentence.
+    `text`, `lower` and `shape` have the same positions. In the shape, "Flat 4b" reads "Aaaa 0a",
+    and `marks` are its characters other than "a" and spaces. `tokens` are the words and
+    numbers in order, `words` the same as a set, and `unusual` those that are not everyday words.
     `key` is the name that the text is stored under, if it has one.
     """
-
-    __slots__ = ("_origins", "has_digit", "is_prose", "key", "lower", "text", "tokens", "words")
 
     def __init__(self, text: str, key: str = "") -> None:
         self.key = key
         self._origins = None
+        self._token_ends: list[int] = []
         if not text.isascii():
             text, self._origins = _fold(text)
         if "\\" in text:
             text = _ESCAPED_LINE_BREAK.sub(" \n", text)
         self.text = text
-        self.lower = _lower(text)
-        encoded = self.lower.encode()
-        rest = encoded.translate(None, _PROSE_BYTES)
-        self.is_prose = not rest
-        self.has_digit = bool(rest) and rest.translate(None, _DIGITS) != rest
         if text.isascii():
-            self.tokens = encoded.translate(_WORD_BYTES).decode().split()
+            self.lower = text.lower()
+            self.tokens = self.lower.encode().translate(_WORD_BYTES).decode().split()
+            shape = text.encode().translate(_SHAPE_BYTES)
         else:
+            self.lower = _lower(text)
             self.tokens = TOKEN.findall(self.lower)
+            shape = _NON_ASCII.sub(BEYOND_ASCII, text).encode().translate(_SHAPE_BYTES)
+        self.shape = shape.decode()
+        self.marks = set(shape.translate(None, b"a ").decode())
+        self.has_digit = "0" in self.marks
         self.words = set(self.tokens)
+        self.unusual = self.words - NEVER_NAMES
+
+    def span_of(self, first: int, last: int) -> tuple[int, int]:
+        """From the start of one of the `tokens` to the end of another."""
+        ends, tokens = self._token_ends, self.tokens
+        end = ends[-1] if ends else 0
+        for token in tokens[len(ends) : last + 1]:
+            end = self.lower.index(token, end) + len(token)
+            ends.append(end)
+        return ends[first] - len(tokens[first]), ends[last]
 
     def before(self, position: int, reach: int) -> str:
         """The lower-case text that leads up to `position`, starting with the key if in reach."""
         if position < reach and self.key:
-            return f"{' '.join(tokens_of(self.key))}: {self.lower[:position]}"
+            return f"{' '.join(tokens_of(self.key[-reach:]))}: {self.lower[:position]}"
         return self.lower[max(0, position - reach) : position]
 
     def as_typed(self, spans: list[Span]) -> list[Span]:
@@ -119,4 +142,5 @@ class Passage:
         return [
             Span(origins[start], max(origins[end], origins[end - 1] + 1), mask)
             for start, end, mask in spans
+            if end > start
         ]

@@ -1,6 +1,5 @@
 """What the finders report, and how their findings become masked text."""
 
-from collections.abc import Iterable
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -18,6 +17,7 @@ class Kind(StrEnum):
     ADDRESS = "[ADDRESS]"
     PHONE = "[PHONE]"
     NAME = "[NAME]"
+    ID = "[ID]"  # an identifier whose last four characters would say nothing, or too much
     NUMBER = "****"
 
 
@@ -30,50 +30,49 @@ class Span(NamedTuple):
 
 
 _RANK: dict[str, int] = {kind: rank for rank, kind in enumerate(Kind)}
-_NUMBER = Kind.NUMBER
+NUMBER = Kind.NUMBER  # the commonest kind, and an enum's attributes are slow to read
 
 
-def render(text: str, spans: Iterable[Span]) -> str:
+def render(text: str, spans: list[Span]) -> str:
     """Replace the spans. Overlapping ones merge, so one more span never reveals anything."""
     parts: list[str] = []
-    cluster: list[Span] = []
-    end = 0
-    for span in sorted(spans):
-        if span.start >= end:
-            if cluster:
-                parts.append(_mask_of(text, cluster, end))
-            parts.append(text[end : span.start])
-            cluster = []
-        cluster.append(span)
-        end = max(end, span.end)
-    if cluster:
-        parts.append(_mask_of(text, cluster, end))
-    return "".join(parts) + text[end:]
+    mask, masked_until, hidden_until = "", 0, 0
+    for start, end, kind in sorted(spans):
+        if end <= start:
+            continue
+        if start >= masked_until:
+            if mask:
+                parts.append(_written(mask, text[hidden_until:masked_until]))
+            parts.append(text[masked_until:start])
+            mask, hidden_until = kind, start
+        elif (_RANK.get(kind, -1), kind) < (_RANK.get(mask, -1), mask):
+            mask = kind
+        if kind is NUMBER:
+            hidden_until = max(hidden_until, _start_of_last_four(text, start, end))
+        masked_until = max(masked_until, end)
+    return "".join(parts) + _written(mask, text[hidden_until:masked_until]) + text[masked_until:]
 
 
-def _mask_of(text: str, cluster: list[Span], end: int) -> str:
-    mask, shown = cluster[0].mask, 0
-    for span in cluster:
-        if span.mask is _NUMBER:
-            shown = max(shown, _start_of_last_four(text, span))
-        elif _RANK.get(span.mask, -1) < _RANK.get(mask, -1):
-            mask = span.mask
-    if mask is not _NUMBER:
+def masked_number(number: str) -> str:
+    return _written(NUMBER, number[_start_of_last_four(number, 0, len(number)) :])
+
+
+def _written(mask: str, tail: str) -> str:
+    if mask is not NUMBER:
         return mask
-    tail = text[shown:end]
     return mask + (tail if tail.isalnum() else "".join(filter(str.isalnum, tail)))
 
 
-def _start_of_last_four(text: str, span: Span) -> int:
+def _start_of_last_four(text: str, start: int, end: int) -> int:
     """Where a number's readable tail starts. One of four characters or fewer has none."""
-    tail = span.end - KEPT_CHARACTERS
-    if tail > span.start and text[tail - 1 : span.end].isalnum():
+    tail = end - KEPT_CHARACTERS
+    if tail > start and text[tail - 1 : end].isalnum():
         return tail
     seen = 0
-    for position in range(span.end - 1, span.start - 1, -1):
+    for position in range(end - 1, start - 1, -1):
         if text[position].isalnum():
             if seen == KEPT_CHARACTERS:
                 return tail
             seen += 1
             tail = position
-    return span.end
+    return end

@@ -1,0 +1,1 @@
+"""The Pulumi program and the bundler. docs/deploy.md is their manual."""

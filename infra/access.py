@@ -1,0 +1,151 @@
+"""Each kind of access, as the exact permissions that it takes under a configuration."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from adk_inspect.access.break_glass.pager import ROUTING_KEY_VARIABLE, URL_VARIABLE
+from adk_inspect.config import Config
+from adk_inspect.config.base import scheme
+from adk_inspect.config.tickets import SECRET_VARIABLE
+from adk_inspect.keys import KEY_VARIABLE
+from infra.places import (
+    Bucket,
+    Database,
+    Dataset,
+    Engine,
+    LogView,
+    OwnAccount,
+    Place,
+    Project,
+    Secret,
+    cloud_sql_instance,
+    is_postgres,
+)
+
+
+class IamRole(NamedTuple):
+    """A custom role, or without `permissions` one of Google's."""
+
+    name: str
+    permissions: tuple[str, ...] = ()
+
+
+Binding = tuple[IamRole, Place]
+Access = Callable[[Config], Iterator[Binding]]
+
+PASSWORD_VARIABLE = "PGPASSWORD"  # noqa: S105 - its name, not its value
+
+_GET, _LIST = "datastore.entities.get", "datastore.entities.list"
+GET_DOCUMENTS = IamRole("getDocuments", (_GET,))
+QUERY_DOCUMENTS = IamRole("queryDocuments", (_GET, _LIST))
+ADD_DOCUMENTS = IamRole("addDocuments", ("datastore.entities.create", _GET, _LIST))
+# Listing is also how a reader tells a missing session from a missing engine.
+_SESSIONS = ("aiplatform.sessions.get", "aiplatform.sessions.list")
+LIST_ENGINE_SESSIONS = IamRole("listEngineSessions", _SESSIONS)
+READ_ENGINE_EVENTS = IamRole("readEngineEvents", ("aiplatform.sessionEvents.list", *_SESSIONS))
+CONNECT_TO_SQL = IamRole("connectToSql", ("cloudsql.instances.connect", "cloudsql.instances.get"))
+LIST_OBJECTS = IamRole("listObjects", ("storage.objects.list",))
+GET_OBJECTS = IamRole("getObjects", ("storage.objects.get",))
+SIGN_URLS = IamRole("signUrls", ("iam.serviceAccounts.signBlob",))
+READ_SPANS = IamRole("readSpans", ("cloudtrace.traces.get", "cloudtrace.traces.list"))
+WRITE_LOGS = IamRole("writeLogs", ("logging.logEntries.create",))
+READ_LOG_VIEW = IamRole("readLogView", ("logging.views.access",))
+RUN_QUERIES = IamRole("runQueries", ("bigquery.jobs.create",))
+READ_ROWS = IamRole("readRows", ("bigquery.tables.getData",))
+INSERT_ROWS = IamRole(
+    "insertRows", ("bigquery.datasets.get", "bigquery.tables.get", "bigquery.tables.updateData")
+)
+READ_SECRET = IamRole("roles/secretmanager.secretAccessor")
+
+
+def _session_stores(config: Config, on_engine: IamRole) -> Iterator[Binding]:
+    for where in (app.sessions for app in config.apps.values()):
+        if scheme(where) == "firestore":
+            yield QUERY_DOCUMENTS, Database.at(where)
+        elif scheme(where) == "agentengine":
+            yield on_engine, Engine.at(where)
+        elif is_postgres(where):  # what keeps this one read-only is the database's own role
+            yield READ_SECRET, Secret(PASSWORD_VARIABLE)
+            if instance := cloud_sql_instance(where):
+                project, _, name = instance.rsplit(":", 2)
+                condition = f'resource.name=="projects/{project}/instances/{name}"'
+                yield CONNECT_TO_SQL, Project(project, condition)
+
+
+def list_sessions(config: Config) -> Iterator[Binding]:
+    return _session_stores(config, LIST_ENGINE_SESSIONS)
+
+
+def read_events(config: Config) -> Iterator[Binding]:
+    return _session_stores(config, READ_ENGINE_EVENTS)
+
+
+def list_artifacts(config: Config) -> Iterator[Binding]:
+    for app in config.apps.values():
+        if app.artifacts:
+            yield LIST_OBJECTS, Bucket.at(app.artifacts)
+
+
+def read_artifacts(config: Config) -> Iterator[Binding]:
+    for _, bucket in list_artifacts(config):
+        yield GET_OBJECTS, bucket
+        yield SIGN_URLS, OwnAccount()
+
+
+def _query(url: str) -> Iterator[Binding]:
+    dataset = Dataset.at(url)
+    yield READ_ROWS, dataset
+    yield RUN_QUERIES, Project(dataset.project)
+
+
+def read_traces(config: Config) -> Iterator[Binding]:
+    for app in config.apps.values():
+        if app.traces and scheme(app.traces) == "bigquery":
+            yield from _query(app.traces)
+        elif app.traces:
+            yield READ_SPANS, Project(app.traces.removeprefix("cloudtrace://"))
+        if app.trace_logs:
+            yield READ_LOG_VIEW, LogView.at(app.trace_logs)
+        if app.trace_objects:
+            yield GET_OBJECTS, Bucket.at(app.trace_objects)
+
+
+def read_runs(config: Config) -> Iterator[Binding]:
+    if config.dashboards:
+        yield from _query(config.dashboards.store)
+
+
+def read_tickets(config: Config) -> Iterator[Binding]:
+    if config.tickets and config.tickets.needs_secret:
+        yield READ_SECRET, Secret(SECRET_VARIABLE)
+
+
+def read_grants(config: Config) -> Iterator[Binding]:
+    if config.break_glass:
+        yield GET_DOCUMENTS, Database.at(config.break_glass.store)
+
+
+def add_grants(config: Config) -> Iterator[Binding]:
+    """Each step is a new document, so not even this can change or delete one."""
+    if config.break_glass:
+        yield ADD_DOCUMENTS, Database.at(config.break_glass.store)
+
+
+def page(config: Config) -> Iterator[Binding]:
+    if config.break_glass and not config.break_glass.page_url:
+        yield READ_SECRET, Secret(URL_VARIABLE)
+    if config.break_glass and config.break_glass.page_format == "pagerduty":
+        yield READ_SECRET, Secret(ROUTING_KEY_VARIABLE)
+
+
+def append_audit(config: Config) -> Iterator[Binding]:
+    yield WRITE_LOGS, Project(config.audit.cloud_log[0])
+
+
+def read_audit(config: Config) -> Iterator[Binding]:
+    yield READ_LOG_VIEW, LogView.of_audit(config)
+
+
+def use_key(_: Config) -> Iterator[Binding]:
+    """It signs cursors and keys opaque ids."""
+    yield READ_SECRET, Secret(KEY_VARIABLE)

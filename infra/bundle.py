@@ -1,0 +1,85 @@
+"""Makes one zip per function. The same inputs give the same bytes, which name the file."""
+
+import hashlib
+import io
+import sys
+import tomllib
+import zipfile
+from collections.abc import Mapping
+from pathlib import Path
+
+import click
+import tomlkit
+
+from adk_inspect.config import Config
+from adk_inspect.config.base import scheme
+from adk_inspect.problems import SetupError
+from infra.access import read_tickets
+from infra.checks import load_deployable
+from infra.contents import ROOT, contents
+from infra.pins import requirements
+from infra.table import TABLE, deployed_rows
+
+CONFIG_FILE, TICKET_FILE = "adk-inspect.toml", "tickets.json"
+
+
+def _settings(name: str, config: Config, config_path: Path) -> dict[str, bytes]:
+    """The configuration is written anew, so that editing a comment rolls out nothing."""
+    settings, files = tomllib.loads(config_path.read_text(encoding="utf-8-sig")), {}
+    if config.tickets and scheme(config.tickets.source) == "file":
+        settings["tickets"]["source"] = TICKET_FILE
+        if read_tickets in TABLE[name].touches:
+            files[TICKET_FILE] = Path(config.tickets.source).read_bytes()
+    return {CONFIG_FILE: tomlkit.dumps(settings).encode(), **files}
+
+
+def _zipped(files: Mapping[str, bytes]) -> bytes:
+    """Not compressed: builds of zlib differ in their output."""
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name in sorted(files):
+            entry = zipfile.ZipInfo(name)  # dated 1980
+            entry.create_system, entry.external_attr = 3, 0o100644 << 16  # a plain Unix file
+            archive.writestr(entry, files[name])
+    return buffer.getvalue()
+
+
+def bundle(name: str, config: Config, config_path: Path) -> bytes:
+    code, imports = contents(name, config)
+    files = {inside: path.read_bytes() for inside, path in code.items()}
+    files["requirements.txt"] = requirements(imports).encode()
+    return _zipped(files | _settings(name, config, config_path))
+
+
+def write_bundles(config_path: Path, folder: Path) -> dict[str, Path]:
+    """The zip of each function that this configuration deploys."""
+    config, written = load_deployable(config_path), {}
+    for name in deployed_rows(config):
+        archive = bundle(name, config, config_path)
+        written[name] = folder / f"{name}-{hashlib.sha256(archive).hexdigest()[:16]}.zip"
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            written[name].write_bytes(archive)
+        except OSError as error:
+            raise SetupError(f"Cannot write to {folder}: {error.strerror}.") from None
+    return written
+
+
+@click.command()
+@click.argument("out_dir", type=click.Path(path_type=Path))
+@click.option(
+    "--config",
+    type=click.Path(path_type=Path),
+    default=ROOT / "infra" / "example.toml",
+    help="The configuration to bundle.  [default: infra/example.toml]",
+)
+def main(out_dir: Path, config: Path) -> None:
+    """Writes each function's zip into OUT_DIR, and prints its path."""
+    try:
+        click.echo("\n".join(map(str, write_bundles(config, out_dir).values())))
+    except SetupError as error:
+        sys.exit(str(error))
+
+
+if __name__ == "__main__":
+    main()

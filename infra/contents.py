@@ -1,0 +1,145 @@
+"""Which of the package's files a function can use, found by following its import statements."""
+
+import ast
+import re
+import sys
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+
+from adk_inspect.config import Config
+from adk_inspect.endpoints.catalog import NAMES, all_functions
+from adk_inspect.endpoints.dashboards import RUN_STORE
+from adk_inspect.problems import SetupError
+
+ROOT = Path(__file__).resolve().parent.parent
+_SOURCE = ROOT / "shared"
+_PACKAGE = "adk_inspect"
+
+# An import inside a Python function is followed like any other, except for those listed below.
+# These need a backend of the function's, by its code, whose location starts like the pattern.
+_ADAPTERS = {
+    "access.break_glass.firestore": ("grant_store", "firestore:"),
+    "access.tickets.contract": ("ticket_system", "https:"),
+    "access.tickets.file": ("ticket_system", "(?!.*://)"),
+    "access.tickets.jira": ("ticket_system", "jira:"),
+    "access.tickets.zendesk": ("ticket_system", "zendesk:"),
+    "audit.cloud": ("audit", "logging:"),
+    "dashboards.bigquery": ("run_store", "bigquery:"),
+    "stores.artifacts.gcs": ("artifact_store", "gs:"),
+    "stores.sessions.agent_engine": ("session_store", "agentengine:"),
+    "stores.sessions.firestore_java": ("session_store", "firestore:.*layout=java"),
+    "stores.sessions.firestore_python": ("session_store", "firestore:(?!.*layout=java)"),
+    "stores.sessions.postgres": ("session_store", "postgres"),
+    "stores.traces.bigquery": ("trace_source", "bigquery:"),
+    "stores.traces.cloud_trace": ("trace_source", "cloudtrace:"),
+    "stores.traces.logs": ("trace_logs", "projects/"),
+    "stores.traces.objects": ("trace_objects", "gs:"),
+}
+_NEVER_DEPLOYED = (
+    "access.break_glass.sqlite",
+    "audit.file",
+    "dashboards.folder",
+    "recorder.plugin",
+    "stores.artifacts.files",
+    "stores.sessions.exported",
+    "stores.sessions.sqlite",
+    "stores.traces.sqlite",
+)
+# Helpers import these when called, and whoever calls one has already imported its library.
+_CALLERS_BRING = ("google.cloud.bigquery", "grpc")
+
+
+def _left_out(name: str, config: Config) -> set[str]:
+    backends = {function.name: function.backends for function in all_functions()}
+    opened = [
+        (backend.code, where)
+        for backend in backends.get(name, [RUN_STORE])  # the scheduled function has no routes
+        for app in (None, *config.apps.values())
+        if (where := backend.where(config, app))
+    ]
+    unused = [
+        module
+        for module, (wanted, pattern) in _ADAPTERS.items()
+        if not any(code == wanted and re.match(pattern, where) for code, where in opened)
+    ]
+    own = {f"{_PACKAGE}.{module}" for module in (*unused, *_NEVER_DEPLOYED)}
+    return own | {*_CALLERS_BRING, *([] if config.redaction.patterns else ["re2"])}
+
+
+def _statements(node: ast.AST, deferred: bool) -> Iterator[tuple[str, bool]]:
+    match node:
+        case ast.Import(names=names):
+            yield from ((alias.name, deferred) for alias in names)
+        case ast.ImportFrom(module=module, names=names):
+            yield from ((f"{module}.{alias.name}", deferred) for alias in names)
+        case ast.If(test=ast.Name(id="TYPE_CHECKING")) | ast.expr():
+            pass
+        case _:
+            inside = deferred or isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)
+            for child in ast.iter_child_nodes(node):
+                yield from _statements(child, inside)
+
+
+@cache
+def _imports(path: Path) -> list[tuple[str, bool]]:
+    """Each dotted name that a file imports, and whether that waits for a call."""
+    return list(_statements(ast.parse(path.read_bytes()), deferred=False))
+
+
+def _prefixes(name: str) -> list[str]:
+    steps = name.split(".")
+    return [".".join(steps[:count]) for count in range(1, len(steps) + 1)]
+
+
+def _modules(name: str) -> Iterator[Path]:
+    """The files that importing `name` runs."""
+    for prefix in _prefixes(name):
+        base = _SOURCE.joinpath(*prefix.split("."))
+        # Listed, because a disk that ignores letter case would take the class Route for route.py.
+        if f"{base.name}.py" in _listing(base.parent):
+            yield base.with_suffix(".py")
+        elif base.name in _listing(base.parent):
+            yield base / "__init__.py"
+
+
+@cache
+def _listing(folder: Path) -> set[str]:
+    return {path.name for path in folder.glob("*")}
+
+
+def _data(folder: Path) -> Iterator[Path]:
+    """The files in a package's folders that are no packages: word lists, SQL and pages."""
+    for child in folder.iterdir():
+        if child.is_dir() and child.name != "__pycache__" and "__init__.py" not in _listing(child):
+            files = (path for path in child.rglob("*") if path.is_file())
+            yield from (path for path in files if not re.match(r"[.#]|.*~$", path.name))
+
+
+def contents(name: str, config: Config) -> tuple[dict[str, Path], set[str]]:
+    """The function's files by their names in its zip, and what they import from libraries."""
+    left_out, main = _left_out(name, config), ROOT / "functions" / name / "main.py"
+    waiting, found, libraries = [main], set(), set()
+    if name == "ui":  # it describes every route in openapi.json
+        waiting += [path for other in NAMES for path in _modules(f"{_PACKAGE}.endpoints.{other}")]
+    while waiting:
+        if (path := waiting.pop()) in found:
+            continue
+        found.add(path)
+        for imported, deferred in _imports(path):
+            top = imported.partition(".")[0]
+            if top in sys.stdlib_module_names or (deferred and left_out & {*_prefixes(imported)}):
+                continue
+            if f"{_PACKAGE}.local" in _prefixes(imported):
+                raise SetupError(f"{path} imports {imported}, which must never be deployed.")
+            if top == _PACKAGE:
+                waiting += _modules(imported)
+            else:
+                libraries.add(imported)
+    found.remove(main)
+    packages = {path.parent for path in found}
+    if name != "ui":  # the top package's only data is the pages
+        packages.remove(_SOURCE / _PACKAGE)
+    found.update(path for folder in packages for path in _data(folder))
+    files = {path.relative_to(_SOURCE).as_posix(): path for path in found}
+    return {"main.py": main, **files}, libraries

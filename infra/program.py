@@ -1,0 +1,83 @@
+"""The whole deployment, in the order that its parts depend on each other."""
+
+from pathlib import Path
+
+import pulumi
+import pulumi_gcp as gcp
+
+from adk_inspect.access.groups import named_groups
+from adk_inspect.roles import Role
+from infra import places, stores
+from infra.access import INSERT_ROWS, PASSWORD_VARIABLE, IamRole
+from infra.balancer import declare_balancer
+from infra.builder import Builder
+from infra.bundle import write_bundles
+from infra.cloud import Cloud
+from infra.functions import Endpoint, Scheduled, Shared
+from infra.iam import Holder, Iam
+from infra.monitoring import declare_policies
+from infra.settings import read_settings
+from infra.table import SCHEDULED, TABLE, members
+from infra.trail import Trail
+
+
+def declare(bundle_folder: Path) -> None:
+    # All that can be refused comes before the first resource.
+    settings = read_settings()
+    bundles = write_bundles(settings.config_path, bundle_folder)
+
+    cloud, config = Cloud(settings), settings.config
+    made: dict[places.Place, pulumi.Resource] = {}
+    iam = Iam(cloud, made)
+
+    trail, view = Trail(cloud, iam), places.LogView.of_audit(config)
+    made[view] = trail.view
+    for auditor in members(config, (Role.AUDITOR,)):
+        iam.bind(Holder(auditor, auditor), IamRole("roles/logging.viewAccessor"), view)
+    declare_policies(cloud, [trail.view, *trail.ready])
+
+    stores.session_indexes(cloud)
+    secrets = {variable: stores.StoredSecret(cloud, variable) for variable in settings.secrets}
+    made |= {places.Secret(variable): stored.secret for variable, stored in secrets.items()}
+    if config.break_glass:
+        database = places.Database.at(config.break_glass.store)
+        made[database] = stores.grants_database(cloud, database)
+    if config.dashboards:
+        dataset = places.Dataset.at(config.dashboards.store)
+        made[dataset] = stores.runs_dataset(cloud, dataset)
+        for agent in dict.fromkeys(settings.stack.recorders):
+            iam.bind(Holder(agent, agent), INSERT_ROWS, dataset)
+
+    builder = Builder(cloud, iam)
+    shared = Shared(cloud, iam, builder, secrets, [*builder.ready, *trail.ready])
+    proxy = gcp.projects.ServiceIdentity(
+        "iap", project=cloud.project, service="iap.googleapis.com", opts=cloud.options()
+    )
+    endpoints = {
+        name: Endpoint(name, bundle, shared, proxy.member)
+        for name, bundle in bundles.items()
+        if name != SCHEDULED
+    }
+    if SCHEDULED in bundles:
+        Scheduled(SCHEDULED, bundles[SCHEDULED], shared)
+    address = declare_balancer(cloud, {name: e.backend.id for name, e in endpoints.items()})
+
+    pulumi.export("url", f"https://{settings.stack.domain}")
+    pulumi.export("address", address)
+    _export_steps_by_hand(cloud, endpoints)
+
+
+def _export_steps_by_hand(cloud: Cloud, endpoints: dict[str, Endpoint]) -> None:
+    """What no resource can express."""
+    config = cloud.config
+    if named_groups(config):
+        pulumi.export("groupReaders", [endpoint.account.email for endpoint in endpoints.values()])
+    instances = {places.cloud_sql_instance(app.sessions) for app in config.apps.values()}
+    if names := ",".join(sorted(filter(None, instances))):
+        commands = [
+            f"gcloud run services update {endpoint.service} --project {cloud.project}"
+            f" --region {cloud.region} --add-cloudsql-instances {names}"
+            for name, endpoint in endpoints.items()
+            if PASSWORD_VARIABLE in TABLE[name].secrets(config)
+        ]
+        pulumi.export("attachCloudSql", "\n".join(commands))

@@ -1,0 +1,111 @@
+"""What adk-inspect keeps for itself, and the indexes that its queries need."""
+
+import json
+
+import pulumi
+import pulumi_gcp as gcp
+
+from adk_inspect.recorder.schema import TABLES
+from infra import places
+from infra.cloud import Cloud
+from infra.settings import SECRETS
+
+_DAY_MS = 86_400_000
+
+
+def _index(
+    cloud: Cloud,
+    database: places.Database,
+    collection: str,
+    equal: str,
+    newest_first: str,
+    *after: pulumi.Resource,
+) -> None:
+    gcp.firestore.Index(
+        f"{database.project}/{database.name}/{collection}",
+        project=database.project,
+        database=database.name,
+        collection=collection,
+        query_scope="COLLECTION",
+        fields=[
+            {"field_path": equal, "order": "ASCENDING"},
+            {"field_path": newest_first, "order": "DESCENDING"},
+        ],
+        opts=cloud.options(*after),
+    )
+
+
+def session_indexes(cloud: Cloud) -> None:
+    """Firestore's automatic indexes serve every query on ADK Python's layout."""
+    stores = [app.sessions for app in cloud.config.apps.values()]
+    java = [url for url in stores if url.startswith("firestore:") and "layout=java" in url]
+    for database in dict.fromkeys(map(places.Database.at, java)):
+        _index(cloud, database, "sessions", "appName", "updateTime")
+
+
+def grants_database(cloud: Cloud, place: places.Database) -> pulumi.Resource:
+    database = gcp.firestore.Database(
+        "grants",
+        project=place.project,
+        name=place.name,
+        location_id=cloud.region,
+        type="FIRESTORE_NATIVE",
+        deletion_policy="DELETE",  # grants last an hour, and the audit trail has every step
+        opts=cloud.options(),
+    )
+    _index(cloud, place, "requests", "author", "at", database)
+    return database
+
+
+def runs_dataset(cloud: Cloud, place: places.Dataset) -> pulumi.Resource:
+    dataset = gcp.bigquery.Dataset(
+        "runs",
+        project=place.project,
+        dataset_id=place.name,
+        location=cloud.region,
+        description="Rows from adk-inspect's recorder. They hold no conversation text.",
+        opts=cloud.options(keep=True),
+    )
+    for table in TABLES:
+        gcp.bigquery.Table(
+            table.name,
+            project=place.project,
+            dataset_id=dataset.dataset_id,
+            table_id=table.name,
+            schema=json.dumps(table.bigquery_schema()),
+            time_partitioning={
+                "type": "DAY",
+                "field": table.partition_by,
+                "expiration_ms": table.keep_days * _DAY_MS,
+            },
+            require_partition_filter=True,
+            clusterings=table.cluster_by,
+            opts=cloud.options(keep=True),
+        )
+    return dataset
+
+
+class StoredSecret:
+    def __init__(self, cloud: Cloud, variable: str) -> None:
+        name, _ = SECRETS[variable]
+        self.secret = gcp.secretmanager.Secret(
+            name,
+            project=cloud.project,
+            secret_id=cloud.stack.name(name),
+            replication={"user_managed": {"replicas": [{"location": cloud.region}]}},
+            opts=cloud.options(),
+        )
+        version = gcp.secretmanager.SecretVersion(
+            name,
+            secret=self.secret.id,
+            secret_data=pulumi.Output.secret(cloud.settings.secrets[variable].get_secret_value()),
+        )
+        # Not `latest`: a new value must reach every instance at once, as a new revision.
+        self.reference = (
+            gcp.cloudfunctionsv2.FunctionServiceConfigSecretEnvironmentVariableArgsDict(
+                key=variable,
+                project_id=cloud.project,
+                secret=self.secret.secret_id,
+                version=version.version,
+            )
+        )

@@ -1,0 +1,70 @@
+"""The permission table: which roles may reach each function, and what it may touch."""
+
+from dataclasses import dataclass
+
+from adk_inspect.config import Config
+from adk_inspect.roles import Role
+from infra import access as may
+from infra.access import Access, Binding
+from infra.places import Secret
+
+
+@dataclass(frozen=True)
+class Row:
+    admits: tuple[Role, ...]
+    touches: tuple[Access, ...]
+    concurrency: int = 8
+    memory_mib: int = 8 * 256  # enough for every request to be at the limits at once
+
+    def bindings(self, config: Config) -> list[Binding]:
+        return list(dict.fromkeys(found for access in self.touches for found in access(config)))
+
+    def secrets(self, config: Config) -> list[str]:
+        """The environment variables that it gets from Secret Manager."""
+        return [place.variable for _, place in self.bindings(config) if isinstance(place, Secret)]
+
+
+SCHEDULED = "alerts"
+_AUDITED = (may.append_audit, may.use_key)
+
+TABLE = {
+    "sessions": Row(
+        (Role.SUPPORT, Role.STATE_READER, Role.DOWNLOADER, Role.OPS),
+        (may.list_sessions, may.read_tickets, *_AUDITED),
+    ),
+    "timeline": Row(
+        (Role.SUPPORT, Role.OPS, Role.ENGINEER),
+        (may.read_events, may.read_grants, may.read_tickets, *_AUDITED),
+    ),
+    "state": Row(
+        (Role.STATE_READER, Role.ENGINEER),
+        (may.read_events, may.read_grants, may.read_tickets, *_AUDITED),
+    ),
+    "artifacts_list": Row(
+        (Role.SUPPORT, Role.ENGINEER),
+        (may.list_artifacts, may.read_grants, may.read_tickets, *_AUDITED),
+    ),
+    "artifact_download": Row(
+        (Role.DOWNLOADER,),
+        (may.list_artifacts, may.read_artifacts, may.read_tickets, *_AUDITED),
+    ),
+    "traces": Row(
+        (Role.SUPPORT, Role.OPS, Role.ENGINEER),
+        (may.read_traces, may.read_events, may.read_grants, may.read_tickets, *_AUDITED),
+    ),
+    "dashboards": Row((Role.OPS, Role.ANALYST), (may.read_runs, *_AUDITED)),
+    "break_glass": Row((Role.ENGINEER, Role.APPROVER), (may.add_grants, may.page, *_AUDITED)),
+    "audit": Row((Role.AUDITOR,), (may.read_audit, *_AUDITED)),
+    # A browser asks for all of a page's modules at once.
+    "ui": Row(tuple(Role), (), concurrency=32, memory_mib=512),
+    SCHEDULED: Row((), (may.read_runs,), concurrency=1, memory_mib=512),
+}
+
+
+def deployed_rows(config: Config) -> dict[str, Row]:
+    """An endpoint with nothing configured is still deployed, to say so."""
+    return {name: row for name, row in TABLE.items() if name != SCHEDULED or config.dashboards}
+
+
+def members(config: Config, roles: tuple[Role, ...]) -> list[str]:
+    return sorted({member for role in roles for member in config.roles.get(role, ())})

@@ -91,5 +91,6 @@ def test_both_layouts_decode_from_the_wire_format():
 
 def test_javas_times_sort_as_times():
     times = [writers.java_time(START + offset) for offset in (0, 0.000001, 0.12, 0.120001, 1)]
-    assert sorted(times) != times
-    assert sorted(times[::-1], key=_sortable) == times
+    as_stored = sorted(times)
+    assert as_stored != times
+    assert sorted(as_stored, key=_sortable) == times

@@ -147,6 +147,13 @@ def test_a_run_longer_than_a_page_causes_no_false_finding(store, site, limit):
     assert findings(site, limit) == []
 
 
+def test_a_cancelled_call_may_still_have_run(store, site):
+    aborted = result("pay", {"error": "Aborted"}, "c1", error_code="INVOCATION_ABORTED")
+    store.write(numbered([user("Pay"), call("pay", {}, "c1"), aborted]))
+    (finding,) = site.read(f"{S}/timeline")["findings"]
+    assert "may still have run" in finding["message"]
+
+
 def test_the_answer_is_to_be_checked_and_not_called_false(store, site):
     store.write(numbered([user("Pay"), *attempt(FAILED, "c1"), event("Done")]))
     (finding,) = site.read(f"{S}/timeline")["findings"]

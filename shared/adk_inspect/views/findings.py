@@ -14,6 +14,7 @@ from adk_inspect.views.pairing import ASKS_A_PERSON, CallLink, Pairing, ResultLi
 
 LOOP_REPEATS = 3
 QUIET_EVENTS = 20  # a run that has none of the last so many events of a window is over
+_ABORTED = "INVOCATION_ABORTED"  # ADK then makes up an error result for each open call
 FindingType = Literal[
     "answered_after_tool_error",
     "loop",
@@ -133,10 +134,12 @@ class Analysis:
 
     def _errors(self) -> Iterator[Finding]:
         for event in self._events:
-            if event.error_code or event.error_message:
-                yield Finding(
-                    "model_error", "The model or the run reported an error.", [event], event
-                )
+            if event.error_code == _ABORTED:
+                message = "The run was cancelled. A tool that it had called may still have run."
+                yield Finding("model_error", message, [event], event)
+            elif event.error_code or event.error_message:
+                message = "The model or the run reported an error."
+                yield Finding("model_error", message, [event], event)
 
     def _unanswered(self, others: Sequence[Finding]) -> Iterator[Finding]:
         """A question with no answer, where no other finding says why."""

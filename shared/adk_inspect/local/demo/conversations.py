@@ -9,9 +9,11 @@ from typing import Any
 from google.adk.apps import App
 from google.adk.apps.app import EventsCompactionConfig
 from google.adk.artifacts import FileArtifactService
+from google.adk.events import Event
 from google.adk.platform.time import set_time_provider
 from google.adk.plugins import BasePlugin
 from google.adk.runners import Runner
+from google.adk.sessions import Session
 from google.adk.sessions.sqlite_session_service import SqliteSessionService
 from google.genai import types
 
@@ -25,7 +27,7 @@ _MODEL_SECONDS = 0.25
 
 
 async def record(folder: Path) -> None:
-    sessions = SqliteSessionService(str(folder / "sessions.db"))
+    sessions = _NoLastWords(str(folder / "sessions.db"))
     for story in STORIES:
         await sessions.create_session(
             app_name=APP, user_id=story.user, session_id=story.session, state={"locale": "en-GB"}
@@ -68,6 +70,15 @@ async def _take(turn: Turn, story: Story, runner: Runner, power: "_PowerCut") ->
                 session_id=story.session,
                 rewind_before_invocation_id=invocations[0],
             )
+
+
+class _NoLastWords(SqliteSessionService):
+    """ADK closes a cancelled run with an event. A process that dies gets no such chance."""
+
+    async def append_event(self, session: Session, event: Event) -> Event:
+        if event.error_code == "INVOCATION_ABORTED":
+            return event
+        return await super().append_event(session, event)
 
 
 class _PowerCut(BasePlugin):

@@ -17,7 +17,6 @@ if TYPE_CHECKING:
 
 CLOUD_SCOPE = "https://www.googleapis.com/auth/cloud-platform"
 GRPC_OPTIONS = (
-    ("grpc.max_receive_message_length", -1),
     # gRPC would otherwise back off for up to two minutes after an outage.
     ("grpc.initial_reconnect_backoff_ms", 200),
     ("grpc.max_reconnect_backoff_ms", 1000),
@@ -40,13 +39,14 @@ def default_credentials(scope: str = CLOUD_SCOPE) -> "Credentials":
     return credentials
 
 
-def grpc_transport(transport: Any, address: str | None) -> Any:
+def grpc_transport(transport: Any, address: str | None, largest_answer: int = -1) -> Any:
     """An instance of a generated gRPC transport class, for Google or for the stand-in `address`."""
     import grpc
 
+    options = (*GRPC_OPTIONS, ("grpc.max_receive_message_length", largest_answer))
     if address:
-        return transport(channel=grpc.insecure_channel(address, options=GRPC_OPTIONS))
-    channel = transport.create_channel(credentials=default_credentials(), options=GRPC_OPTIONS)
+        return transport(channel=grpc.insecure_channel(address, options=options))
+    channel = transport.create_channel(credentials=default_credentials(), options=options)
     return transport(channel=channel)
 
 

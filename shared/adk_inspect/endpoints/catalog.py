@@ -11,6 +11,7 @@ NAMES = (
     "state",
     "artifacts_list",
     "artifact_download",
+    "traces",
     "dashboards",
     "break_glass",
     "audit",

@@ -1,0 +1,271 @@
+"""The `traces` function: how long each step took, and what the model was sent."""
+
+import re
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from adk_inspect.endpoints.backends import SESSIONS
+from adk_inspect.endpoints.grant import Grant
+from adk_inspect.endpoints.inputs import AppInput, Paged, SessionInput, Timed
+from adk_inspect.endpoints.route import APP, SESSION, Function, Route
+from adk_inspect.endpoints.traces_content import TRACE_LOGS, TRACE_OBJECTS
+from adk_inspect.endpoints.traces_session import TRACES, Reading, source_notices
+from adk_inspect.ids import Id
+from adk_inspect.problems import NotFound
+from adk_inspect.roles import Permission
+from adk_inspect.stores.traces.base import MAX_SPAN_BYTES, MAX_TRACE_BYTES, Period, Search, Wanted
+from adk_inspect.views.traces.models import (
+    NoticeView,
+    OneSpanView,
+    SessionTracesView,
+    TraceSearchView,
+    TraceView,
+)
+from adk_inspect.views.traces.rows import Row, matching_rows, microseconds, totals, trace_row
+from adk_inspect.views.traces.tree import trees
+
+DEFAULT_RANGE = timedelta(days=7)
+_STAND_IN = re.compile(r"id-[0-9a-f]{32}")  # what a view shows for an id that is not plain
+_AS_PASTED = BeforeValidator(lambda value: str(value).strip().lower())
+TraceId = Annotated[str, Field(pattern="^[0-9a-f]{32}$"), _AS_PASTED]
+SpanId = Annotated[str, Field(pattern="^[0-9a-f]{16}$"), _AS_PASTED]
+Milliseconds = Annotated[float, Field(ge=0, le=10**10)]
+
+
+class SessionTracesInput(SessionInput, Paged):
+    limit: int = Field(default=100, ge=1, le=100)
+    invocation_id: Id | None = Field(default=None, description="Sets `focus`; it does not filter.")
+    event_id: Id | None = Field(default=None, description="Sets `focus`; it does not filter.")
+
+
+class AppTraceInput(AppInput):
+    trace_id: TraceId
+
+    def audited(self) -> dict[str, Any]:
+        return {"detail": self.model_dump(by_alias=True, include={"trace_id", "span_id"})}
+
+
+class TraceInput(SessionInput, AppTraceInput):
+    pass
+
+
+class SpanInput(TraceInput):
+    span_id: SpanId
+
+
+class SearchInput(AppInput, Timed, Paged):
+    view: Literal["session", "trace", "span"] = "trace"
+    status: Literal["ok", "error"] | None = None
+    name: Annotated[str, Field(min_length=1, max_length=200), _AS_PASTED] | None = Field(
+        default=None, description="Part of a span's name, as it is shown."
+    )
+    min_duration_ms: Milliseconds | None = None
+    max_duration_ms: Milliseconds | None = None
+    trace_id: TraceId | None = None
+    invocation_id: Id | None = None
+    session_id: Id | None = None
+    sort: Literal["start", "duration", "tokens", "name"] = "start"
+    order: Literal["asc", "desc"] = "desc"
+
+    @model_validator(mode="after")
+    def _durations_in_order(self) -> Self:
+        if self.max_duration_ms is not None and (self.min_duration_ms or 0) > self.max_duration_ms:
+            raise ValueError("minDurationMs must not be more than maxDurationMs")
+        return self
+
+    def terms(self) -> dict[str, str]:
+        given = self.model_dump(
+            mode="json", by_alias=True, exclude={"app", "limit", "cursor"}, exclude_none=True
+        )
+        return {name: str(value) for name, value in given.items()}
+
+    def audited(self) -> dict[str, Any]:
+        return {"detail": self.terms()}
+
+
+def list_traces(grant: Grant, asked: SessionTracesInput) -> SessionTracesView:
+    cursors = grant.cursors()
+    after = cursors.read(asked.cursor)
+    reading = Reading(grant)
+    record = reading.record
+    assert record  # noqa: S101 - the route names a user
+    found, cut = reading.traces(record)
+    left = [tree for tree in found if after is None or [tree.start, tree.id] > after]
+    page = left[: asked.limit]
+    span = reading.focus(record, found, asked.invocation_id, asked.event_id)
+    following = cursors.write([page[-1].start, page[-1].id]) if len(left) > len(page) else None
+    return SessionTracesView.model_validate(
+        {
+            "level": grant.level,
+            "traces": reading.summaries(record, page),
+            "totals": totals(found) if found else None,
+            "focus": span and {"trace_id": span.trace_id, "span_id": span.id},
+            "cut": cut,
+            "notices": reading.notices,
+            "next_cursor": following,
+        }
+    )
+
+
+def read_trace(grant: Grant, asked: AppTraceInput) -> TraceView:
+    reading, wanted = Reading(grant), Wanted(MAX_TRACE_BYTES)
+    tree, cut = reading.trace(asked.trace_id, wanted)
+    spans = reading.spans(tree, tree.nodes, wanted)
+    if deferred := sum(span["content"] == "deferred" for span in spans):
+        message = f"The content of {deferred:,} spans did not fit. Read each of those by itself."
+        reading.notices.append(NoticeView(code="content_deferred", message=message))
+    return TraceView.model_validate(
+        trace_row(reading.show, tree)
+        | {
+            "level": grant.level,
+            "spans": spans,
+            "missing": reading.missing(tree),
+            "cut": cut,
+            "notices": reading.notices,
+        }
+    )
+
+
+def read_span(grant: Grant, asked: SpanInput) -> OneSpanView:
+    reading, wanted = Reading(grant), Wanted(MAX_SPAN_BYTES, asked.span_id)
+    tree, _ = reading.trace(asked.trace_id, wanted)
+    if not (nodes := [node for node in tree.nodes if node.span.id == asked.span_id]):
+        raise NotFound(
+            "span_not_found", "The trace has no such span.", "Take its id from the trace."
+        )
+    [span] = reading.spans(tree, nodes, wanted)
+    return OneSpanView.model_validate(
+        {"level": grant.level, "span": span, "notices": reading.notices}
+    )
+
+
+def _search_for(asked: SearchInput, default_since: int) -> Search:
+    since, until = (max(microseconds(t), 1) if t else None for t in (asked.since, asked.until))
+    is_lookup = asked.trace_id or asked.invocation_id or asked.session_id
+    shortest, longest = (
+        None if duration is None else round(duration * 1000)
+        for duration in (asked.min_duration_ms, asked.max_duration_ms)
+    )
+    return Search(
+        unit=asked.view,
+        period=Period(since or (None if is_lookup else default_since), until),
+        failed=None if asked.status is None else asked.status == "error",
+        name=asked.name,
+        shortest=shortest,
+        longest=longest,
+        trace_id=asked.trace_id,
+        session=asked.session_id,
+        invocation=asked.invocation_id,
+        by_duration=asked.sort == "duration",
+        ascending=asked.order == "asc" and asked.sort in ("start", "duration"),
+    )
+
+
+def _stored(shown_id: str | None) -> str | None:
+    """A source cannot look up a stand-in; rows are compared with it afterwards."""
+    return None if _STAND_IN.fullmatch(shown_id or "") else shown_id
+
+
+def _position(row: Row, sort: str) -> list[Any]:
+    value = {
+        "start": microseconds(row["start"]),
+        "duration": row["duration_ms"],
+        "tokens": (row["tokens"] or {}).get("total", 0),
+        "name": row["name"].lower(),
+    }[sort]
+    return [value, *(row.get(key) or "" for key in ("session_id", "trace_id", "span_id"))]
+
+
+def search_traces(grant: Grant, asked: SearchInput) -> TraceSearchView:
+    cursors, show = grant.cursors(asked.terms()), grant.redactor()
+    # To the minute, so that a source can remember the search.
+    end = asked.until or datetime.now(UTC).replace(second=0, microsecond=0)
+    default_since = max(microseconds(end) - DEFAULT_RANGE // timedelta(microseconds=1), 0)
+    default_since, after = cursors.read(asked.cursor) or (default_since, None)
+    search = _search_for(asked, default_since)
+    stored = replace(search, session=_stored(search.session), invocation=_stored(search.invocation))
+    found = grant.use(TRACES, lambda source: source.search(stored))
+
+    falling = asked.order == "desc"
+    rows = [
+        (_position(row, asked.sort), row) for row in matching_rows(show, trees(found.spans), search)
+    ]
+    rows.sort(key=lambda entry: entry[0], reverse=falling)
+    if asked.name and not rows:  # the source compared stored names: tell nothing of what it found
+        found = found._replace(cut=False, damaged=0)
+    left = [e for e in rows if after is None or (e[0] < after if falling else e[0] > after)]
+    page = left[: asked.limit]
+    more = "More matched than one search reads. Narrow the time range or add a filter for the rest."
+    return TraceSearchView.model_validate(
+        {
+            "view": asked.view,
+            "rows": [row for _, row in page],
+            "total": len(rows),
+            "cut": found.cut,
+            "notices": source_notices(found, more),
+            "next_cursor": (
+                cursors.write([default_since, page[-1][0]]) if len(left) > len(page) else None
+            ),
+        }
+    )
+
+
+_WITH_CONTENT = (SESSIONS, TRACES, TRACE_LOGS, TRACE_OBJECTS)
+FUNCTION = Function(
+    "traces",
+    (
+        Route(
+            name="list_traces",
+            summary="A session's traces, oldest first, with their inputs, answers and scores",
+            path=SESSION + "/traces",
+            permission=Permission.READ_TRACES,
+            input=SessionTracesInput,
+            output=SessionTracesView,
+            handler=list_traces,
+            uses=(SESSIONS, TRACES, TRACE_LOGS),
+        ),
+        Route(
+            name="read_trace",
+            summary="A trace's spans, with content where they are tied to the user's events",
+            path=SESSION + "/traces/{traceId}",
+            permission=Permission.READ_TRACES,
+            input=TraceInput,
+            output=TraceView,
+            handler=read_trace,
+            uses=_WITH_CONTENT,
+        ),
+        Route(
+            name="read_span",
+            summary="One span, for content that did not fit into its trace's answer",
+            path=SESSION + "/traces/{traceId}/spans/{spanId}",
+            permission=Permission.READ_TRACES,
+            input=SpanInput,
+            output=OneSpanView,
+            handler=read_span,
+            uses=_WITH_CONTENT,
+        ),
+        Route(
+            name="search_traces",
+            summary="Sessions, traces or spans of all users, as metadata; by default of 7 days",
+            path=APP + "/traces",
+            permission=Permission.SEARCH_TRACES,
+            input=SearchInput,
+            output=TraceSearchView,
+            handler=search_traces,
+            uses=(TRACES,),
+        ),
+        Route(
+            name="read_trace_outline",
+            summary="Any trace's spans, as metadata",
+            path=APP + "/traces/{traceId}",
+            permission=Permission.SEARCH_TRACES,
+            input=AppTraceInput,
+            output=TraceView,
+            handler=read_trace,
+            uses=(TRACES,),
+        ),
+    ),
+)

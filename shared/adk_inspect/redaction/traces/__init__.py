@@ -1,0 +1,1 @@
+"""The treatments of what spans hold: names, attributes, prompts and instructions."""

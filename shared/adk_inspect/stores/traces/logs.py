@@ -1,0 +1,118 @@
+"""Prompts, answers and evaluation results in one Cloud Logging view."""
+
+import json
+from collections.abc import Collection, Iterable
+from datetime import UTC, datetime
+from functools import cached_property
+from typing import Any
+from urllib.parse import unquote
+
+from google.api_core.exceptions import ResourceExhausted
+from google.cloud.logging_v2 import types
+from google.cloud.logging_v2.services.logging_service_v2 import LoggingServiceV2Client
+from google.cloud.logging_v2.services.logging_service_v2.transports import (
+    LoggingServiceV2GrpcTransport,
+)
+from google.protobuf.json_format import MessageToDict
+
+from adk_inspect.access.rate import RateLimit
+from adk_inspect.google_apis import grpc_transport, stand_in
+from adk_inspect.stores.traces import attributes as keys
+from adk_inspect.stores.traces.base import (
+    SECOND,
+    LogEntries,
+    LogEntry,
+    Period,
+    Wanted,
+    quota_spent,
+)
+from adk_inspect.stores.traces.messages import LOG_EVENTS
+
+# A project has 60 list calls a minute, and the search of the audit trail takes up to 30.
+READS_PER_MINUTE = 25
+_PAGE_SIZE = 80  # an entry has up to 256 KiB
+_MOST_PAGES = 4
+_MOST_EVALUATION_BYTES = 2**20
+
+
+class CloudLogs:
+    def __init__(self, view: str, timeout: float) -> None:
+        self._view, self._timeout = view, timeout
+        self._reads = RateLimit(READS_PER_MINUTE)
+
+    @cached_property
+    def _client(self) -> LoggingServiceV2Client:
+        transport = grpc_transport(LoggingServiceV2GrpcTransport, stand_in("logging"))
+        return LoggingServiceV2Client(transport=transport)
+
+    def check(self) -> None:
+        since = datetime.now(UTC).isoformat()
+        self._page(types.ListLogEntriesRequest(filter=f'timestamp>="{since}"', page_size=1))
+
+    def messages(self, trace_id: str, wanted: Wanted, near: Period) -> LogEntries:
+        # Exporters differ in what they put before a trace id, and in where the event's name goes.
+        terms = [
+            _any(("trace",), ":", [trace_id]),
+            _any(('labels."event.name"', "logName"), ":", LOG_EVENTS),
+            *_during(near),
+        ]
+        if wanted.span_id:
+            terms.append(_any(("spanId",), "=", [wanted.span_id]))
+        found = self._read(terms, wanted.size, _MOST_PAGES if wanted.span_id else 1)
+        return found._replace(entries=[e for e in found.entries if e.trace_id == trace_id])
+
+    def evaluations(self, trace_ids: Collection[str], since: int) -> LogEntries:
+        terms = [
+            _any(("trace", "labels.trace"), ":", trace_ids),
+            _any(('labels."event.name"', "logName"), ":", [keys.EVALUATION]),
+            *_during(Period(since)),
+        ]
+        return self._read(terms, _MOST_EVALUATION_BYTES, _MOST_PAGES)
+
+    def _read(self, terms: list[str], size: int, pages: int) -> LogEntries:
+        request = types.ListLogEntriesRequest(
+            filter=" AND ".join(terms), order_by="timestamp asc", page_size=_PAGE_SIZE
+        )
+        entries: list[LogEntry] = []
+        for _ in range(pages):
+            page = self._page(request)
+            for stored in map(types.LogEntry.pb, page.entries):
+                if (size := size - stored.ByteSize()) < 0:
+                    return LogEntries(entries, cut=True)
+                entries.append(_entry(stored))
+            request.page_token = page.next_page_token
+            if not request.page_token:
+                break
+        return LogEntries(entries, cut=bool(request.page_token))
+
+    def _page(self, request: types.ListLogEntriesRequest) -> Any:
+        if seconds := self._reads.wait("project"):
+            raise quota_spent("Cloud Logging", seconds)
+        request.resource_names = [self._view]
+        try:
+            return self._client.list_log_entries(request, timeout=self._timeout, retry=None)
+        except ResourceExhausted:
+            raise quota_spent("Cloud Logging") from None
+
+
+def _any(fields: Iterable[str], comparison: str, values: Collection[str]) -> str:
+    terms = (f"{field}{comparison}{json.dumps(value)}" for field in fields for value in values)
+    return f"({' OR '.join(terms)})"
+
+
+def _during(period: Period) -> list[str]:
+    return [
+        f'timestamp{comparison}"{datetime.fromtimestamp(time / SECOND, UTC).isoformat()}"'
+        for comparison, time in zip((">=", "<"), period, strict=True)
+        if time is not None
+    ]
+
+
+def _entry(stored: Any) -> LogEntry:
+    labels = dict(stored.labels)
+    return LogEntry(
+        (stored.trace or labels.get("trace", "")).rpartition("/")[2],
+        stored.span_id or None,
+        labels.get("event.name") or unquote(stored.log_name.rpartition("/")[2]),
+        labels | MessageToDict(stored.json_payload),
+    )

@@ -1,0 +1,70 @@
+"""The file that ADK's `SqliteSpanExporter` writes."""
+
+import json
+from collections.abc import Collection, Generator
+from contextlib import AbstractContextManager
+from sqlite3 import Connection
+
+from adk_inspect.problems import Unavailable
+from adk_inspect.stores.sqlite_file import read_only
+from adk_inspect.stores.traces import attributes as keys
+from adk_inspect.stores.traces.base import Period
+from adk_inspect.stores.traces.sql import Parameters, Row, SqlSource
+
+
+class SqliteSpans(SqlSource):
+    def __init__(self, path: str, timeout: float) -> None:
+        self._path, self._timeout = path, timeout
+
+    def _open(self) -> AbstractContextManager[Connection]:
+        return read_only(self._path, self._timeout, "trace_source", "span file")
+
+    def check(self) -> None:
+        self._has_status()
+
+    def _has_status(self) -> bool:
+        """Older releases of ADK wrote neither a span's status nor its events."""
+        with self._open() as database:
+            columns = {row[1] for row in database.execute("PRAGMA table_info(spans)")}
+        if "attributes_json" not in columns:
+            raise Unavailable(
+                "trace_source_unavailable",
+                "The span file has no table of ADK's spans.",
+                "Set `traces` to the file that SqliteSpanExporter writes.",
+            )
+        return "events_json" in columns
+
+    def _spans(self, near: Period, parameters: Parameters) -> str:
+        code, message, events = "''", "NULL", "NULL"
+        if self._has_status():
+            code, message, events = "status_code", "status_description", "events_json"
+        sizes = (
+            f"COALESCE(LENGTH(CAST({c} AS BLOB)), 0)" for c in ("attributes_json", message, events)
+        )
+        return f"""(
+            SELECT trace_id, span_id, parent_span_id AS parent_id, name,
+              start_time_unix_nano / 1000 AS started, end_time_unix_nano / 1000 AS ended,
+              CASE WHEN {code} = 'ERROR' OR INSTR(attributes_json, '"{keys.ERROR_TYPE}":')
+                THEN 1 ELSE 0 END AS failed,
+              session_id AS session, invocation_id AS invocation, attributes_json AS attributes,
+              {" + ".join(sizes)} AS size, CAST({events} AS TEXT) AS events, {message} AS message,
+              COALESCE(CAST(attributes_json AS TEXT), '{{}}') AS attributes_text
+            FROM spans)"""  # noqa: S608 - only column names vary
+
+    def _value(self, key: str) -> str:
+        columns = {keys.SESSION: "session", keys.INVOCATION: "invocation"}
+        first, whole = (f"""json_extract(attributes, '$."{key}"{end}')""" for end in ("[0]", ""))
+        # A path that is not there costs as much as one that is, so JSON is the last resort.
+        return columns.get(key) or (
+            f"""CASE WHEN INSTR(attributes, '"{key}"') AND json_valid(attributes)"""
+            f" THEN COALESCE({first}, {whole}) END"
+        )
+
+    def _among(self, values: Collection[str], parameters: Parameters) -> str:
+        parameters["among"] = json.dumps(list(values))
+        return "(SELECT value FROM json_each(@among))"
+
+    def _rows(self, sql: str, parameters: Parameters) -> Generator[Row, None, None]:
+        with self._open() as database:
+            database.text_factory = lambda stored: stored.decode(errors="replace")
+            yield from database.execute(sql, parameters)

@@ -1,0 +1,1 @@
+"""Spans as trees, whose they are, and the answers made of them."""

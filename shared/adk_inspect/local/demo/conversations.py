@@ -20,6 +20,7 @@ from google.genai import types
 from adk_inspect.local.demo.billing import billing_agent
 from adk_inspect.local.demo.looping import story_recorder
 from adk_inspect.local.demo.model import ScriptedModel
+from adk_inspect.local.demo.spans import StorySpans, ToolSuccess, story_spans
 from adk_inspect.local.demo.stories import STORIES, Story, Turn
 
 APP = "billing"
@@ -32,17 +33,20 @@ async def record(folder: Path) -> None:
         await sessions.create_session(
             app_name=APP, user_id=story.user, session_id=story.session, state={"locale": "en-GB"}
         )
-    await asyncio.gather(*(_play(story, sessions, folder) for story in STORIES))
+    with story_spans(folder / "spans.db") as spans:
+        await asyncio.gather(*(_play(story, sessions, spans, folder) for story in STORIES))
 
 
-async def _play(story: Story, sessions: SqliteSessionService, folder: Path) -> None:
+async def _play(
+    story: Story, sessions: SqliteSessionService, spans: StorySpans, folder: Path
+) -> None:
     # ADK's clock is per task, so each story can take place at its own time in the past.
     set_time_provider(lambda: time.time() - story.age.total_seconds())
     model = ScriptedModel(latency=_MODEL_SECONDS)
     compaction = EventsCompactionConfig(compaction_interval=2, overlap_size=0)
-    power = _PowerCut()
+    power = _PowerCut(spans)
     app = App(
-        plugins=[power, story_recorder(folder, story)],
+        plugins=[power, ToolSuccess(), story_recorder(folder, story)],
         name=APP,
         root_agent=billing_agent(model),
         events_compaction_config=compaction if story.compact else None,
@@ -84,13 +88,15 @@ class _NoLastWords(SqliteSessionService):
 class _PowerCut(BasePlugin):
     """Cancels a run just before a tool or the model would answer, as a dying process does."""
 
-    def __init__(self) -> None:
+    def __init__(self, spans: StorySpans) -> None:
         super().__init__("power_cut")
+        self._spans = spans
         self.turn: Turn | None = None
         self.task: asyncio.Task[list[str]] | None = None
 
     async def _cut(self, moment: str) -> None:
         if self.turn and self.task and self.turn.dies_before == moment:
+            self._spans.lose_open_spans()
             self.task.cancel()
             await asyncio.Event().wait()
 

@@ -52,13 +52,12 @@ class SqliteSpans(SqlSource):
             FROM spans)"""  # noqa: S608 - only column names vary
 
     def _value(self, key: str) -> str:
-        columns = {keys.SESSION: "session", keys.INVOCATION: "invocation"}
+        columns = {keys.CONVERSATION: "session", keys.INVOCATION: "invocation"}
         first, whole = (f"""json_extract(attributes, '$."{key}"{end}')""" for end in ("[0]", ""))
-        # A path that is not there costs as much as one that is, so JSON is the last resort.
-        return columns.get(key) or (
-            f"""CASE WHEN INSTR(attributes, '"{key}"') AND json_valid(attributes)"""
-            f" THEN COALESCE({first}, {whole}) END"
-        )
+        # Python writes NaN, which SQLite's JSON refuses. The ids have columns to fall back on.
+        return f"""CASE WHEN NOT INSTR(attributes, '"{key}"') THEN NULL
+            WHEN json_valid(attributes) THEN COALESCE({first}, {whole})
+            ELSE {columns.get(key, "NULL")} END"""
 
     def _among(self, values: Collection[str], parameters: Parameters) -> str:
         parameters["among"] = json.dumps(list(values))

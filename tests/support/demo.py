@@ -45,6 +45,7 @@ def _ids(site, route, requester):
         "name": lambda: "outcomes",
         "runId": lambda: first("/apps/billing/runs", "runs")["runId"],
         "traceId": lambda: first(f"{REFUND}/traces", "traces")["traceId"],
+        "spanId": lambda: first(f"{REFUND}/traces/{find['traceId']()}", "spans")["spanId"],
     }
     ids = {name: PLACE.get(name) or find[name]() for name in re.findall(r"{(\w+)}", route.path)}
     return ids | ({"body": asking(**PLACE)} if route.name == "request_break_glass" else {})

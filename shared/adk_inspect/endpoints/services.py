@@ -41,7 +41,7 @@ class Services:
             for app in (None, *config.apps.values()):
                 where = backend.where(config, app)
                 if where is not None and (backend, where) not in self._open:
-                    client = (given or {}).get(backend) or _open(backend, where, config)
+                    client = (given or {}).get(backend) or open_backend(backend, where, config)
                     seconds = config.limits.timeout_seconds * backend.patience
                     guard = Dependency(backend.code, backend.label, seconds)
                     self._open[backend, where] = (client, guard)
@@ -87,7 +87,7 @@ class Services:
         return self.call(GRANTS, None, lambda store: store.get(grant_id))
 
 
-def _open(backend: Backend[T], where: str, config: Config) -> T:
+def open_backend(backend: Backend[T], where: str, config: Config) -> T:
     try:
         return backend.open(where, config)
     except ImportError as error:

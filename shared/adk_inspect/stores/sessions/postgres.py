@@ -15,7 +15,7 @@ from adk_inspect.stores.sessions.base import unreadable_store
 from adk_inspect.stores.sessions.sql import Schema, SqlSessions
 
 POOL_SIZE = 4
-_TABLES = ("sessions", "events", "user_states", "app_states")
+TABLES = ("sessions", "events", "user_states", "app_states")
 
 
 def connection_settings(url: str) -> dict[str, str]:
@@ -93,7 +93,7 @@ class PostgresSessions(SqlSessions):
         except psycopg.errors.InsufficientPrivilege:
             raise unreadable_store(
                 "The database role may not read ADK's tables.",
-                f"GRANT SELECT ON {', '.join(_TABLES)} to it.",
+                f"GRANT SELECT ON {', '.join(TABLES)} to it.",
             ) from None
 
     def _schema(self) -> Schema:
@@ -115,7 +115,7 @@ class PostgresSessions(SqlSessions):
             for (table,) in self._rows(
                 "SELECT name FROM unnest(?::text[]) AS name WHERE has_table_privilege("
                 "to_regclass(name), 'INSERT, UPDATE, DELETE, TRUNCATE')",
-                list(_TABLES),
+                list(TABLES),
             )
         ]
         found = []

@@ -4,43 +4,32 @@ import re
 import string
 from collections.abc import Callable, Iterable
 
+from adk_inspect.redaction.text.address_bounds import (
+    CONNECTORS,
+    COUNT,
+    POSTCODE_AHEAD,
+    STATES,
+    end_of_address,
+    start_before_postcode,
+    start_of_address,
+)
 from adk_inspect.redaction.text.finders import Find, runs_on
 from adk_inspect.redaction.text.lazy import lazy_regex
 from adk_inspect.redaction.text.lexicon import (
     GRAMMAR,
-    NAME_PARTICLES,
     PLACES,
     is_common,
     word_set,
 )
-from adk_inspect.redaction.text.names import GREETINGS
-from adk_inspect.redaction.text.numbers import UNIT
 from adk_inspect.redaction.text.passage import BEYOND_ASCII, Passage
 from adk_inspect.redaction.text.spans import Kind, Span
-
-_STREETS = word_set("""
-    street st road rd avenue ave boulevard blvd lane ln crescent terrace parkway pkwy highway hwy
-    mews marg nagar
-""")
-# Also everyday words: "a 5 minute drive", "2 ways".
-_VAGUE_STREETS = word_set("""
-    drive dr court ct place pl way close square sq circle cir trail park gardens grove row walk
-    hill plaza loop alley quay wharf parade rise view green ridge heights crossing pike path point
-    cove run broadway esplanade circuit turnpike vale meadows manor
-""")
-_LEADING_STREETS = word_set("""
-    rue avenue av boulevard bd chemin allee impasse quai place via viale corso piazza vicolo calle
-    avenida avda carrera paseo plaza camino carrer rua travessa praca largo alameda estrada ul ulica
-    aleja strada jalan jl ulitsa
-""")
-_TRAILING_STREETS = word_set("strasse str weg platz gasse allee ut utca u ter gate vei sokak cad")
-_UNITS = word_set("apt apartment suite ste flat unit floor fl building bldg block room box piso")
-STREET_WORDS = _STREETS | _VAGUE_STREETS | _LEADING_STREETS | _TRAILING_STREETS | _UNITS
-_PLACE_WORDS = (STREET_WORDS - {"via", "run", "close", "place", "way", "u"}) | word_set("""
-    north south east west new city town beach lake springs falls valley port fort saint mount
-    united states kingdom republic island county upper lower bay salt el la las los
-""")
-_CONNECTORS = NAME_PARTICLES | word_set("in upon am an sur do des las los")
+from adk_inspect.redaction.text.street_words import (
+    LEADING_STREETS,
+    SCENIC_STREETS,
+    STREETS,
+    TRAILING_STREETS,
+    VAGUE_STREETS,
+)
 
 
 def _any_of(words: Iterable[str]) -> str:
@@ -52,25 +41,28 @@ _NAME = r"(?:[^\W\d_][\w'-]{0,24}+\.?|\d{1,3}(?:st|nd|rd|th))"
 _START = r"(?<![\w$€£.:/-])"
 _NUMBER_FIRST = lazy_regex(
     rf"{_START}{_HOUSE},? {{1,3}}(?P<name>(?:{_NAME} {{1,3}}){{0,4}}?)"
-    rf"(?P<type>{_any_of(_STREETS | _VAGUE_STREETS | _LEADING_STREETS)})\b(?![_'-])"
+    rf"(?P<type>{_any_of(STREETS | VAGUE_STREETS | LEADING_STREETS)})\b(?![_'-])"
 )
+_SCENIC = lazy_regex(rf"{_START}\d{{3,5}} (?:[A-Z][a-z]{{2,20}}+ ){{1,2}}[A-Z][a-z]{{2,12}}+")
 _TYPE_FIRST = lazy_regex(
-    rf"\b(?P<type>{_any_of(_LEADING_STREETS)})\.? (?P<name>(?:{_NAME} ){{0,4}}?{_NAME}),? "
+    rf"\b(?P<type>{_any_of(LEADING_STREETS)})\.? (?P<name>(?:{_NAME} ){{0,4}}?{_NAME}),? "
     rf"(?:no?\.? ?|#)?{_HOUSE}\b"
 )
 _COMPOUND_ENDINGS = tuple(
     word_set("""
     strasse str weg platz gasse allee damm ufer straat laan gracht plein kade gatan vagen vej veien
     vegen gade gata katu ntie vegur braut
+    dreef steeg singel torget stigen kuja
 """)
 )
 _TYPE_LAST = lazy_regex(
     rf"\b(?:[a-z-]{{2,40}}{_any_of(_COMPOUND_ENDINGS)}"
-    rf"|(?P<name>[a-z-]{{3,30}}+) {_any_of(_TRAILING_STREETS)})\.? ?{_HOUSE}\b"
+    rf"|(?P<name>[a-z-]{{3,30}}+) {_any_of(TRAILING_STREETS)})\.? ?{_HOUSE}\b"
 )
 # Any street in the continental order, known by the postcode and town that follow its number.
 _NUMBER_AND_TOWN = lazy_regex(
-    r" \d{1,4}[a-z]?(?:, |,?\r?\n)(?:\d{4,5}|\d{3} \d\d|\d\d-\d{3}|\d{4}-\d{3}) ([A-Z][a-z]{2,})"
+    r" \d{1,4}[a-z]?(?:[-/]\d{1,3})?(?:, |,?\r?\n)"
+    r"(?:\d{4} ?[A-Z]{2}|\d{4,5}|\d{3} \d\d|\d\d-\d{3}|\d{4}-\d{3}),?\s([A-Z][a-z]{2,})"
 )
 _CORNER = lazy_regex(r"\bcorner of (?:[\w.'-]{1,24}+ ){1,5}?(?:and|&) ")
 _NUMBERLESS = lazy_regex(
@@ -79,25 +71,18 @@ _NUMBERLESS = lazy_regex(
 _BOX_WORDS = word_set("box postfach apartado apt apartment flat suite psc plot house h blk")
 _BOX = lazy_regex(
     r"\b(?:(?:p\.? ?o\.? ?|gpo |post office |(?:psc|unit) \d{1,5},? )box|postfach|apartado"
-    r"|apt\.?|apartment|flat|suite|blk|(?:plot|house|flat|h\.?) ?no\.?|plot) ?#?\d{1,6}[a-z]?\b(?![.,:]\d|%)"
-)
-_STATES = (
-    "A[KLRZ]|C[AOT]|D[CE]|FL|GA|HI|I[ADLN]|K[SY]|LA|M[ADEINOST]|N[CDEHJMVY]|O[HKR]|PA|RI|S[CD]|T[NX]"
-    "|UT|V[AT]|W[AIVY]|A[AEP]"
+    r"|apt\.?|apartment|flat|suite|blk|(?:plot|house|flat|h\.?) ?no\.?|plot)"
+    r" ?#?\d{1,6}[a-z]?\b(?![.,:]\d|%)"
 )
 _POSTCODE = lazy_regex(
-    rf"\b(?:(?<=[a-zO,] )(?:(?!ID)(?:{_STATES}) \d{{5}}(?:-\d{{4}})?|(?:NSW|VIC|QLD|TAS) \d{{4}})"
+    rf"\b(?:(?<=[a-zO,] )(?:(?!ID)(?:{STATES}) \d{{5}}(?:-\d{{4}})?"
+    r"|(?:NSW|VIC|QLD|TAS|ACT|[SW]A|NT),? \d{4}(?<!20[23]\d))"
     r"|(?i:[a-z]{1,2}\d[a-z\d]? \d(?!st|nd|rd|th|[ap]m|[gmt]b)[abd-hjlnp-uw-z]{2}"
     r"|[a-z]\d[a-z] \d[a-z]\d))\b"
 )
 _STREET_BEFORE = lazy_regex(r"(?:\b[A-Z][A-Za-z]{2,20},? ){1,3}$")
 _AFTER_PLACE = lazy_regex(
     r"\b([A-Za-z]{4,14}+)(?:,| -)? (?:\d{3}-\d{4}|\d{5,6})\b(?![.,-]\d| [a-z]+s\b)"
-)
-_REVERSED_PART = lazy_regex(r"[ ,]{1,3}+([\w'/-]{1,30}+)")
-# What may stand before an anchor: a building's number, or a street that no list describes.
-_LEAD = lazy_regex(
-    r"(?<![\w$€£.:,/-])(?:\d{1,6}[A-Za-z]?,? ){0,2}(?:(?:[A-Z][\w'-]{1,24}\.? ){1,3}\d{1,5}\.?,?\s{1,3})?$"
 )
 _POSTCODE_WORDS = word_set("zip zipcode postcode postal post plz cep eircode")
 _LABELLED_POSTCODE = lazy_regex(
@@ -107,11 +92,13 @@ _LABELLED_POSTCODE = lazy_regex(
 _ZIP = lazy_regex(r"(?<![\w$€£#.,-])\d{5}(?:-\d{4})?(?![\w-]|[.,]\d)")
 _MOVING_WORDS = word_set("""
     address live lives living located moved moving reside ship shipped deliver delivered send sent
-    mail direccion adresse wohne
+    resides residing situated property mail direccion adresse wohne
 """)
+_CUE_ENDINGS = word_set("to at address adresse direccion live lives living located")
 _CUE = lazy_regex(
-    r"\b(?:(?P<sure>address(?: is| was| to| as| with| should be|\? it'?s|\? it is)|adresse (?:ist|est)"
-    r"|(?:live|lives|living|reside|located) (?:at|on)|direccion es)"
+    r"\b(?:(?P<sure>address(?: is| was| to| as| with| should be|\? it'?s|\? it is)"
+    r"|adresse (?:ist|est)|(?:live|lives|living|resid[a-z]{1,3}|located|situated|property)"
+    r" (?:at|on)|direccion es)"
     r"|(?:mov|ship|deliver|sen|mail)[a-z]{1,4}(?: [a-z]{2,9}){0,2}? to|(?:ship|deliver|mail) to)"
     r"[:\s]{1,4}"
 )
@@ -119,26 +106,12 @@ _UNSPACED = lazy_regex(
     "(?:\u3012 ?\\d{3}-?\\d{4} ?)?[\u3400-\u9fff]{2,8}[\u5e02\u533a\u90fd\u770c\u7701]"
     "[\u3400-\u9fff]{1,16}\\d[\\d\u4e01\u76ee\u756a\u5730\u53f7\u5ba4\u697c-]{1,20}"
 )
-_PART = lazy_regex(
-    r"(?P<gap>[ \t,.>#\r\n-]{0,8}+)(?P<word>[^\W_]{1,30}+(?:['/-][^\W_]{1,20}+){0,3})"
-)
-_NOT_A_PART = lazy_regex(
-    r"[@_]|[.,:]\d\d(?!\d)|\.[a-z]|[ a-z]{0,12}:|%|(?<=\d)[ -]\d{3,4}[ -]\d{3}"
-)
-_COUNT = lazy_regex(rf"[\d-]+ ?{UNIT}\b")
-_POSTCODE_AHEAD = lazy_regex(
-    r"(?:[ ,>\r\n]{1,4}[a-z]{2,20}+){0,3}[ ,>\r\n]{1,4}(?:\d{5}\b|[a-z]{1,2}\d\w? \d[a-z])"
-)
-_REST_OF_SHORT_LINE = lazy_regex(r"(?: [A-Z][\w'-]{1,20}){0,3} ?(?:[,\r\n]|$)")
-_STATE = lazy_regex(_STATES, re.IGNORECASE)
 _PREPOSITION = lazy_regex(r"(?:\b(?:at|to|is|on|from|address)|^|[:\n])\W{0,3}$")
 _NOT_STREET_NAMES = word_set("""
     hard test flash usb ssd disk external parking different other more possible star bonus reward
     loyalty extra data decimal easy mile km tb gb
 """)
 _NOUN_FOLLOWS = lazy_regex(r" (?:trip|bike|sign|map|test|light|food|closure|toll|work)s?\b")
-_ABBREVIATIONS = word_set("st rd ave av blvd dr ln ct apt ste no str u ul n s e w")
-_MOST_PARTS = 18
 
 
 _Anchors = Iterable[tuple[int, int]]
@@ -152,15 +125,10 @@ def _grown(find_anchors: Callable[[Passage], _Anchors]) -> Find:
         for start, end in find_anchors(passage):
             if end > covered:
                 covered = end_of_address(passage, end)
-                spans.append(Span(_start_of_address(passage.text, start), covered, Kind.ADDRESS))
+                spans.append(Span(start_of_address(passage.text, start), covered, Kind.ADDRESS))
         return spans
 
     return find
-
-
-def _start_of_address(text: str, start: int) -> int:
-    lead = _LEAD.search(text, max(0, start - 60), start)
-    return lead.start() if lead and GRAMMAR.isdisjoint(lead[0].lower().split()) else start
 
 
 @runs_on(words=word_set("street road avenue boulevard crescent corner"))
@@ -184,7 +152,7 @@ def _compound_streets(passage: Passage) -> Iterable[Span]:
     return ()
 
 
-@runs_on(words=_TRAILING_STREETS, needs_digit=True)
+@runs_on(words=TRAILING_STREETS, needs_digit=True)
 @_grown
 def _streets_before_number(passage: Passage) -> _Anchors:
     for match in _TYPE_LAST.finditer(passage.lower):
@@ -213,11 +181,11 @@ def _unspaced_addresses(passage: Passage) -> _Anchors:
     return [match.span() for match in _UNSPACED.finditer(passage.text)]
 
 
-@runs_on(shapes=["AA 0000", " 0AA", " 0aa", " 0A0", " 0a0"])
+@runs_on(shapes=["AA 0000", "AA, 0000", " 0AA", " 0aa", " 0A0", " 0a0"])
 @_grown
 def _postcodes(passage: Passage) -> _Anchors:
     for match in _POSTCODE.finditer(passage.text):
-        yield _start_before_postcode(passage.text, match.start()), match.end()
+        yield start_before_postcode(passage.text, match.start()), match.end()
 
 
 @runs_on(words=PLACES, needs_digit=True)
@@ -225,10 +193,10 @@ def _postcodes(passage: Passage) -> _Anchors:
 def _places_with_postcode(passage: Passage) -> _Anchors:
     for match in _AFTER_PLACE.finditer(passage.text):
         if match[1].lower() in PLACES:
-            yield _start_before_postcode(passage.text, match.start()), match.end()
+            yield start_before_postcode(passage.text, match.start()), match.end()
 
 
-@runs_on(shapes=["00 Aaa"])
+@runs_on(shapes=["0, 00", "0a, 00", "\n00"])
 @_grown
 def _streets_before_town(passage: Passage) -> _Anchors:
     text = passage.text
@@ -238,27 +206,11 @@ def _streets_before_town(passage: Passage) -> _Anchors:
             yield street.start(), match.end()
 
 
-def _start_before_postcode(text: str, position: int) -> int:
-    """Grow an address to the left: over names, and over any words if a house number leads them."""
-    backwards = text[max(0, position - 120) : position][::-1]
-    taken = read = 0
-    is_unbroken = True
-    while part := _REVERSED_PART.match(backwards, read):
-        word, read = part[1][::-1], part.end()
-        plain = word.lower()
-        if plain in GRAMMAR and plain != "the":
-            break
-        is_unbroken &= word[0].isupper() or plain in _PLACE_WORDS or not is_common(plain)
-        if is_unbroken or (word[0].isdigit() and len(word) <= 5):
-            taken, is_unbroken = read, True
-    return position - taken
-
-
 def _is_count(lower: str, match: re.Match[str]) -> bool:
-    return _COUNT.match(lower, match.end() - 1) is not None
+    return COUNT.match(lower, match.end() - 1) is not None
 
 
-@runs_on(words=_STREETS | _VAGUE_STREETS | _LEADING_STREETS, needs_digit=True)
+@runs_on(words=STREETS | VAGUE_STREETS | LEADING_STREETS, needs_digit=True)
 @_grown
 def _streets_after_number(passage: Passage) -> _Anchors:
     position = 0
@@ -268,12 +220,24 @@ def _streets_after_number(passage: Passage) -> _Anchors:
             yield match.span()
 
 
-@runs_on(words=_LEADING_STREETS, needs_digit=True)
+@runs_on(shapes=["000 Aa"])
+@_grown
+def _scenic_streets(passage: Passage) -> _Anchors:
+    """As in "305 Whitfield Forks". Only capitals and a high number set it apart from a count."""
+    for match in _SCENIC.finditer(passage.text):
+        _, name, *rest = match[0].lower().split()
+        is_placed = passage.lower.endswith(" at ", 0, match.start()) and not is_common(name)
+        is_street = is_placed or not SCENIC_STREETS.isdisjoint(rest)
+        if is_street and not COUNT.match(passage.lower, match.start()):
+            yield match.span()
+
+
+@runs_on(words=LEADING_STREETS, needs_digit=True)
 @_grown
 def _streets_led_by_kind(passage: Passage) -> _Anchors:
     """As in "Calle Mayor 4". In English, "via" and "place" lead to carriers and orders."""
     for match in _TYPE_FIRST.finditer(passage.lower):
-        name = [word for word in match["name"].split() if word not in _CONNECTORS]
+        name = [word for word in match["name"].split() if word not in CONNECTORS]
         is_carrier = len(name) < 2 and not passage.text[match.start()].isupper()
         is_english = match["type"] in ("via", "place") and (is_carrier or all(map(is_common, name)))
         if GRAMMAR.isdisjoint(name) and not is_english and not _is_count(passage.lower, match):
@@ -282,21 +246,21 @@ def _streets_led_by_kind(passage: Passage) -> _Anchors:
 
 def _is_street(passage: Passage, match: re.Match[str]) -> bool:
     name, kind = match["name"].replace(".", " ").split(), match["type"]
-    if _COUNT.match(passage.lower, match.start()) or not GRAMMAR.isdisjoint(set(name) - {"the"}):
+    if COUNT.match(passage.lower, match.start()) or not GRAMMAR.isdisjoint(set(name) - {"the"}):
         return False
     if not name:
-        if kind in ("via", "place") or kind not in _LEADING_STREETS | {"broadway"}:
+        if kind in ("via", "place") or kind not in LEADING_STREETS | {"broadway"}:
             rest = passage.text[match.end() : match.end() + 4]
             return kind in ("via", "place") and rest in (" de ", " du ", " des", " del")
         return True
     is_placed = _PREPOSITION.search(passage.before(match.start(), 12)) is not None
     is_rare = not all(map(is_common, name))
-    if kind in _STREETS:
+    if kind in STREETS:
         return is_placed or is_rare or not _NOUN_FOLLOWS.match(passage.text, match.end())
-    if kind not in _VAGUE_STREETS:
+    if kind not in VAGUE_STREETS:
         return False
     typed = passage.text[match.start("name") : match.end()]
-    has_postcode = _POSTCODE_AHEAD.match(passage.lower, match.end()) is not None
+    has_postcode = POSTCODE_AHEAD.match(passage.lower, match.end()) is not None
     if has_postcode or typed.istitle():
         return True
     is_high = match[0][1].isdigit() and kind in ("drive", "dr", "court", "ct", "way", "close")
@@ -307,6 +271,8 @@ def _is_street(passage: Passage, match: re.Match[str]) -> bool:
 @_grown
 def _announced_addresses(passage: Passage) -> _Anchors:
     """After "I live at", any run of address parts that holds a number and an uncommon word."""
+    if _CUE_ENDINGS.isdisjoint(passage.words):
+        return
     for cue in _CUE.finditer(passage.lower):
         if "0" not in passage.shape[cue.end() : cue.end() + 80]:
             continue
@@ -319,50 +285,6 @@ def _announced_addresses(passage: Passage) -> _Anchors:
             yield cue.end(), end
 
 
-def end_of_address(passage: Passage, position: int) -> int:
-    """Grow an address to the right, through flat, town, region, postcode and country."""
-    text, lower = passage.text, passage.lower
-    end = position
-    previous = lower[max(0, position - 5) : position].rpartition(" ")[2]
-    for _ in range(_MOST_PARTS):
-        part = _PART.match(lower, position)
-        if not part or _NOT_A_PART.match(lower, part.end()) or _ends_address(part["gap"], previous):
-            break
-        word = part["word"]
-        if _is_part(passage, part, previous):
-            end = part.end()
-        elif word not in _CONNECTORS or text[part.start("word")].isupper():
-            break
-        position, previous = part.end(), word
-    return end
-
-
-def _ends_address(gap: str, previous: str) -> bool:
-    is_full_stop = "." in gap and previous not in _ABBREVIATIONS and "," not in gap
-    return gap.count("\n") > 1 or is_full_stop
-
-
-def _is_part(passage: Passage, part: re.Match[str], previous: str) -> bool:
-    word, start = part["word"], part.start("word")
-    typed = passage.text[start : part.end()]
-    if not word.replace("-", "").replace("'", "").isalpha():
-        is_short = len(word) <= 6 or (len(word) <= 10 and word.count("-") == 1) or "-" in word[:2]
-        return is_short and previous != "in" and not _COUNT.match(passage.lower, start)
-    if word in _PLACE_WORDS or word in PLACES:
-        return True
-    has_postcode = _POSTCODE_AHEAD.match(passage.lower, part.end()) is not None
-    if word.partition("'")[0] in GRAMMAR:
-        is_state = _STATE.fullmatch(word) is not None and has_postcode
-        is_initials = len(word) == 2 and typed.isupper() and not passage.text.isupper()
-        return is_state or is_initials or (len(word) == 1 and previous in _UNITS)
-    if not is_common(word) or has_postcode:
-        return True
-    if "." in part["gap"] or "\n" in part["gap"]:
-        is_own_line = _REST_OF_SHORT_LINE.match(passage.text, part.end()) is not None
-        return typed[0].isupper() and is_own_line and "\n" in part["gap"] and word not in GREETINGS
-    return typed[0].isupper() and not word.endswith("day")
-
-
 FINDERS = (
     _streets_after_number,
     _streets_before_number,
@@ -370,6 +292,7 @@ FINDERS = (
     _streets_before_town,
     _streets_without_number,
     _compound_streets,
+    _scenic_streets,
     _boxes_and_flats,
     _postcodes,
     _labelled_postcodes,

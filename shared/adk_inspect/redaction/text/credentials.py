@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from adk_inspect.redaction.text.finders import runs_on
 from adk_inspect.redaction.text.labels import label_before
 from adk_inspect.redaction.text.lazy import lazy_regex
-from adk_inspect.redaction.text.lexicon import GRAMMAR, is_common, word_set
+from adk_inspect.redaction.text.lexicon import GRAMMAR, Word, classify, is_common, word_set
 from adk_inspect.redaction.text.passage import Passage
 from adk_inspect.redaction.text.spans import Kind, Span
 
@@ -28,6 +28,7 @@ _IN_CONTEXT = lazy_regex(
     r"|\b(?:bearer|basic) {1,3}(?![a-z-]{1,24}+(?![\w~+/=]|\.\w))(?P<header>[\w.~+/=-]{8,}+)"
     r"|\s(?:-u|--user) ['\"]?[^\s:]{1,64}+:(?P<curl>[^\s'\"]++)"
     r"|\b(?:mysql\w{0,5}|sshpass|login)\b[^\n]{0,80}? -p ?(?P<flag>\S++)"
+    r"|\bredis-cli\b[^\n]{0,80}? -a (?P<redis>\S++)"
     r"|--[a-z-]{0,20}(?:password|token|secret|api-key) {1,3}(?P<option>[^\s-]\S*+)"
     r"|\bcookie: {0,3}(?P<cookies>[\w.-]{1,64}+=[^\r\n'\"]*+)"
     r"|\bidentified (?:with \w{1,30} )?by ['\"](?P<sql>[^'\"\n]{1,128}+)"
@@ -68,6 +69,7 @@ _SHORT_CODE = lazy_regex(
 )
 _NOT_A_CODE = lazy_regex(r"\b(?:card|account|order|error|ending|since|in|call|phone|charged?)\b")
 _LONG_WORD = lazy_regex(r"[a-z]{12,200}+\b(?![.@:])")
+_LAST_WORD = lazy_regex(r" ([a-z]{6,40}+)$")
 _CODE_FIRST = lazy_regex(
     r"\b(\d{3} ?\d{1,5}) is (?:your|my|the) (?:\w{1,20} ){0,3}(?:code|otp|pin)\b"
 )
@@ -76,6 +78,7 @@ _QUOTED = lazy_regex(r"""(["'`])(.{3,120}?)\1(?!\w)""")
 _SAID_AFTER = lazy_regex(r" (?:is|was|as) (?:my|the|your) (?:new |old |current )?$")
 _STRONG = lazy_regex(r"[A-Za-z][^A-Za-z]{0,3}\d|\d[A-Za-z]{3}|[A-Za-z][!#$%^&*@]+\w")
 _READABLE_TOKEN = lazy_regex(r"://|@.*\.[a-z]|^\d+[-+]?[a-z]+$|^v?[\d.]+$|^[A-Z][A-Z_]*[-_]\d+$")
+_LOGIN_PAIR = lazy_regex(r"@[\w.-]{3,80}+(?: ?/ |:)([\w!#$%^&*]{6,40}+)(?![.@/-]\w)")
 _AFTER_EXPIRY = lazy_regex(r"\d{4}[ ,|]{1,3}\d\d/\d\d(?:\d\d)?[ ,|]{1,3}(\d{3,4})(?![\w.,:/]?\d)")
 _PASSWORD_SYMBOL = lazy_regex(r"[!@#$%^&*]")
 _MIXED_SHAPE = lazy_regex(r"0(?:(?<=[aA!@#$%^&*]0)(?<! [#$]0)|[aA!@#$%^&*][aA])")
@@ -120,6 +123,17 @@ def _in_sentences(passage: Passage) -> Iterator[Span]:
         if cue.start() >= covered and (found := _after_cue(passage, cue)):
             covered = found[1]
             yield Span(*found, Kind.SECRET)
+            is_change = passage.lower.startswith(" to ", covered)
+            if is_change and (new := _strong_token(passage.text, covered + 4, 5, 1)):
+                yield Span(*new, Kind.SECRET)
+
+
+@runs_on(shapes=["@"], needs_digit=True)
+def _after_login_names(passage: Passage) -> Iterator[Span]:
+    """As in "jo@example.com / Sunshine2024"."""
+    for match in _LOGIN_PAIR.finditer(passage.text):
+        if _is_strong(match[1]) and not match[1].isupper():
+            yield Span(*match.span(1), Kind.SECRET)
 
 
 def is_reference(value: str) -> bool:
@@ -206,6 +220,9 @@ def _after_cue(passage: Passage, cue: re.Match[str]) -> tuple[int, int] | None:
     if link and cue.lastgroup in ("password", "phrase") and (said := _stated_password(text, start)):
         return said
     if cue.lastgroup == "password":
+        last = _LAST_WORD.match(lower, cue.end())
+        if last and classify(last[1]) is Word.UNKNOWN and cue.start() < 8:
+            return last.span(1)
         return _strong_token(text, cue.end(), 5, 8) or _said_before(passage, cue.start())
     if cue[0] in ("the code", "my code"):
         return None
@@ -264,6 +281,7 @@ FINDERS = (
     _keys,
     _in_commands_and_headers,
     _in_sentences,
+    _after_login_names,
     _security_codes,
     _unlabelled_passwords,
 )

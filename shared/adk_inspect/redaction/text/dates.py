@@ -31,10 +31,10 @@ DATE = lazy_regex(
 )
 _CUE_WORDS = word_set("""
     b dob birth birthday birthdate dateofbirth born bday geburtsdatum geboren nacimiento naci
-    ne nee nacido nato nata urodzenia fodd naissance nascita nascimento geboortedatum \u751f
+    geb ne nee nacido nato nata urodzenia fodd naissance nascita nascimento geboortedatum \u751f
 """)
 _CUE = lazy_regex(
-    r"(?<![a-z])(?:d[./]?o[./]?b|(?:dateof)?birth(?:day|date)?|born|b-?day|geburtsdatum|geboren"
+    r"(?<![a-z])(?:d[./]?o[./]?b|(?:dateof)?birth(?:day|date)?|born|b-?day|geburtsdatum|geb(?:oren)?"
     r"|nacimiento|naci|ne\(?e?\)?(?= le)|nacido|nat[oa](?= il)|urodzenia|fodd"
     r"|naissance|nascita|nascimento|geboortedatum)(?![a-z])|\u751f[\u5e74\u65e5]"
 )

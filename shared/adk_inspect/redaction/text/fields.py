@@ -3,21 +3,24 @@
 import re
 from collections.abc import Iterator
 
-from adk_inspect.redaction.text.addresses import end_of_address
+from adk_inspect.redaction.text.address_bounds import end_of_address
 from adk_inspect.redaction.text.credentials import could_be_secret, is_reference
 from adk_inspect.redaction.text.finders import runs_on
 from adk_inspect.redaction.text.keys import is_bare_name, is_role, key_words, kind_of_key
 from adk_inspect.redaction.text.lazy import lazy_regex
 from adk_inspect.redaction.text.lexicon import GRAMMAR, Word, classify, is_common, word_set
 from adk_inspect.redaction.text.names import looks_like_person
-from adk_inspect.redaction.text.passage import Passage, tokens_of
+from adk_inspect.redaction.text.passage import Passage, count_digits, tokens_of
 from adk_inspect.redaction.text.spans import NUMBER, Kind, Span
 
 PLACEHOLDERS = word_set("""
     none null nil undefined unknown true false yes no na n_a tbd redacted anonymous pending missing
     not_provided not_set not_found required optional string same default
 """)
-LOCALITY_KEYS = word_set("city town suburb locality county province region state country")
+LOCALITY_KEYS = word_set("""
+    city town suburb locality county province region state country ort stadt ville ciudad cidade
+    citta
+""")
 _ADDRESS_LABELS = word_set("address street zip postcode postal")
 _SEPARATOR = lazy_regex(r"[:=|>\t](?:(?<==)>|(?<=:)=)?(?!(?<=\d:)\d|(?<=:)//)")
 _REVERSED_KEY = lazy_regex(
@@ -45,6 +48,8 @@ _SENTENCE_GOES_ON = lazy_regex(r"(?<=\w{4})\. [A-Z]| (?:and (?![A-Z])|(?:but|ple
 _NAMED_BEFORE = lazy_regex(  # name: DB_PASSWORD, value: ...
     r"(?i)\b(?:name|key|field|label)\W{1,5}([a-z][\w. -]{1,60}?)[\"',\s]{1,24}value\W{1,3}$"
 )
+_CODE = lazy_regex(r"[A-Z\d(+][A-Z\d ./()-]{3,40}(?<![A-Z]{3})")
+_SHORT_DATE = lazy_regex(r"\w{1,12}(?:[ ,./'-]{1,2}\w{1,12}){0,2}(?<=\d)")
 _MORE_CODES = lazy_regex(r"(?:,? (?=[\w-]{0,12}\d)[\w-]{4,40}+(?![=:.]\S)){1,20}+")
 _CELL = {d: lazy_regex(rf'(?:^|{re.escape(d)})("[^"]*+"|[^{re.escape(d)}]*+)') for d in ",;|\t"}
 
@@ -143,7 +148,7 @@ def _labelled_value(passage: Passage, key: str, position: int, separator: str) -
         return _address(passage, key, start, end, is_quoted)
     if not is_quoted and separator != ">":
         if kind not in (Kind.NAME, None):
-            return None  # where an unquoted number ends is for its own finder to say
+            return _number(text, start, end, kind)
         end = _end_of_name(text, start, end, is_certain=bool(kind) and not is_role(key))
     if kind is None:
         key = (
@@ -153,6 +158,14 @@ def _labelled_value(passage: Passage, key: str, position: int, separator: str) -
         )
     found = kind_of_value(key, text[start:end])
     return Span(start, end, found) if found else None
+
+
+def _number(text: str, start: int, end: int, kind: Kind) -> Span | None:
+    """A value that is a code to its end. Where any other ends is for its own finder to say."""
+    shape = _SHORT_DATE if kind is Kind.DOB else _CODE
+    is_whole = kind is not Kind.EMAIL and shape.fullmatch(text, start, end)
+    has_digits = count_digits(text[start:end]) > 1
+    return Span(start, end, kind) if is_whole and has_digits else None
 
 
 def _secret(text: str, start: int, end: int, is_delimited: bool, separator: str) -> Span | None:
@@ -218,7 +231,7 @@ def _end_of_name(text: str, start: int, end: int, *, is_certain: bool) -> int:
 def _tables(passage: Passage) -> Iterator[Span]:
     """Mask the columns whose heading names a kind of value."""
     delimiter, headings = "", [""]
-    position = 0
+    position, previous = 0, ""
     for line in passage.text.split("\n"):
         if delimiter and delimiter in line:
             for heading, cell in zip(headings, _CELL[delimiter].finditer(line), strict=False):
@@ -226,9 +239,9 @@ def _tables(passage: Passage) -> Iterator[Span]:
                 if kind := kind_of_value(heading, value):
                     start = position + cell.start(1) + cell[1].index(value)
                     yield Span(start, start + len(value), kind)
-        else:
+        elif not (line.startswith("|") and previous.startswith("|")):
             delimiter, headings = _headings(line)
-        position += len(line) + 1
+        position, previous = position + len(line) + 1, line
 
 
 def _headings(line: str) -> tuple[str, list[str]]:

@@ -40,13 +40,13 @@ _KEYS_BY_KIND = {
         *(f"{line}_number" for line in word_set("phone mobile telephone contact cell fax")),
         *word_set("phone mobile telephone tel cell fax msisdn whatsapp telefon telefono"),
     ],
-    Kind.DOB: ["dob", "date_of_birth", "birth_date", "birthday", "born", "geburtsdatum"],
+    Kind.DOB: ["dob", "date_of_birth", "birth_date", "birthday", "born", "bod", "geburtsdatum"],
     Kind.GOV_ID: [
         *word_set("ssn nino passport cpf dni aadhaar pesel bsn"),
         *("social_security_number", "national_id", "national_insurance_number", "tax_id"),
         *("passport_number", "drivers_license", "license_number", "licence_number", "nhs_number"),
         *("driver_license", "driving_licence", "id_card", "id_card_number", "id_number"),
-        *("social_number", "tax_number"),
+        *("social_number", "tax_number", "codice_fiscale"),
     ],
     Kind.IP: ["ip", "ip_address", "ip_addr", "remote_addr", "mac_address"],
     Kind.NUMBER: [
@@ -138,7 +138,7 @@ def _announces_secret(key: str) -> bool:
         return False
     if len(words) > 1 and words[0] in _QUESTIONS and " " not in key:
         return False
-    if words[-1] in _SECRET_WORDS or words[-1] == "token":
+    if words[-1] in _SECRET_WORDS or words[-1] == "token" or key.endswith("SALT"):
         return True
     if words[-1] in ("key", "keys") and len(words) > 1:
         is_variable = key.isupper() and "_" in key

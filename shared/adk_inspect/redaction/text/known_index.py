@@ -6,7 +6,6 @@ Every rule here only gains matches as values are added, so knowing more never un
 from collections.abc import Iterator
 from itertools import pairwise
 
-from adk_inspect.redaction.text.addresses import STREET_WORDS
 from adk_inspect.redaction.text.dates import DATE, MONTHS, readings
 from adk_inspect.redaction.text.lazy import lazy_regex
 from adk_inspect.redaction.text.lexicon import (
@@ -18,9 +17,10 @@ from adk_inspect.redaction.text.lexicon import (
     is_common,
     word_set,
 )
-from adk_inspect.redaction.text.names import GREETINGS
-from adk_inspect.redaction.text.passage import Passage, end_of_match, tokens_of
+from adk_inspect.redaction.text.name_cues import GREETINGS
+from adk_inspect.redaction.text.passage import Passage, count_digits, end_of_match, tokens_of
 from adk_inspect.redaction.text.spans import NUMBER, Kind, Span
+from adk_inspect.redaction.text.street_words import STREET_WORDS
 
 _LONGEST_PHRASE = 48  # longer values are recognised by their beginning
 _LONGEST_VALUE = 400
@@ -56,6 +56,7 @@ class KnownIndex:
     def __init__(self) -> None:
         self._phrases: dict[str, Kind] = {}
         self._longest: dict[str, int] = {}  # of the phrases, by their first 1, 2 and 3 characters
+        self._fewest_digits = _LONGEST_PHRASE  # in any phrase that holds one
         self._first_words: set[str] = set()  # of the phrases that hold no digit
         self._name_words: set[str] = set()
         self._address_words: set[str] = set()
@@ -101,6 +102,8 @@ class KnownIndex:
                 self._longest[start] = max(len(whole), self._longest.get(start, 0))
         if whole.isalpha():
             self._first_words.update((words[0], "".join(words)))
+        elif len(whole) < self._fewest_digits or not whole.isdigit():
+            self._fewest_digits = min(self._fewest_digits, count_digits(whole))
 
     def _add_mailbox(self, address: str) -> None:
         """In "jo.okafor@example.com", the part before the "@" usually spells a name."""
@@ -157,7 +160,7 @@ class KnownIndex:
         words = passage.words
         spans: list[Span] = []
         if self._phrases and (
-            passage.has_digit
+            passage.shape.count("0") >= self._fewest_digits
             or not self._first_words.isdisjoint(words)
             or len(_SINGLE_LETTERS & words) > 2
         ):

@@ -16,7 +16,7 @@ _WORDS_BY_KIND = {
     """,
     Kind.GOV_ID: """
         ssn social social_security passport nino ni_number national_insurance national_id licence
-        license dl tax_id tax_number tax_file taxpayer tin itin ein utr tfn sin nhs medicare dni
+        license tax_id tax_number tax_file taxpayer tin itin ein utr tfn sin nhs medicare dni
         medicaid nie nif cpf cnpj curp rfc rut pesel bsn aadhaar aadhar pan nric pps ppsn cpr nir
         personnummer fiscale steuer identity id_card vat_number insee government_id state_id
     """,
@@ -27,7 +27,7 @@ _WORDS_BY_KIND = {
         amex iban routing aba sort_code bsb subscription subscriber contract employee student
         patient mrn user userid username uid rma po loan serial imei vin plate checking savings
         itinerary rewards pedido commande bestellung bestellnummer kundennummer konto cuenta compte
-        ordine
+        ordine registration
     """,
 }
 _KINDS = {

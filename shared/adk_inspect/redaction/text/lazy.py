@@ -1,17 +1,24 @@
 """Patterns that are compiled when first used. Compiling them all would slow every cold start."""
 
 import re
+from functools import cached_property
 from typing import cast
+
+
+def _compiled(method: str) -> "cached_property[object]":
+    return cached_property(lambda self: getattr(re.compile(*self.source), method))
 
 
 class _LazyRegex:
     def __init__(self, expression: str, flags: int) -> None:
-        self._source = (expression, flags)
+        self.source = (expression, flags)
 
-    def __getattr__(self, name: str) -> object:
-        attribute = getattr(re.compile(*self._source), name)
-        setattr(self, name, attribute)
-        return attribute
+    findall = _compiled("findall")
+    finditer = _compiled("finditer")
+    fullmatch = _compiled("fullmatch")
+    match = _compiled("match")
+    search = _compiled("search")
+    sub = _compiled("sub")
 
 
 def lazy_regex(expression: str, flags: int = 0) -> re.Pattern[str]:

@@ -33,7 +33,7 @@ _GIVEN_ONLY = {name for name in GIVEN_NAMES - COMMON - _PROPER if len(name) > 2}
 
 DETERMINERS = word_set("a an the my your our his her their its any each every another no some")
 NAME_PARTICLES = word_set(
-    "al bin binti da de del della den der di dos du el ibn la le st ten van von"
+    "al bin binti da das de del della den der di dos du el ibn la le st ten van von"
 )
 TITLES = word_set("mr mrs ms mx miss dr prof herr frau mme mlle monsieur madame senor senora sra")
 
@@ -44,8 +44,8 @@ _ENDINGS = (
 )
 _BEGINNINGS = ("un", "re", "pre", "dis", "mis", "non", "de", "over", "under", "sub", "auto")
 _ENGLISH_ENDING = lazy_regex(
-    r"...(?:tions?|sions?|ments?|ness|[ai]ble|ity|ities|ous|ously|ize[dr]?|ology|ful|ally|ical"
-    r"|tional|tive|ship|ware|ism|[^v]ists?|[ae]nce|ating|ated)$"
+    r"...(?:tions?|sions?|ments?|ness|[ai]bl[ey]|ity|ities|ous|ously|ize[dr]?|ology|ful|ally|ical"
+    r"|ional|ically|istic|[ae]ncy|ator|tive|ship|ware|ism|[^v]ists?|[ae]nce|ating|ated)$"
 )
 _CONTRACTION = lazy_regex(r"'(?:t|m|d|ve|ll|re|am|clock)$")
 

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
 from adk_inspect.redaction.text.finders import runs_on
-from adk_inspect.redaction.text.keys import PERSON_ROLES
 from adk_inspect.redaction.text.lazy import lazy_regex
 from adk_inspect.redaction.text.lexicon import (
     BRANDS,
@@ -21,53 +20,21 @@ from adk_inspect.redaction.text.lexicon import (
     classify,
     word_set,
 )
-from adk_inspect.redaction.text.passage import BEYOND_ASCII, UNSPACED, Passage, tokens_of
+from adk_inspect.redaction.text.name_cues import GREETINGS, INTRODUCTIONS, RELATIONS, Words
+from adk_inspect.redaction.text.passage import BEYOND_ASCII, Passage, tokens_of
 from adk_inspect.redaction.text.spans import Kind, Span
 
-_LETTERS = rf"[^\W\d_{UNSPACED}]++"
-_WORD = lazy_regex(rf"{_LETTERS}(?:(?:-|'(?![sS]\b)){_LETTERS}){{0,3}}")
-_ASCII_WORD = lazy_regex(_WORD.pattern.replace(_LETTERS, "[a-z]++"))  # the same, but quicker
 _LONGEST_NAME = 6
-_READ_BEFORE, _READ_AFTER = 20, 32
-
-# After these comes a name, whatever it looks like; after the hints, one may.
-_INTRODUCTIONS = TITLES | word_set("""
-    name_is name_s names name_was surname_is surname name_of named call_me calls_me goes_by go_by
-    llamo nombre_es m'appelle nom_est heisse name_ist chiamo nome_e naam_is attn name_to
-    under_the_name username_is
-""")
-GREETINGS = word_set("""
-    hi hello hey dear hiya morning afternoon evening thanks thank_you thx cheers regards sincerely
-    best wishes bye goodbye welcome welcome_back sorry hola bonjour hallo ciao gracias merci danke
-    faithfully truly warmly cordialement saludos grussen
-""")
-_RELATIONS = word_set("""
-    wife husband son daughter mother father mom mum dad brother sister friend partner colleague boss
-    neighbor neighbour landlord kid child aunt uncle cousin grandma grandmother grandfather
-    girlfriend boyfriend fiance fiancee roommate
-""")
-_HINTS = (
-    GREETINGS
-    | _RELATIONS
-    | PERSON_ROLES
-    | word_set("ok okay alright helped_by served_by")
-    | word_set("""
-    i'm im i_am this_is it's it_s its name called signed ask_for speak_to speak_with spoke_to
-    spoke_with talk_to talked_to talking_to speaking_with chatting_with behalf_of addressed_to
-    belongs_to registered_to assigned_to under by cc tell told ask asked meet met manager doctor
-    says said nurse agent rep professor gift_for present_for booking_for reservation_for
-    appointment_for
-    """)
-)
-_CUE_ENDINGS = frozenset(cue.split()[-1] for cue in _INTRODUCTIONS | _HINTS)
-_HINT_WORDS = frozenset(cue.split()[0].partition("'")[0] for cue in GREETINGS | _INTRODUCTIONS)
+_HINT_WORDS = frozenset(cue.split()[0].partition("'")[0] for cue in GREETINGS | INTRODUCTIONS)
 _HINT_WORDS |= word_set("m am im this its wife husband son daughter") - {"under", "go"}
 _BEFORE_A_GIVEN_NAME = word_set("i'm im i_am this_is ok okay alright")
 _ANNOUNCING_WORDS = word_set("name mr mrs")
 _PERSONAL_VERBS = word_set("""
     said says wrote writes asked told replied called mentioned lives here speaking who phoned
 """)
-_NOT_BEFORE_A_NAME = DETERMINERS - {"her"} | word_set("in at near san santa saint st fort port new")
+_NOT_BEFORE_A_NAME = DETERMINERS - {"her", "its"} | word_set(
+    "in at near san santa saint st fort port new"
+)
 _NOT_AFTER_A_NAME = word_set("""
     day logistics insurance holdings industries services solutions systems technologies
     inc ltd llc gmbh corp co plc group bank hotel resort airport airlines airways university
@@ -85,75 +52,12 @@ _SURNAME_SHAPE = lazy_regex(
     r"|sen|dottir|nen|escu|eanu|poulos|akis|idis|oglu|yan|dze|shvili|berg|stein|mann|strom|qvist"
     r"|[nrl]ez|elli|etti|ucci|moto|mura|kawa|zadeh)$"
 )
-_CUE_GAP = lazy_regex(r"[ \t]{0,2}[.,:!-]?[ \t*\"']{0,4}(?:\r?\n){0,2} {0,4}")
-_CLAUSE_END = lazy_regex(r" ?(?:[,.!?;:)\"\r\n]|- |$)")
 _ADDRESS_FOLLOWS = lazy_regex(r" ?[<(,] ?[\w.+-]{1,64}@")
 _SIGNATURE_DASH = lazy_regex(r"(?:^|\s)(?:--?|~) ?$")
 _UNSPACED_NAME = lazy_regex(
     "(?:\u6211\u53eb|\u540d\u5b57\u662f|\u59d3\u540d: ?|\u6c0f\u540d: ?|\u540d\u524d\u306f)"
     "([\u3400-\u9fff]{2,5})"
 )
-
-
-class _Words:
-    """A passage as a row of words, with the questions that the rules ask about each."""
-
-    def __init__(self, passage: Passage, suspects: set[str]) -> None:
-        """Reads only the stretch around the `suspects`, which in a long reply is a small part."""
-        self.text, lower = passage.text, passage.lower
-        start, end = 0, len(lower)
-        if len(suspects) < 8:
-            first, last = min(map(lower.find, suspects)), max(map(lower.rfind, suspects))
-            start = lower.rfind(" ", 0, max(0, first - _READ_BEFORE)) + 1
-            end = space if (space := lower.find(" ", last + _READ_AFTER)) > 0 else end
-        pattern = _ASCII_WORD if lower.isascii() else _WORD
-        self.matches = list(pattern.finditer(lower, start, end))
-        self.lower = [match[0] for match in self.matches]
-        self.is_cased = not (passage.text.islower() or passage.text.isupper())
-
-    def at(self, index: int) -> str:
-        return self.lower[index] if 0 <= index < len(self.lower) else ""
-
-    def gap_before(self, index: int) -> str:
-        start = self.matches[index - 1].end() if index else 0
-        end = self.matches[index].start()
-        return self.text[max(start, end - 16) : end]
-
-    def adjoins_previous(self, index: int) -> bool:
-        if not 0 < index < len(self.lower):
-            return False
-        gap = self.gap_before(index)
-        return gap in (" ", "  ", "   ", "_") or (
-            gap in (". ", ".") and len(self.at(index - 1)) == 1
-        )
-
-    def is_capitalised(self, index: int) -> bool:
-        return self.is_cased and self.text[self.matches[index].start()].isupper()
-
-    def is_title_case(self, index: int) -> bool:
-        """Capitalised as a name is, unlike "PayPal" and "HTTP"."""
-        word = self.text[slice(*self.matches[index].span())]
-        return word.istitle() or (word[:2] in ("Mc", "Ma", "De") and word[-1].islower())
-
-    def ends_clause(self, index: int) -> bool:
-        return _CLAUSE_END.match(self.text, self.matches[index].end()) is not None
-
-    def touches_digit(self, index: int) -> bool:
-        start, end = self.matches[index].span()
-        return self.text[start - 1 : start].isdigit() or self.text[end : end + 1].isdigit()
-
-    def cue(self, index: int) -> str:
-        """The introduction or hint that stands right before a word, if any."""
-        if self.at(index - 1) not in _CUE_ENDINGS:
-            return ""
-        if not _CUE_GAP.fullmatch(gap := self.gap_before(index)):
-            return ""
-        for length in (3, 2, 1):
-            cue = " ".join(self.lower[max(0, index - length) : index])
-            if cue in _INTRODUCTIONS or cue in _HINTS:
-                is_new_sentence = ("." in gap or "!" in gap) and cue not in TITLES
-                return "" if is_new_sentence and not self.ends_clause(index) else cue
-        return ""
 
 
 @runs_on(shapes=[BEYOND_ASCII])
@@ -165,10 +69,10 @@ def _unspaced_names(passage: Passage) -> Iterator[Span]:
 @runs_on()
 def _names(passage: Passage) -> Iterable[Span]:
     suspects = _suspects(passage)
-    return _names_in(_Words(passage, suspects)) if suspects else ()
+    return _names_in(Words(passage, suspects)) if suspects else ()
 
 
-def _names_in(words: _Words) -> Iterator[Span]:
+def _names_in(words: Words) -> Iterator[Span]:
     found: set[str] = set()
     last = -1
     for index in _candidates(words.lower):
@@ -204,7 +108,8 @@ def looks_like_person(value: str) -> bool:
         return False
     kinds = [classify(w) for w in words if len(w) > 1 and w not in NAME_PARTICLES | TITLES]
     if Word.ORDINARY in kinds:
-        return len(kinds) == 2 and kinds[0] is Word.NAME and words[0] in GIVEN_NAMES
+        is_given = kinds[0] is Word.NAME and words[0] in GIVEN_NAMES
+        return len(kinds) == 2 and (kinds[1] is Word.NAME or is_given)
     return len(kinds) > 1 or words[0] in GIVEN_NAMES or Word.NAME in kinds or not value.isascii()
 
 
@@ -230,7 +135,7 @@ def _is_date(passage: Passage, month: str) -> bool:
     return "0" in passage.shape[max(0, start - 4) : start + len(month) + 2]
 
 
-def _continues_name(words: _Words, index: int, is_capitalised: bool) -> bool:
+def _continues_name(words: Words, index: int, is_capitalised: bool) -> bool:
     word = words.lower[index]
     kind = classify(word)
     if kind is Word.ORDINARY or words.touches_digit(index):
@@ -242,7 +147,7 @@ def _continues_name(words: _Words, index: int, is_capitalised: bool) -> bool:
     return kind is Word.NAME or not is_capitalised
 
 
-def _end_of_name(words: _Words, first: int) -> int:
+def _end_of_name(words: Words, first: int) -> int:
     """The last word of a name that starts at `first`, across initials and particles."""
     is_capitalised = words.is_capitalised(first)
     last = first
@@ -265,7 +170,7 @@ def _end_of_name(words: _Words, first: int) -> int:
     return last
 
 
-def _start_of_name(words: _Words, index: int, taken: int) -> int:
+def _start_of_name(words: Words, index: int, taken: int) -> int:
     """Reach back from a listed surname to a first name or an initial that no list holds."""
     if index - 1 <= taken or not words.adjoins_previous(index):
         return index
@@ -279,11 +184,11 @@ def _start_of_name(words: _Words, index: int, taken: int) -> int:
     return index - (is_alike and classify(word) is Word.UNKNOWN)
 
 
-def _is_name(words: _Words, first: int, last: int) -> bool:
+def _is_name(words: Words, first: int, last: int) -> bool:
     word = words.lower[first]
     kind = classify(word)
     cue = "" if kind is Word.NAME and last > first else words.cue(first)
-    if cue in _INTRODUCTIONS:
+    if cue in INTRODUCTIONS:
         return _follows_introduction(words, first, cue)
     if kind is Word.ORDINARY or (kind is not Word.NAME and words.touches_digit(first)):
         return False
@@ -304,7 +209,7 @@ def _is_name(words: _Words, first: int, last: int) -> bool:
     return _is_single_name(words, first, cue)
 
 
-def _follows_introduction(words: _Words, index: int, cue: str) -> bool:
+def _follows_introduction(words: Words, index: int, cue: str) -> bool:
     word = words.lower[index]
     if cue == "ms" and words.gap_before(index - 1).strip()[-1:].isdigit():
         return False
@@ -316,7 +221,7 @@ def _follows_introduction(words: _Words, index: int, cue: str) -> bool:
     return True
 
 
-def _is_full_name(words: _Words, first: int, last: int, cue: str) -> bool:
+def _is_full_name(words: Words, first: int, last: int, cue: str) -> bool:
     """Judge several words in a row, the first of which is unlisted or also an ordinary word."""
     word, final = words.lower[first], words.lower[last]
     if classify(word) is Word.AMBIGUOUS:
@@ -332,11 +237,15 @@ def _is_full_name(words: _Words, first: int, last: int, cue: str) -> bool:
         return bool(cue) and words.is_title_case(first)
     if words.is_title_case(first) and (words.is_title_case(last) or words.is_capitalised(last)):
         return True
+    is_answer = words.matches[first].start() == 0 or cue in ("it's", "its")
+    is_alone = words.ends_clause(last) or words.at(last + 1) == "and"
+    if is_answer and is_alone and last == first + 1 and min(len(word), len(final)) > 3:
+        return True
     is_telling = classify(final) is Word.NAME or _SURNAME_SHAPE.search(final) is not None
-    return is_telling or (bool(cue) and cue not in ("by", "under", "it's", "its"))
+    return is_telling or (bool(cue) and (is_alone or cue not in ("by", "under", "it's", "its")))
 
 
-def _is_single_name(words: _Words, index: int, cue: str) -> bool:
+def _is_single_name(words: Words, index: int, cue: str) -> bool:
     word = words.lower[index]
     is_ambiguous = classify(word) is Word.AMBIGUOUS
     if is_ambiguous and word not in GIVEN_NAMES:
@@ -346,7 +255,7 @@ def _is_single_name(words: _Words, index: int, cue: str) -> bool:
             index
         ):
             return not is_ambiguous and len(word) > 4 and words.is_capitalised(index - 1)
-        if cue in _RELATIONS and not is_ambiguous:
+        if cue in RELATIONS and not is_ambiguous:
             return not word.endswith(("ed", "ing", "s", "nt"))  # rather a mistyped verb
         is_addressed = cue in GREETINGS or (is_ambiguous and cue in _BEFORE_A_GIVEN_NAME)
         return is_addressed and words.ends_clause(index) and len(word) > 2
@@ -368,7 +277,7 @@ def _is_single_name(words: _Words, index: int, cue: str) -> bool:
     return _SURNAME_SHAPE.search(word) is not None
 
 
-def _stands_out(words: _Words, index: int) -> bool:
+def _stands_out(words: Words, index: int) -> bool:
     """A lone capital within a sentence, as in "I gave it to Mark today"."""
     word = words.lower[index]
     if word not in COMMON or word in PLACES or word in _MONTH_NAMES or word in BRANDS:

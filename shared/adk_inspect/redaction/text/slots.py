@@ -6,7 +6,6 @@ from enum import IntEnum, auto
 from functools import lru_cache, partial
 from typing import NamedTuple
 
-from adk_inspect.redaction.text.addresses import STREET_WORDS
 from adk_inspect.redaction.text.fields import LOCALITY_KEYS, kind_of_value
 from adk_inspect.redaction.text.keys import (
     LONGEST_KEY,
@@ -21,6 +20,7 @@ from adk_inspect.redaction.text.keys import (
 from adk_inspect.redaction.text.lexicon import GIVEN_NAMES, PLACES, is_common, word_set
 from adk_inspect.redaction.text.passage import tokens_of
 from adk_inspect.redaction.text.spans import Kind
+from adk_inspect.redaction.text.street_words import STREET_WORDS
 
 _THINGS = word_set("""
     agent airline app article attachment brand carrier catalog category company event file flight

@@ -37,7 +37,7 @@ def render(text: str, spans: list[Span]) -> str:
     """Replace the spans. Overlapping ones merge, so one more span never reveals anything."""
     parts: list[str] = []
     mask, masked_until, hidden_until = "", 0, 0
-    for start, end, kind in sorted(spans):
+    for start, end, kind in sorted(set(spans)):
         if end <= start:
             continue
         if start >= masked_until:
@@ -49,7 +49,8 @@ def render(text: str, spans: list[Span]) -> str:
             mask = kind
         if kind is NUMBER:
             hidden_until = max(hidden_until, _start_of_last_four(text, start, end))
-        masked_until = max(masked_until, end)
+        if end > masked_until:
+            masked_until = end
     return "".join(parts) + _written(mask, text[hidden_until:masked_until]) + text[masked_until:]
 
 

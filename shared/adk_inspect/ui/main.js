@@ -4,11 +4,12 @@ import { frame } from "./components/frame.js";
 import { empty, loading, problem } from "./components/states.js";
 import { actAs, Api, Problem } from "./lib/api.js";
 import { fill, h, region } from "./lib/dom.js";
-import { match, place } from "./lib/router.js";
-import { SECTIONS } from "./routes.js";
+import { match, place, remember } from "./lib/router.js";
+import { navigation, SECTIONS } from "./routes.js";
 import { applyTheme, bar } from "./shell/bar.js";
+import { enterRawMode, leaveRawMode } from "./shell/raw.js";
 
-/** @import { Me, Page } from "./lib/types.js" */
+/** @import { Level, Me, Page } from "./lib/types.js" */
 
 const main = region("main");
 /** @type {Map<string, Promise<unknown>>} */
@@ -65,11 +66,21 @@ function failedPage(error) {
   ];
 }
 
+/** Takes the page off the screen, and says why. @param {unknown} why */
+function withdraw(why) {
+  visit.abort();
+  top.enter(undefined);
+  fill(main, failedPage(why));
+  main.ariaBusy = null;
+}
+
 /** @param {Me} me @param {AbortSignal} signal */
 async function build(me, signal) {
   const { path, query } = place();
   const route = findRoute(path);
+  const grant = route?.params.session && query.grant;
   top.enter(route?.section.nav);
+  leaveRawMode(grant);
   if (!route) {
     const home = h("a", { class: "button", href: "#/" }, "Go to the start");
     return frame(
@@ -78,8 +89,12 @@ async function build(me, signal) {
     );
   }
   const { name, params, section } = route;
-  const grant = params.session && query.grant;
-  const api = new Api({ ticket: query.ticket, grant, signal, onLevel: top.showLevel });
+  /** @param {Level} level */
+  const onLevel = (level) => {
+    top.showLevel(level);
+    if (level === "raw" && grant) enterRawMode(grant, withdraw);
+  };
+  const api = new Api({ ticket: query.ticket, grant, signal, onLevel });
   const { render } = await loadSection(section);
   signal.throwIfAborted();
   return render({ name, params, query, me, api, signal });
@@ -112,6 +127,7 @@ async function show() {
 
 async function signIn() {
   visit.abort();
+  leaveRawMode();
   main.ariaBusy = "true";
   fill(main, loading());
   try {
@@ -123,17 +139,23 @@ async function signIn() {
   }
   top = bar(me, switchPersona);
   fill(region("top"), top.element);
-  await show();
 }
 
 /** @param {string} email */
 async function switchPersona(email) {
   actAs(email);
+  remember({ grant: null });
   await signIn();
+  // A conversation stays open, to show what each persona gets of it.
+  const nav = findRoute(place().path)?.section.nav;
+  if (me && nav !== "Conversations" && !navigation(me).some(({ label }) => label === nav)) {
+    history.pushState(null, "", "#/");
+  }
+  await show();
   top.element.querySelector("select")?.focus();
 }
 
 applyTheme();
 fill(region("top"), top.element);
 addEventListener("hashchange", show);
-signIn();
+signIn().then(show);

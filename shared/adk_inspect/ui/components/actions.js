@@ -27,7 +27,7 @@ export async function attempt(work) {
     await work();
   } catch (error) {
     if (error instanceof Problem) {
-      toast(`${error.message || "Your sign-in has expired."} ${error.remedy}`, { failed: true });
+      toast(`${error.message} ${error.remedy}`, { failed: true });
     } else if (!wasAbandoned(error)) {
       toast("That did not work. Reload the page and try again.", { failed: true });
       reportError(error);

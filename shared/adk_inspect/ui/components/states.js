@@ -33,8 +33,8 @@ export function empty(title, advice, ...actions) {
   return state({ icon: "empty", title }, advice && h("p", null, advice), buttons);
 }
 
-/** @param {(ticket: string) => void} open */
-function ticketForm(open) {
+/** Asks for a ticket, to show this page again under it. */
+export function ticketForm() {
   const box = input("ticket", "", {
     required: true,
     "aria-label": "Ticket id",
@@ -42,13 +42,13 @@ function ticketForm(open) {
   });
   return form(
     { class: "row" },
-    ({ ticket }) => open(ticket),
+    ({ ticket }) => useTicket(ticket),
     box,
     h("button", { class: "primary" }, "Continue"),
   );
 }
 
-/** Shows this page again, under that ticket. @param {string} ticket */
+/** @param {string} ticket */
 function useTicket(ticket) {
   const opening = match("/tickets/{id}", place().path);
   go(opening ? `#/tickets/${encodeURIComponent(ticket)}` : hrefWith({ ticket }));
@@ -61,7 +61,7 @@ export function ticketPrompt(
   return state(
     { icon: "ticket", title: "This needs a ticket", tone: "accent" },
     h("p", null, why),
-    ticketForm(useTicket),
+    ticketForm(),
   );
 }
 
@@ -90,7 +90,7 @@ const STATUS_TITLES = {
  * @returns {{title: string, remedy?: string, next?: Child}} */
 function advice({ code, status }, retry) {
   const again = h("button", { onclick: retry }, icon("refresh"), "Try again");
-  if (code in TICKET_TITLES) return { title: TICKET_TITLES[code], next: ticketForm(useTicket) };
+  if (code in TICKET_TITLES) return { title: TICKET_TITLES[code], next: ticketForm() };
   if (status === 403 && code.startsWith("break_glass_")) {
     const session = match(
       "/apps/{app}/users/{user}/sessions/{session}",

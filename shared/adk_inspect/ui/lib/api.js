@@ -36,7 +36,7 @@ async function problemOf(response) {
     return new Problem(
       401,
       "sign_in_expired",
-      "",
+      "Your sign-in is no longer valid.",
       "Sign in again in a new tab, then try again here.",
     );
   }

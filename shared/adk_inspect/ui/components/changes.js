@@ -1,0 +1,34 @@
+import { h } from "../lib/dom.js";
+import { badge } from "./badges.js";
+import { icon } from "./icons.js";
+import { masked, value } from "./text.js";
+
+/** @import { StateChange } from "../lib/types.js" */
+
+/** What one event did to the state: each key, before and after. @param {StateChange[]} changes */
+export function changeList(changes) {
+  /** @param {string} text @param {string} [title] */
+  const absent = (text, title) => h("span", { class: "muted small", title }, text);
+  const items = changes.map(({ key, scope, before, beforeKnown, after, cleared }) => {
+    const unknown = absent("not set earlier", "No earlier event of this session set it.");
+    return h(
+      "li",
+      null,
+      h(
+        "div",
+        { class: "row" },
+        h("code", null, masked(key)),
+        scope !== "session" && badge(`Shared by the ${scope}`),
+      ),
+      h(
+        "div",
+        { class: "change" },
+        h("div", null, beforeKnown ? value(before) : unknown),
+        icon("arrow"),
+        h("span", { class: "unseen" }, "became"),
+        h("div", { class: "after" }, cleared ? absent("cleared") : value(after)),
+      ),
+    );
+  });
+  return h("ul", { class: "changes" }, items);
+}

@@ -1,0 +1,254 @@
+/** One event as a row of the conversation. */
+
+import { badge } from "../../components/badges.js";
+import { icon } from "../../components/icons.js";
+import { masked, prose, value } from "../../components/text.js";
+import { h } from "../../lib/dom.js";
+import { bytes, duration, words } from "../../lib/format.js";
+
+/** @import { IconName } from "../../components/icons.js" */
+/** @import { Child } from "../../lib/dom.js" */
+/** @import { Level, TimelineEvent, Tone, ToolCall, ToolResult, Values } from "../../lib/types.js" */
+
+const LONG_TEXT = 1200;
+const MANY_LINES = 14;
+const MOST_INLINE = 8;
+const MOST_KEYS = 12;
+/** @type {Record<ToolCall["status"], [label: string, tone: Tone, icon: IconName]>} */
+export const STATUSES = {
+  ok: ["OK", "ok", "check"],
+  failed: ["Failed", "bad", "close"],
+  waiting: ["Waiting", "warn", "clock"],
+  unmatched: ["No result", "bad", "alert"],
+  unknown: ["Result not read", "neutral", "info"],
+};
+/** @type {Record<NonNullable<TimelineEvent["system"]>, [label: string, meaning: string, icon: IconName]>} */
+export const NOTES = {
+  rewind: [
+    "Rewound",
+    "The turns marked above were undone, and the agent no longer sees them.",
+    "rewind",
+  ],
+  compaction: [
+    "Compacted",
+    "From here on, the agent sees a summary in place of the marked turns.",
+    "compact",
+  ],
+  damaged: ["Unreadable event", "It is damaged in the store.", "alert"],
+  too_large: ["Unreadable event", "It is too large to read.", "alert"],
+};
+
+/** Folds what would push the conversation off the screen. @param {HTMLElement} content @param {boolean} long */
+function folded(content, long) {
+  if (!long) return content;
+  const onclick = () => {
+    const open = !box.classList.toggle("closed");
+    button.ariaExpanded = String(open);
+    button.textContent = open ? "Show less" : "Show all";
+  };
+  const button = h(
+    "button",
+    { class: "quiet small", "aria-expanded": "false", onclick },
+    "Show all",
+  );
+  const box = h("div", { class: "fold closed" }, content, button);
+  return box;
+}
+
+/** @param {string} text */
+function passage(text) {
+  return folded(
+    prose(text),
+    text.length > LONG_TEXT || text.split("\n", MANY_LINES + 1).length > MANY_LINES,
+  );
+}
+
+/** Arguments or a result: on one line if they are few and flat. @param {Values} values */
+function data(values) {
+  const entries = Object.entries(values);
+  if (!entries.length) return null;
+  const json = JSON.stringify(values);
+  const flat = entries.every(([, item]) => typeof item !== "object" || item === null);
+  if (!flat || entries.length > MOST_INLINE || json.length > 240 || json.includes("\\n")) {
+    const long = json.length > LONG_TEXT || json.split(/[,{[]|\\n/).length > MANY_LINES;
+    return h("div", { class: "block" }, folded(value(values), long));
+  }
+  return entries.map(([key, item]) =>
+    h("span", { class: "pair" }, h("span", { class: "key" }, masked(key)), " ", value(item)),
+  );
+}
+
+/** @param {ToolCall["status"]} status */
+function statusBadge(status) {
+  const [label, tone, sign] = STATUSES[status];
+  return badge(label, tone, { icon: sign });
+}
+
+/** @param {ToolCall} call */
+function toolCall({ name, args, status, durationMs }) {
+  const took = durationMs !== null && status !== "waiting" && duration(durationMs);
+  return h(
+    "div",
+    { class: "tool" },
+    h("div", null, h("code", { class: "name" }, masked(name)), data(args)),
+    h("div", { class: "outcome" }, took, statusBadge(status)),
+  );
+}
+
+/** @param {ToolResult} result @param {boolean} paired whether its call stands right above @param {Level} level */
+function toolResult({ name, result, status }, paired, level) {
+  const nothing = level === "metadata" ? "hidden" : "empty";
+  return h(
+    "div",
+    { class: `tool result ${status}` },
+    h(
+      "div",
+      null,
+      h(
+        "span",
+        { class: "returned" },
+        status === "failed" ? "failed" : status === "waiting" ? "paused" : "result",
+      ),
+      h("code", { class: paired ? "name paired" : "name" }, masked(name)),
+      data(result) ?? h("span", { class: "muted small" }, nothing),
+    ),
+  );
+}
+
+/** What else the event did. @param {TimelineEvent} event */
+function effects(event) {
+  const keys = event.stateKeysChanged;
+  /** @param {IconName} sign @param {Child} label */
+  const effect = (sign, label) => h("li", null, icon(sign), h("span", null, label));
+  /** @param {string} text */
+  const code = (text) => h("code", null, masked(text));
+  const items = [
+    event.attachments.map(({ type, mimeType, size }) =>
+      effect("file", [
+        `${words(type)}, not shown`,
+        mimeType && ` · ${mimeType}`,
+        size !== null && ` · ${bytes(size)}`,
+      ]),
+    ),
+    keys.length > 0 &&
+      effect("state", [
+        "Changed ",
+        keys.slice(0, MOST_KEYS).map((key, n) => [n > 0 && ", ", code(key)]),
+        keys.length > MOST_KEYS && ` and ${keys.length - MOST_KEYS} more`,
+      ]),
+    Object.entries(event.artifactVersions).map(([name, version]) =>
+      effect("file", ["Saved ", code(name), `, version ${version}`]),
+    ),
+    event.transferTo && effect("arrow", ["Transferred to ", code(event.transferTo)]),
+    event.escalate && effect("arrow", "Escalated"),
+  ]
+    .flat()
+    .filter(Boolean);
+  return items.length > 0 && h("ul", { class: "effects" }, items);
+}
+
+/** @param {TimelineEvent} event */
+function isSpeech(event) {
+  return (
+    !event.system && (event.kind === "message" || event.kind === "final" || Boolean(event.text))
+  );
+}
+
+/** Whether the event only answers calls of the event before it.
+ * @param {TimelineEvent} event @param {TimelineEvent | undefined} previous */
+export function answers(event, previous) {
+  const ids = event.toolResults.map((result) => result.callEventId);
+  return (
+    ids.length > 0 && event.author === previous?.author && ids.every((id) => id === previous.id)
+  );
+}
+
+/** @param {TimelineEvent} event @returns {IconName} */
+export function signOf(event) {
+  if (event.system) return NOTES[event.system][2];
+  if (event.author === "user") return "user";
+  if (event.kind === "error") return "alert";
+  return event.toolCalls.length + event.toolResults.length > 0 && !event.text ? "tool" : "agent";
+}
+
+/** @param {TimelineEvent} event @param {TimelineEvent | undefined} previous in the same turn @param {Level} level */
+export function eventBody(event, previous, level) {
+  const { author, branch, error, system, text, thought } = event;
+  const newSpeaker = author !== previous?.author || branch !== previous?.branch;
+  const hidden = level === "metadata" && isSpeech(event);
+  const paired = answers(event, previous) && previous?.toolCalls.length === 1;
+  const parts = [
+    thought && h("div", { class: "thought" }, h("span", null, "Reasoning"), passage(thought)),
+    text && h("div", { class: "speech" }, passage(text)),
+    hidden &&
+      h(
+        "div",
+        { class: "speech muted" },
+        `${event.kind === "final" ? "Answer" : "Message"}: text hidden`,
+      ),
+    event.toolCalls.map(toolCall),
+    event.toolResults.map((result) => toolResult(result, paired, level)),
+    error &&
+      h(
+        "div",
+        { class: "failure" },
+        h("code", null, masked(error.code ?? "Error")),
+        error.message && passage(error.message),
+      ),
+    effects(event),
+  ]
+    .flat()
+    .filter(Boolean);
+  if (system) {
+    const [label, meaning] = NOTES[system];
+    return [
+      h(
+        "p",
+        { class: "speaker" },
+        h("strong", null, label),
+        h("span", { class: "muted" }, meaning),
+      ),
+      parts,
+    ];
+  }
+  const named = newSpeaker || isSpeech(event) || event.partial;
+  const speaker = h(
+    "p",
+    { class: named ? "speaker" : "speaker implied" },
+    h("strong", null, author === "user" ? "User" : masked(author ?? "Unknown author")),
+    branch && branch !== author && h("code", { class: "muted", title: "Branch" }, masked(branch)),
+    event.partial && badge("Partial"),
+  );
+  return [
+    speaker,
+    parts.length ? parts : h("p", { class: "muted small" }, "This event has no content."),
+  ];
+}
+
+/** All that a search looks through, in lower case. @param {TimelineEvent} event */
+export function searchText(event) {
+  /** @param {unknown} item @returns {string} */
+  const flatten = (item) =>
+    typeof item === "object" && item
+      ? Object.entries(item)
+          .map(([key, inner]) => `${key} ${flatten(inner)}`)
+          .join("\n")
+      : String(item);
+  return [
+    [
+      event.author,
+      event.text,
+      event.thought,
+      event.error?.code,
+      event.error?.message,
+      event.transferTo,
+    ],
+    event.toolCalls.flatMap(({ name, args }) => [name, flatten(args)]),
+    event.toolResults.flatMap(({ name, result }) => [name, flatten(result)]),
+    event.stateKeysChanged,
+    Object.keys(event.artifactVersions),
+  ]
+    .flat()
+    .join("\n")
+    .toLowerCase();
+}

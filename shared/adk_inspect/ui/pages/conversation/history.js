@@ -1,0 +1,97 @@
+/** The part of a conversation that has been read: from its newest event back. */
+
+import { sessionPath } from "../../lib/router.js";
+
+/** @import { Finding, Level, Page, Timeline, TimelineEvent } from "../../lib/types.js" */
+
+const LARGEST_PAGE = 2000;
+const MOST_PAGES_AT_ONCE = 5;
+
+export class History {
+  /** In time order. @type {TimelineEvent[]} */
+  events = [];
+  /** @type {Finding[]} */
+  findings = [];
+  /** @type {Map<string, TimelineEvent>} */
+  byId = new Map();
+  /** @type {string[]} */
+  unavailable = [];
+  /** @type {Level} */
+  level = "metadata";
+  /** Whether the start has been reached. */
+  whole = false;
+  /** @type {string | null} */
+  #cursor = null;
+  /** @type {Promise<void> | null} */
+  #reading = null;
+  #page;
+
+  /** @param {Page} page */
+  constructor(page) {
+    this.#page = page;
+  }
+
+  /** Reads one more page. Asking twice at once reads it once. @param {number} [limit] */
+  earlier(limit) {
+    return (this.#reading ??= this.#read(limit).finally(() => (this.#reading = null)));
+  }
+
+  /** Reads back until `enough`, the start, or as much as a page should take in at once.
+   * @param {() => unknown} [enough] */
+  async earlierUntil(enough) {
+    for (let n = 0; n < MOST_PAGES_AT_ONCE && !this.whole && !enough?.(); n++) {
+      await this.earlier(LARGEST_PAGE);
+    }
+  }
+
+  /** @param {number} [limit] */
+  async #read(limit) {
+    const { api, params, query } = this.#page;
+    const asked = { limit, cursor: this.#cursor, includePartial: Boolean(query.partial) };
+    /** @type {Timeline} */
+    const answer = await api.get(`${sessionPath(params)}/timeline`, asked);
+    this.events = answer.events.concat(this.events);
+    this.findings = answer.findings.concat(this.findings);
+    for (const event of answer.events.toReversed()) {
+      if (!this.byId.has(event.id)) this.byId.set(event.id, event);
+    }
+    this.unavailable = answer.unavailable;
+    this.level = answer.level;
+    this.#cursor = answer.nextCursor;
+    this.whole = !answer.nextCursor;
+  }
+}
+
+/** @param {TimelineEvent} event */
+export function isQuestion(event) {
+  return event.author === "user" && event.kind === "message";
+}
+
+/** A turn is one run. Where a store names no runs, each message from the user starts one.
+ * @param {TimelineEvent[]} events */
+export function turnsOf(events) {
+  /** @type {TimelineEvent[][]} */
+  const turns = [];
+  /** @type {string | null} */
+  let run = null;
+  for (const event of events) {
+    const another = event.invocationId && run ? event.invocationId !== run : isQuestion(event);
+    const turn = turns.at(-1);
+    if (!turn || another || isNote(event) || isNote(turn[0])) {
+      turns.push([event]);
+      run = null;
+    } else turn.push(event);
+    run ??= event.invocationId;
+  }
+  return turns;
+}
+
+/** A rewind or a compaction stands between turns. @param {TimelineEvent} event */
+export function isNote(event) {
+  return event.system === "rewind" || event.system === "compaction";
+}
+
+/** @param {TimelineEvent[]} events */
+export function tokensOf(events) {
+  return events.reduce((sum, event) => sum + ((!event.partial && event.tokens?.total) || 0), 0);
+}

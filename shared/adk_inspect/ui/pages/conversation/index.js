@@ -1,0 +1,302 @@
+/** A session as a conversation, with its findings on top. */
+
+import { action, attempt } from "../../components/actions.js";
+import { gaps, notice } from "../../components/badges.js";
+import { checkbox, input, segments } from "../../components/filters.js";
+import { card, sessionFrame } from "../../components/frame.js";
+import { icon } from "../../components/icons.js";
+import { empty, load, ticketForm } from "../../components/states.js";
+import { fill, h, shortcuts } from "../../lib/dom.js";
+import { count, number } from "../../lib/format.js";
+import { go, href, hrefWith, remember, sessionPath } from "../../lib/router.js";
+import { eventDetails, overview } from "./details.js";
+import { findingList } from "./findings.js";
+import { handOff } from "./handoff.js";
+import { History } from "./history.js";
+import { KINDS, Transcript } from "./transcript.js";
+
+/** @import { Page, TimelineEvent } from "../../lib/types.js" */
+
+/** @param {Page} page */
+export function render(page) {
+  const { eventId, invocationId } = page.query;
+  const actions = h("div", { class: "row" });
+  /** @type {(() => void) | undefined} */
+  let arrive;
+  const read = async () => {
+    const history = new History(page);
+    const target = () =>
+      eventId
+        ? history.byId.get(eventId)
+        : history.events.find((event) => invocationId && event.invocationId === invocationId);
+    // A run that reaches the first event read may have begun before it.
+    const found = () => target() && (eventId || target() !== history.events[0]);
+    await history.earlier();
+    if (eventId || invocationId) await history.earlierUntil(found);
+    if (!history.events.length && history.whole) {
+      return [
+        gaps(history.unavailable),
+        card({}, empty("No events yet", "The session exists, and nothing has been said in it.")),
+      ];
+    }
+    const view = new Conversation(page, history);
+    fill(actions, handOff(page, history));
+    const linked = target();
+    arrive = linked && (() => view.reveal(linked));
+    const missing = `The linked ${eventId ? "event" : "run"} is not ${history.whole ? "in this session" : "among the events loaded so far"}.`;
+    return [(eventId || invocationId) && !linked && notice("warn", missing), view.parts];
+  };
+  return sessionFrame(
+    page,
+    { tab: "Conversation", actions },
+    load(read, () => arrive?.()),
+  );
+}
+
+class Conversation {
+  #page;
+  #history;
+  #transcript;
+  /** @type {TimelineEvent | undefined} */
+  #selected;
+  #kind;
+  #findings = h("section", { class: "findings" });
+  #kinds = h("div");
+  #tally = h("span", { class: "muted small push", role: "status" });
+  #earlier = h("div", { class: "earlier" });
+  #nothing = h("div");
+  #aside = h("aside", { class: "details", "aria-label": "Details" });
+  // The search stays out of the address, since the browser's history would keep it.
+  #search = input("search", "", {
+    type: "search",
+    placeholder: "Search",
+    "aria-label": "Search the conversation",
+    autocomplete: "off",
+  });
+
+  /** @param {Page} page @param {History} history */
+  constructor(page, history) {
+    this.#page = page;
+    this.#history = history;
+    this.#kind = Object.keys(KINDS).find((kind) => kind === page.query.kind) ?? "";
+    this.#transcript = new Transcript(
+      history,
+      (id) => this.#link(id),
+      (event) => this.#select(event),
+    );
+    this.#search.addEventListener("input", () => this.#filter());
+    this.#search.addEventListener(
+      "keydown",
+      (key) => key.key === "Enter" && (key.preventDefault(), this.#step(1)),
+    );
+    this.#transcript.element.addEventListener("keydown", (key) => {
+      if (key.key !== "ArrowDown" && key.key !== "ArrowUp") return;
+      key.preventDefault();
+      this.#step(key.key === "ArrowDown" ? 1 : -1);
+    });
+    shortcuts(page.signal, {
+      j: () => this.#step(1),
+      k: () => this.#step(-1),
+      f: () => this.#nextFinding(),
+      "/": () => this.#search.focus(),
+      Escape: () => this.#close(),
+    });
+    page.signal.addEventListener("abort", () => CSS.highlights.delete("search"));
+    fill(
+      this.#earlier,
+      action("Load earlier events", () => this.#extend(() => history.earlier())),
+      action("Load all", () => this.#extend(() => history.earlierUntil()), { class: "quiet" }),
+    );
+    this.#drawKinds();
+    this.#draw();
+
+    const toEnd = () => this.#select(this.#transcript.shown.at(-1), "nearest");
+    const toolbar = h(
+      "div",
+      { class: "toolbar" },
+      h("div", { class: "search" }, icon("search"), this.#search),
+      this.#kinds,
+      checkbox("Partial events", Boolean(page.query.partial), (partial) =>
+        go(hrefWith({ partial }), { replace: true }),
+      ),
+      this.#tally,
+      h(
+        "button",
+        {
+          class: "quiet square small to-end",
+          "aria-label": "Go to the last event",
+          title: "Go to the last event",
+          onclick: toEnd,
+        },
+        icon("arrow"),
+      ),
+    );
+    const list = h(
+      "div",
+      null,
+      h("h2", { class: "unseen" }, "Events"),
+      toolbar,
+      this.#earlier,
+      this.#transcript.element,
+      this.#nothing,
+    );
+    this.parts = [
+      this.#findings,
+      this.#levelNotice(),
+      gaps(history.unavailable),
+      h("div", { class: "conversation" }, list, this.#aside),
+    ];
+  }
+
+  #levelNotice() {
+    const { me, query, params } = this.#page;
+    if (this.#history.level !== "metadata") return null;
+    const tickets = me.roles.includes("support");
+    const why =
+      tickets && query.ticket
+        ? `Ticket ${query.ticket} does not open this session, so text and values are hidden.`
+        : "Text and values are hidden. They open to support, with the customer’s ticket.";
+    const raw =
+      me.breakGlass &&
+      me.roles.includes("engineer") &&
+      h("a", { class: "button", href: href("/break-glass/new", params) }, "Request raw access");
+    return h(
+      "div",
+      { class: "row level-notice" },
+      notice("neutral", why),
+      tickets && ticketForm(),
+      raw,
+    );
+  }
+
+  /** @param {string} eventId */
+  #link(eventId) {
+    return href(sessionPath(this.#page.params), { eventId, partial: this.#page.query.partial });
+  }
+
+  #drawKinds() {
+    const choices = Object.entries(KINDS).map(
+      ([kind, { label }]) => /** @type {[string, string]} */ ([kind, label]),
+    );
+    /** @param {string} kind */
+    const choose = (kind) => {
+      this.#kind = kind;
+      remember({ kind });
+      this.#filter();
+    };
+    fill(this.#kinds, segments("Kind", choices, this.#kind, choose));
+  }
+
+  #draw() {
+    /** @param {string} id @param {string} label */
+    const link = (id, label) => {
+      /** @param {MouseEvent} click */
+      const onclick = (click) => {
+        if (click.ctrlKey || click.metaKey || click.shiftKey) return;
+        click.preventDefault();
+        attempt(() => this.#find(id));
+      };
+      return h("a", { class: "button small", href: this.#link(id), onclick }, label);
+    };
+    fill(this.#findings, findingList(this.#history, link));
+    this.#earlier.hidden = this.#history.whole;
+    this.#transcript.draw();
+    this.#transcript.select(this.#selected);
+    this.#filter();
+    if (!this.#selected) this.#drawAside();
+  }
+
+  #drawAside() {
+    const [history, event] = [this.#history, this.#selected];
+    this.#aside.classList.toggle("chosen", Boolean(event));
+    fill(
+      this.#aside,
+      event
+        ? eventDetails(this.#page, history, event, () => this.#close())
+        : history.events.length > 0 && overview(history),
+    );
+  }
+
+  #filter() {
+    const { events, whole } = this.#history;
+    this.#transcript.filter(this.#kind, this.#search.value);
+    const shown = this.#transcript.shown.length;
+    fill(
+      this.#tally,
+      shown < events.length && `${number(shown)} of `,
+      count(events.length, "event"),
+      !whole && " loaded",
+    );
+    const advice = `Masked values cannot be searched.${whole ? "" : " Earlier events are not loaded yet."}`;
+    const clear = h("button", { onclick: () => this.#clearFilter() }, "Clear the filter");
+    fill(this.#nothing, shown === 0 && card({}, empty("No event matches", advice, clear)));
+  }
+
+  #clearFilter() {
+    this.#kind = this.#search.value = "";
+    remember({ kind: null });
+    this.#drawKinds();
+    this.#filter();
+  }
+
+  /** Adds earlier events above, while what the reader was looking at stays where it is.
+   * @param {() => Promise<void>} read */
+  async #extend(read) {
+    try {
+      await read();
+    } finally {
+      const [first] = this.#transcript.shown;
+      const before = first && this.#transcript.top(first);
+      const focused = this.#earlier.contains(document.activeElement);
+      this.#draw();
+      if (first && focused) {
+        this.#transcript.focus(first);
+        scrollBy(0, this.#transcript.top(first) - before);
+      }
+    }
+  }
+
+  /** @param {string} id */
+  async #find(id) {
+    const known = () => this.#history.byId.get(id);
+    if (!known()) await this.#extend(() => this.#history.earlierUntil(known));
+    const event = known();
+    if (event) this.reveal(event);
+  }
+
+  /** @param {TimelineEvent} event */
+  reveal(event) {
+    if (!this.#transcript.shown.includes(event)) this.#clearFilter();
+    this.#select(event, "center");
+  }
+
+  /** @param {TimelineEvent | undefined} event @param {ScrollLogicalPosition} [block] */
+  #select(event, block) {
+    const changed = event !== this.#selected;
+    this.#selected = event;
+    remember({ eventId: event?.id, invocationId: null });
+    if (changed) this.#drawAside();
+    this.#transcript.select(event, block);
+  }
+
+  #close() {
+    if (this.#selected) this.#transcript.focus(this.#selected);
+    this.#select(undefined);
+  }
+
+  /** @param {1 | -1} by */
+  #step(by) {
+    const { shown } = this.#transcript;
+    const from = this.#selected ? shown.indexOf(this.#selected) : -1;
+    const next = from < 0 ? this.#transcript.stop : shown[from + by];
+    if (next) this.#select(next, "nearest");
+  }
+
+  #nextFinding() {
+    const flagged = new Set(this.#history.findings.flatMap((finding) => finding.eventIds));
+    const { events } = this.#history;
+    const from = this.#selected ? events.indexOf(this.#selected) + 1 : 0;
+    const next = [...events.slice(from), ...events].find(({ id }) => flagged.has(id));
+    if (next) this.reveal(next);
+  }
+}

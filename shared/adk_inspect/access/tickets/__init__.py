@@ -1,11 +1,26 @@
 """Ticket sources."""
 
 from adk_inspect.access.tickets.base import TicketSource
+from adk_inspect.config.base import scheme
 from adk_inspect.config.tickets import Tickets
 
 
 def open_ticket_source(settings: Tickets, timeout: float) -> TicketSource:
     """The source that `[tickets]` names. It connects when first used."""
-    from adk_inspect.access.tickets.file import FileTickets
+    match scheme(settings.source):
+        case "zendesk":
+            from adk_inspect.access.tickets.zendesk import ZendeskTickets
 
-    return FileTickets(settings.source)
+            return ZendeskTickets(settings, timeout)
+        case "jira":
+            from adk_inspect.access.tickets.jira import JiraTickets
+
+            return JiraTickets(settings, timeout)
+        case "http" | "https":
+            from adk_inspect.access.tickets.contract import ContractTickets
+
+            return ContractTickets(settings, timeout)
+        case _:
+            from adk_inspect.access.tickets.file import FileTickets
+
+            return FileTickets(settings.source)

@@ -4,6 +4,7 @@ import gc
 import os
 import re
 
+from adk_inspect.access.groups import group_resolver
 from adk_inspect.access.iap import IapIdentity
 from adk_inspect.config import Config, load_config
 from adk_inspect.config.base import scheme
@@ -42,7 +43,7 @@ def deploy(function: Function) -> Pipeline:
             raise SetupError(f"{KEY_VARIABLE} must have at least {_SHORTEST_KEY} characters.")
     if os.environ.get("K_SERVICE") and scheme(config.audit.sink) == "file":
         raise SetupError("audit.sink is a file, which Cloud Run would lose. Use logging://PROJECT.")
-    services = Services(config, key.encode(), function.backends)
+    services = Services(config, key.encode(), function.backends, in_group=group_resolver(config))
     pipeline = Pipeline([function], services, IapIdentity(audience, config.limits.timeout_seconds))
     settle_heap()
     return pipeline

@@ -18,6 +18,7 @@ from adk_inspect.endpoints.route import BASE
 from adk_inspect.endpoints.services import Services
 from adk_inspect.ids import check_email
 from adk_inspect.keys import local_key
+from adk_inspect.local.groups import local_groups
 from adk_inspect.problems import BadInput, NoIdentity
 from adk_inspect.views.me import LocalView, PersonaView, SampleTicketView
 
@@ -46,6 +47,7 @@ class LocalApp:
             config,
             local_key(),
             [backend for function in functions for backend in function.backends],
+            in_group=local_groups(config),
             given=given,
             local=lambda: LocalView(personas=personas, tickets=sample_tickets()),
         )

@@ -23,6 +23,10 @@ def open_session_store(where: str, timeout: float) -> SessionStore:
             from adk_inspect.stores.sessions.firestore_python import PythonFirestoreSessions
 
             return PythonFirestoreSessions(where, timeout)
+        case "agentengine":
+            from adk_inspect.stores.sessions.agent_engine import AgentEngineSessions
+
+            return AgentEngineSessions(where, timeout)
         case _:
             from adk_inspect.stores.sessions.exported import ExportedSessions
 

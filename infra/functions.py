@@ -9,6 +9,7 @@ import pulumi_gcp as gcp
 
 from adk_inspect.endpoints.deployed import AUDIENCE_VARIABLE, CONFIG_VARIABLE
 from infra.access import PASSWORD_VARIABLE
+from infra.audience import audience
 from infra.builder import Builder
 from infra.bundle import CONFIG_FILE
 from infra.cloud import Cloud
@@ -132,9 +133,6 @@ class Endpoint(_Function):
                 member=member,
                 opts=cloud.options(parent=self),
             )
-        audience = pulumi.Output.all(cloud.number, self.backend.generated_id).apply(
-            lambda ids: f"/projects/{ids[0]}/global/backendServices/{int(ids[1])}"
-        )
         self._deploy(
             bundle,
             invoker=proxy,
@@ -142,7 +140,7 @@ class Endpoint(_Function):
             # A request makes several calls in a row, each with its own deadline.
             seconds=max(60, round(12 * cloud.config.limits.timeout_seconds)),
             instances=stack.max_instances,
-            environment={AUDIENCE_VARIABLE: audience},
+            environment={AUDIENCE_VARIABLE: audience(cloud, self.service, self.backend)},
         )
         self.register_outputs({})
 

@@ -4,6 +4,7 @@ import hashlib
 import json
 import sys
 import tempfile
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ import click
 import pulumi
 import yaml
 from pulumi.runtime import MockCallArgs, MockResourceArgs, Mocks
+from pulumi.runtime.mocks import MockMonitor
 from pulumi.runtime.rpc import is_rpc_secret
 
 from adk_inspect.problems import SetupError
@@ -29,8 +31,8 @@ class Recorder(Mocks):
     def __init__(self) -> None:
         self.resources: list[Resource] = []
 
-    def call(self, args: MockCallArgs) -> tuple[dict[str, str], None]:
-        return {"number": PROJECT_NUMBER}, None  # the program's only look-up
+    def call(self, args: MockCallArgs) -> tuple[dict[str, str], list[tuple[str, str]]]:
+        return {"number": PROJECT_NUMBER}, []  # the one look-up that a plan makes
 
     def new_resource(self, args: MockResourceArgs) -> tuple[str, dict[str, Any]]:
         self.resources.append({"type": args.typ, "name": args.name, "inputs": _shown(args.inputs)})
@@ -40,6 +42,7 @@ class Recorder(Mocks):
 
 def _assigned(kind: str, inputs: dict[str, Any]) -> dict[str, Any]:
     project, name = f"projects/{inputs.get('project')}", inputs["name"]
+    # Small enough to survive as a float, so audience.py has nothing to ask Google.
     number = int(hashlib.sha256(name.encode()).hexdigest()[:12], 16)
     match kind:
         case "Account":
@@ -111,13 +114,11 @@ def load_stack(path: Path) -> None:
     pulumi.runtime.set_all_config(values, secrets)
 
 
-def plan(stack_file: Path) -> list[Resource]:
-    recorder = Recorder()
-    pulumi.runtime.set_mocks(recorder, project=NAMESPACE, stack="plan", preview=False)
+def plan(stack_file: Path, monitor: MockMonitor) -> None:
+    pulumi.runtime.set_mocks(monitor.mocks, NAMESPACE, "plan", preview=False, monitor=monitor)
     load_stack(stack_file)
     with tempfile.TemporaryDirectory() as folder:
         pulumi.runtime.test(lambda: declare(Path(folder)))()  # type: ignore[no-untyped-call]
-    return sorted(recorder.resources, key=lambda resource: (resource["type"], resource["name"]))
 
 
 @click.command()
@@ -125,10 +126,12 @@ def plan(stack_file: Path) -> list[Resource]:
 @click.option("--table", is_flag=True, help="Print who may do what, as Markdown.")
 def main(stack: str, table: bool) -> None:
     """Prints every resource that `pulumi up` would make, as a JSON list."""
+    recorder = Recorder()
     try:
-        resources = plan(FOLDER / f"Pulumi.{stack}.yaml")
+        plan(FOLDER / f"Pulumi.{stack}.yaml", MockMonitor(recorder))
     except SetupError as error:
         sys.exit(str(error))
+    resources = sorted(recorder.resources, key=itemgetter("type", "name"))
     click.echo(permission_table(resources) if table else json.dumps(resources, indent=2))
 
 

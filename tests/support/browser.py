@@ -44,9 +44,11 @@ class Tab:
 
     def _note(self, message):
         # Chromium logs each refusal by the API, and those are answers that the pages show.
-        answered = message.text.startswith("Failed to load resource")
-        if message.type == "error" and not (answered and "/inspect/v1/" in message.location["url"]):
-            self.faults.append(f"{message.text} {message.location['url']}")
+        # It asks for a favicon when `open` passes through a file that names none.
+        url = message.location["url"]
+        harmless = "/inspect/v1/" in url or url.endswith("/favicon.ico")
+        if message.type == "error" and not (harmless and "Failed to load" in message.text):
+            self.faults.append(f"{message.text} {url}")
 
     def open(self, address, who="support"):
         """Loads `#address` afresh as ROLE@example.com, and waits until it is drawn."""

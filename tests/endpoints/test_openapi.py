@@ -39,7 +39,9 @@ def api(_built_demo, tmp_path_factory):
 def test_the_document_is_valid_and_has_every_route(api):
     schema, _ = api
     schema.validate()
-    described = {(path, m.upper()) for path, item in schema.raw_schema["paths"].items() for m in item}
+    described = {
+        (path, m.upper()) for path, item in schema.raw_schema["paths"].items() for m in item
+    }
     assert described == {(route.path, route.method) for route in ROUTES}
 
 

@@ -22,7 +22,9 @@ def demo_site(built, folder):
     site = Site(shutil.copytree(built, folder / "demo"))
     with receiving_pages() as pager:
         settings = tomlkit.parse(site.config_path.read_text())
-        settings["roles"] = {r: [f"user:{r}@example.com", "user:everyone@example.com"] for r in ROLES}
+        settings["roles"] = {
+            r: [f"user:{r}@example.com", "user:everyone@example.com"] for r in ROLES
+        }
         settings["roles"]["engineer"].append("user:colleague@example.com")
         settings["tickets"]["require_assignee"] = False
         settings["break_glass"] = pager.section

@@ -58,10 +58,8 @@ def outcomes(site):
     return [(row["agentVersion"], row["runs"], row["answeredRuns"]) for row in rows]
 
 
-# A store keeps neither a cancellation, nor a child run, nor the failure of a transfer.
-@pytest.mark.parametrize(
-    "name", sorted(SCENARIOS.keys() - {"cancelled", "agent_tool", "made_up_agent"})
-)
+# A store keeps neither a child run nor the failure of a transfer.
+@pytest.mark.parametrize("name", sorted(SCENARIOS.keys() - {"agent_tool", "made_up_agent"}))
 def test_sessions_give_the_recorders_rows(local, name):
     live, derived = local.folder / "live", local.folder / "derived"
     record(name, live, sessions=sessions(local))
@@ -89,7 +87,8 @@ def test_the_analytics_table_gives_the_recorders_rows(local, analytics, name):
     assert children[0] == children[1]
     if name not in ("only_thinks", "parallel"):  # Nor does it keep branches.
         steps = [
-            [s for s in table(f, "steps", STEP) if s["kind"] != "other"] for f in (derived, live)
+            [s for s in table(f, "steps", STEP) if s["kind"] not in ("other", "cancel")]
+            for f in (derived, live)
         ]
         assert steps[0] == steps[1]
 

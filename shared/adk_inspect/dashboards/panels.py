@@ -8,7 +8,7 @@ from functools import cached_property
 from adk_inspect.dashboards.engine import Engine, Parameters
 from adk_inspect.dashboards.statistics import wilson_interval
 from adk_inspect.recorder import names
-from adk_inspect.recorder.schema import STEPS, Row
+from adk_inspect.recorder.schema import Row
 from adk_inspect.views import dashboards as views
 
 LOOP_REPEATS = 3
@@ -92,6 +92,7 @@ def _tool_calls(row: Row, selection: Selection) -> views.ToolCallsRow:
         agent_version=row["agent_version"],
         since=since,
         until=until,
+        bucket_seconds=selection.bucket // timedelta(seconds=1),
         tool_calls=calls,
         or_more=or_more,
         runs=row["run_count"],
@@ -166,7 +167,7 @@ class _Panel:
     note: str
 
 
-_FROM_STEPS = f"Agents used as tools are included. BigQuery keeps steps for {STEPS.keep_days} days."
+_FROM_STEPS = "Agents used as tools are included."
 PANELS = {
     "outcomes": _Panel(
         _outcomes,
@@ -174,7 +175,9 @@ PANELS = {
         f"Rates are over root runs, with 95% intervals. A run is looping if one agent called one "
         f"tool with the same arguments {LOOP_REPEATS} times or more.",
     ),
-    "tool-calls": _Panel(_tool_calls, 5000, "Root runs, by start time and number of tool calls."),
+    "tool-calls": _Panel(
+        _tool_calls, 5000, "Root runs, by when they began and how many tools they called."
+    ),
     "tool-pairs": _Panel(_tool_pairs, 50, f"Consecutive calls within one branch. {_FROM_STEPS}"),
     "transfers": _Panel(
         _transfers, 200, f"Transfers after which an agent took over. {_FROM_STEPS}"

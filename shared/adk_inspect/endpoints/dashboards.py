@@ -120,7 +120,7 @@ def _trace_link(grant: Grant, app: str) -> TraceLink:
     settings = grant.config.dashboards
     template = settings.trace_url if settings else None
     if not template and grant.app.traces:
-        template = f"/#/apps/{quote(app, safe='')}/traces?view=span&traceId={{trace_id}}"
+        template = f"/#/apps/{quote(app, safe='')}/traces/{{trace_id}}"
     if not template and settings and isinstance(dataset := locate(settings.store), Dataset):
         template = _CLOUD_TRACE + dataset.project
     return lambda trace_id: (

@@ -61,6 +61,7 @@ class ToolCallsRow(View):
     agent_version: Label
     since: datetime
     until: datetime
+    bucket_seconds: int = Field(description="A cell at an end of the range may be shorter.")
     tool_calls: int
     or_more: bool
     runs: int

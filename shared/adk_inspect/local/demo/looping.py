@@ -69,7 +69,7 @@ class _Release(NamedTuple):
     hours_ago: tuple[float, float]
 
 
-_OLD, _NEW = _Release("1.4.2", 250, 1, (96, 16)), _Release("1.5.0", 200, 13, (22, 0.05))
+_OLD, _NEW = _Release("1.4.2", 250, 1, (166, 16)), _Release("1.5.0", 200, 13, (22, 0.05))
 # The newest looping run is then the story's, which has a conversation and a trace to open.
 _LATEST_LOOP_HOURS = 1.5
 

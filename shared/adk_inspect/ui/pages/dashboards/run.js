@@ -1,0 +1,195 @@
+/** One run: what it came to, its timeline, and its steps. */
+
+import { badge, notice } from "../../components/badges.js";
+import { card, frame } from "../../components/frame.js";
+import { icon } from "../../components/icons.js";
+import { load } from "../../components/states.js";
+import { table } from "../../components/table.js";
+import { facts, time } from "../../components/text.js";
+import { fill, h } from "../../lib/dom.js";
+import { count, duration, number, words } from "../../lib/format.js";
+import { href, linkTo, path } from "../../lib/router.js";
+import { lanes, markClass, stepWords } from "./lanes.js";
+import { bar, code, dashboardCrumbs, outcomeBadge } from "./parts.js";
+import { runTable } from "./runs.js";
+
+/** @import { Child } from "../../lib/dom.js" */
+/** @import { Page } from "../../lib/types.js" */
+/** @import { RunDetail, Step } from "./types.js" */
+
+/** @type {Record<string, string>} */
+const SOURCES = {
+  recorder: "The recorder",
+  analytics: "A backfill from the Agent Analytics table",
+  sessions: "A backfill from the session store",
+};
+
+/** @param {Page} page */
+export function runPage({ api, params: { app, runId }, query, me }) {
+  const links = h("div", { class: "row" });
+  const body = load(async () => {
+    const until = new Date(Date.parse(query.at ?? "") + 1000).toJSON();
+    const around = until ? { since: query.at, until } : {};
+    /** @type {RunDetail} */
+    const run = await api.get(path`/apps/${app}/runs/${runId}`, around);
+    const conversation = href("/open", {
+      app,
+      session: run.sessionId,
+      invocationId: run.invocationId,
+    });
+    const mayTrace = !run.traceUrl?.startsWith("/#") || me.permissions.includes("search_traces");
+    fill(
+      links,
+      run.traceUrl &&
+        mayTrace &&
+        h("a", { class: "button", ...linkTo(run.traceUrl) }, icon("trace"), "Trace"),
+      h(
+        "a",
+        { class: "button", href: conversation, title: "This asks for a ticket" },
+        icon("message"),
+        "Conversation",
+      ),
+    );
+    return details(app, run);
+  });
+  const crumbs = [...dashboardCrumbs(app), { label: "Runs", href: href(path`/apps/${app}/runs`) }];
+  return frame({ title: `Run ${runId.slice(0, 8)}`, name: "Run", crumbs, actions: links }, body);
+}
+
+/** @param {string} app @param {RunDetail} run */
+function details(app, run) {
+  const steps = stepTable(run);
+  /** @param {Step} step */
+  const choose = (step) => {
+    const row = steps.querySelectorAll("tbody tr")[run.steps.indexOf(step)];
+    steps.querySelector("[aria-current]")?.removeAttribute("aria-current");
+    row.ariaCurrent = "step";
+    row.scrollIntoView({ block: "nearest" });
+  };
+  return [
+    summary(run),
+    remarks(run),
+    run.steps.length > 0 && card({ title: "Timeline", padded: true }, lanes(run, choose)),
+    h(
+      "div",
+      { class: "run-columns" },
+      card({ title: "Steps" }, run.steps.length ? steps : h("p", { class: "none" }, "No steps")),
+      card({ title: "Details", padded: true }, identity(app, run)),
+    ),
+    run.children.length > 0 &&
+      card({ title: "Agents used as tools" }, runTable(app, "Child runs", run.children)),
+  ];
+}
+
+/** @param {RunDetail} run */
+function summary(run) {
+  const { input, output, thinking, toolUse } = run.tokens;
+  /** @type {[string, Child][]} */
+  const figures = [
+    ["Outcome", outcomeBadge(run)],
+    ["Version", run.agentVersion],
+    ["Duration", duration(run.durationMs)],
+    ["Model turns", number(run.modelTurns)],
+    ["Tool calls", number(run.toolCalls)],
+    ["Tokens", number(input + output + thinking + toolUse)],
+  ];
+  const items = figures.map(([label, figure]) =>
+    h("div", null, h("dt", null, label), h("dd", null, figure)),
+  );
+  return h("dl", { class: "card run-figures" }, items);
+}
+
+/** @param {RunDetail} run */
+function remarks(run) {
+  const cause = run.failureClass ?? run.errorCode;
+  return [
+    run.looping &&
+      notice(
+        "warn",
+        h("strong", null, "This run looped."),
+        " It called ",
+        code(run.repeatedTool),
+        ` ${number(run.maxRepeat)} times with the same arguments.`,
+      ),
+    cause &&
+      notice(
+        "bad",
+        run.failureClass ? "An exception ended it: " : "It ended with the error ",
+        code(cause),
+        ".",
+      ),
+    run.evicted &&
+      notice("neutral", "This run never closed. It is shown as it stood at its last sign of life."),
+    run.stepsOmitted > 0 &&
+      notice("neutral", `The last ${count(run.stepsOmitted, "step")} were counted, and not kept.`),
+    run.unavailable.includes("steps") &&
+      notice("neutral", "Its steps have expired: they are kept for less long than this summary."),
+    run.warnings.map((warning) => notice("warn", warning)),
+  ];
+}
+
+/** @param {RunDetail} run */
+function stepTable(run) {
+  const longest = Math.max(...run.steps.map((step) => step.gapMs));
+  /** @param {Step} step */
+  const what = (step) => {
+    const [verb, name] = stepWords(step);
+    return h(
+      "span",
+      { class: "step" },
+      h("i", { class: markClass(step) }),
+      verb,
+      " ",
+      name && code(name),
+      step.errorCode && badge(step.errorCode, "bad"),
+    );
+  };
+  /** @param {Step} step */
+  const gap = (step) =>
+    h(
+      "span",
+      { class: "metered" },
+      bar(step.gapMs, longest, step.waitedOn ?? "idle"),
+      duration(step.gapMs),
+    );
+  const grid = table({
+    label: "Steps",
+    rows: run.steps,
+    columns: [
+      { label: "At", number: true, cell: (step) => duration(step.offsetMs) },
+      {
+        label: "Agent",
+        cell: (step) => [step.author, step.branch && h("small", null, step.branch)],
+      },
+      { label: "Step", cell: what },
+      { label: "Waited for", cell: (step) => (step.waitedOn ? words(step.waitedOn) : "–") },
+      { label: "Gap before", number: true, cell: gap },
+    ],
+  });
+  return h("div", { class: "run-steps" }, grid);
+}
+
+/** @param {string} app @param {RunDetail} run */
+function identity(app, run) {
+  const parent = run.parentRunId && href(path`/apps/${app}/runs/${run.parentRunId}`);
+  const { input, output, thinking, cached, toolUse } = run.tokens;
+  /** @param {number} tokens */
+  const ifAny = (tokens) => tokens > 0 && number(tokens);
+  return facts([
+    ["Started", time(run.startedAt)],
+    ["Agents", run.agentPath.join(" → ")],
+    ["Called by", parent && h("a", { href: parent }, "Its parent run")],
+    ["Events", number(run.events)],
+    ["Input tokens", number(input)],
+    ["Of them cached", ifAny(cached)],
+    ["Output tokens", number(output)],
+    ["Thinking tokens", ifAny(thinking)],
+    ["Tool-use tokens", ifAny(toolUse)],
+    ["Run", code(run.runId)],
+    ["Invocation", code(run.invocationId)],
+    ["Session", code(run.sessionId)],
+    ["Trace", run.traceId ? code(run.traceId) : "Not traced"],
+    ["User hash", run.userHash && code(run.userHash)],
+    ["Written by", SOURCES[run.source] ?? run.source],
+  ]);
+}

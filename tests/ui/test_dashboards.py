@@ -1,0 +1,184 @@
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.dashboards.rows import made_run, write
+from tests.support.browser import TABLET
+from tests.support.site import Site
+
+DASHBOARDS = "/apps/billing/dashboards"
+
+
+@pytest.fixture
+def site(tmp_path):
+    return Site(tmp_path, {}, dashboards={"store": "runs"})
+
+
+@pytest.fixture
+def add(site):
+    return lambda *runs: write(site.folder / "runs", runs)
+
+
+def panel(page, title):
+    return page.locator("section").filter(has=page.get_by_role("heading", name=title, exact=True))
+
+
+def runs_listed(page):
+    return page.get_by_role("group", name="Runs", exact=True).locator("tbody tr")
+
+
+def test_three_clicks_from_the_start_to_a_looping_run(tab):
+    page = tab.open("/", "ops")
+    page.get_by_role("banner").get_by_role("link", name="Dashboards").click()
+    expect(page.get_by_text("Looping rose from 0.4% to 7% of runs in 1.5.0")).to_be_visible()
+    newest = panel(page, "Outcomes and loops by version").locator("tbody tr").first
+    expect(newest).to_contain_text("lookup_invoice")
+    expect(panel(page, "Model wait and tool wait")).to_contain_text("An approximation")
+    assert tab.violations() == []
+
+    newest.get_by_role("link", name=re.compile("^7%")).click()
+    expect(runs_listed(page)).to_have_count(14)
+    assert tab.violations() == []
+
+    runs_listed(page).first.click()
+    expect(page.get_by_text("It called lookup_invoice 5 times")).to_be_visible()
+    expect(page.locator(".lane > span")).to_contain_text(["billing_agent", "the model", "tools"])
+    expect(page.locator(".wait-bar.repeated")).to_have_count(5)
+    assert tab.violations() == []
+
+    run_page = page.url
+    page.get_by_role("main").get_by_role("link", name="Trace").click()
+    expect(page).to_have_url(re.compile(r"#/apps/billing/traces/[0-9a-f]{32}"))
+    page = tab.open(run_page.partition("#")[2], "ops")
+    page.get_by_role("main").get_by_role("link", name="Conversation").click()
+    expect(page).to_have_url(re.compile(r"#/open\?app=billing&session=invoice&invocationId=e-"))
+    expect(page.get_by_label("Ticket id")).to_be_visible()
+
+
+def test_each_panel_opens_its_runs(visit, site, add):
+    add(made_run("v1", "a", "b!LOCKED", ">back"), made_run("v1"), made_run("v2", end=None))
+    tab = visit(site.app)
+    page = tab.open(DASHBOARDS, "analyst")
+    for link, count in [
+        (page.get_by_role("link", name="1 run with 2 tool calls"), 1),
+        (panel(page, "Consecutive tools").get_by_role("link"), 1),
+        (page.get_by_role("link", name="front to back: 1 transfer"), 1),
+        (panel(page, "Model wait and tool wait").get_by_role("link"), 2),
+        (panel(page, "Failures").get_by_role("link"), 1),
+        (page.get_by_role("link", name="1 evicted"), 1),
+    ]:
+        link.click()
+        expect(runs_listed(page)).to_have_count(count)
+        page.go_back()
+    page.get_by_role("link", name="1 evicted").click()
+    page.get_by_role("link", name="Remove the filter: Evicted").click()
+    expect(runs_listed(page)).to_have_count(3)
+    page.get_by_label("Outcome").select_option("answered")
+    expect(runs_listed(page)).to_have_count(2)
+
+
+def test_filters_live_in_the_address_and_a_bad_range_is_explained(visit, site, add):
+    add(made_run("v1", hours_ago=30), made_run("v2"))
+    page = visit(site.app).open(DASHBOARDS, "ops")
+    versions = panel(page, "Outcomes and loops by version").locator("tbody td:first-child b")
+    page.get_by_label("Time range").select_option("24h")
+    expect(versions).to_have_text(["v2"])
+    page.get_by_label("Time range").select_option("30d")
+    page.get_by_role("combobox", name="Version").select_option("v1")
+    page.reload()
+    expect(versions).to_have_text(["v1"])
+    page.get_by_label("Time range").select_option("fixed")
+    page.get_by_label("From", exact=True).fill("2099-01-01T00:00")
+    page.get_by_role("button", name="Apply").click()
+    expect(page.get_by_role("alert")).to_contain_text("since must not be later than until")
+
+
+def test_it_refreshes_every_five_minutes_and_keeps_figures_through_an_outage(visit, site, add):
+    add(made_run())
+    tab = visit(site.app)
+    tab.page.clock.install()
+    page = tab.open(DASHBOARDS, "ops")
+    health = page.get_by_role("list", name="State of the data")
+    expect(health).to_contain_text("1 run recorded")
+    page.get_by_role("button", name="Refresh").focus()
+    add(made_run())
+    page.clock.fast_forward("05:01")
+    expect(health).to_contain_text("2 runs recorded")
+    expect(page.get_by_role("button", name="Refresh")).to_be_focused()
+    page.route("**/panels/*", lambda route: route.abort())
+    page.clock.fast_forward("05:01")
+    expect(page.get_by_text("could not be refreshed")).to_be_visible()
+    expect(health).to_contain_text("2 runs recorded")
+
+
+def test_one_failing_panel_or_damaged_file_leaves_the_rest(visit, site, add):
+    add(made_run("v1", "a", "b"))
+    (site.folder / "runs/runs/torn.jsonl").write_text("{oops\n")
+    tab = visit(site.app)
+    tab.page.route("**/panels/errors*", lambda route: route.fulfill(status=503))
+    page = tab.open(DASHBOARDS, "ops")
+    expect(page.get_by_text("torn.jsonl: left out 1 line")).to_be_visible()
+    expect(panel(page, "Failures").get_by_role("alert")).to_be_visible()
+    expect(panel(page, "Consecutive tools").locator("tbody tr")).to_have_count(1)
+
+
+def test_with_nothing_recent_it_shows_the_last_week_that_had_runs(visit, site, add):
+    tab = visit(site.app)
+    page = tab.open("/dashboards", "ops")
+    expect(page.get_by_role("heading", name="No runs in this range")).to_be_visible()
+    add(made_run("old", hours_ago=60 * 24))
+    page.get_by_role("button", name="Refresh").click()
+    expect(page.get_by_text("Nothing ran in the last 7 days")).to_be_visible()
+    panel(page, "Outcomes and loops by version").get_by_role("link", name="old").first.click()
+    runs_listed(page).click()
+    expect(page.get_by_role("heading", name="Timeline")).to_be_visible()
+
+
+def test_an_invocation_or_a_trace_leads_to_its_run(visit, site, add):
+    parent = made_run("v1", "helper", hours_ago=900, invocation_id="e-1", trace_id="ab" * 16)
+    child = made_run(hours_ago=899.9999, parent_run_id=parent.identity.run_id, trace_id="ab" * 16)
+    add(parent, child, made_run(invocation_id="e-2"), made_run(invocation_id="e-2"))
+    page = visit(site.app).open("/apps/billing/runs?invocationId=e-2", "ops")
+    expect(runs_listed(page)).to_have_count(2)
+    runs = page.url.partition("?")[0]
+    for query in ("invocationId=e-1", f"traceId={'ab' * 16}"):
+        page.goto(f"{runs}?{query}")
+        expect(page.locator("h1")).to_contain_text(parent.identity.run_id[:8])
+    panel(page, "Agents used as tools").get_by_role("link").click()
+    expect(page.get_by_role("link", name="Its parent run")).to_be_visible()
+    page.goto(f"{runs}?invocationId=none")
+    expect(page.get_by_role("heading", name="No run was recorded with that id")).to_be_visible()
+
+
+def test_the_drawings_work_by_keyboard(visit, site, add):
+    add(made_run("v1"), made_run("v1", "a"))
+    page = visit(site.app).open(DASHBOARDS, "ops")
+    page.get_by_role("link", name="with 0 tool calls").press("ArrowUp")
+    expect(page.get_by_role("link", name="with 1 tool call,")).to_be_focused()
+    page.keyboard.press("Enter")
+    runs_listed(page).get_by_role("link").press("Enter")
+    page.get_by_role("button", name="front: Calls a").press("End")
+    page.keyboard.press("Enter")
+    expect(page.locator("tr[aria-current]")).to_contain_text("Answers")
+
+
+def test_odd_names_and_a_tangled_graph_stay_text_and_fit_a_tablet(visit, site, add):
+    version, long = '<img src=x onerror="alert(1)"> & co', "a_very_long_name_" * 6
+    hops = [f">{name}" for name in (long, "c", "d", "front", "d", "d", long, "e")]
+    steps = [step for hop in hops for step in (long, hop)]
+    add(made_run(version, *steps, f"{long}!E", *["x"] * 30))
+    tab = visit(site.app, viewport=TABLET)
+    page = tab.open(DASHBOARDS, "ops")
+    expect(page.locator(".transfer-graph .agent")).to_have_count(5)
+    assert (tab.overflows(), tab.violations()) == (False, [])
+    panel(page, "Outcomes and loops by version").get_by_role("link", name=version).first.click()
+    expect(runs_listed(page)).to_contain_text(version)
+    runs_listed(page).get_by_role("link").click()
+    expect(page.locator(".lane")).to_have_count(8)
+    assert (tab.overflows(), tab.violations()) == (False, [])
+
+
+def test_support_is_refused(visit, site):
+    page = visit(site.app).open(DASHBOARDS, "support")
+    expect(page.get_by_role("alert")).to_contain_text("You do not have access")

@@ -29,10 +29,8 @@ function valuesCard(title, lead, values, note) {
     },
     { label: "Value", cell: (/** @type {string} */ key) => value(values[key]) },
   ];
-  return card(
-    { title, lead },
-    rows.length ? table({ label: title, columns, rows }) : none("No keys."),
-  );
+  const list = h("div", { class: "even" }, table({ label: title, columns, rows }));
+  return card({ title, lead }, rows.length ? list : none("No keys."));
 }
 
 /** @param {Page} page @param {State} state */

@@ -158,7 +158,7 @@ const COLUMNS = [
   { label: "Person", cell: ({ caller }) => narrowing("caller", caller) },
   { label: "Action", cell: particulars },
   {
-    label: "Customer and session",
+    label: "Customer",
     cell: ({ app, user, session }) => [
       narrowing("user", user),
       app &&

@@ -151,13 +151,15 @@ function confirmApproval(request) {
 }
 
 /** @param {Page} page @param {BreakGlass} request */
-function requestItem({ api, me }, request) {
+function requestItem({ api, me, signal }, request) {
   const { id, status, requester, minutes, requestedAt, reason } = request;
   const own = requester === me.email;
   /** The list is read again either way, since someone else may have been first.
    * @param {string} step @param {string} done */
   const take = async (step, done) => {
-    await api.post(path`/break-glass/${id}/${step}`).finally(() => go(location.hash));
+    await api
+      .post(path`/break-glass/${id}/${step}`)
+      .finally(() => signal.aborted || go(location.hash));
     toast(done);
   };
   const approve = async () => (await confirmApproval(request)) && take("approve", "Approved");

@@ -31,7 +31,7 @@ export function overview({ events, whole }) {
     ["Last event", time(events[events.length - 1].at)],
     ["Time zone", timeZone],
     ["Turns", number(turnsOf(events).filter((turn) => !isNote(turn[0])).length)],
-    ["Tool calls", [number(calls.length), failed > 0 && `, ${number(failed)} failed`]],
+    ["Tool calls", [number(calls.length), failed > 0 && ` (${number(failed)} failed)`]],
     ["Tokens", tokensOf(events) > 0 && number(tokensOf(events))],
     ["Agents", agents.length > 0 && agents.slice(0, 20).map((name) => h("div", null, code(name)))],
   ]);

@@ -97,7 +97,7 @@ function toolCall({ name, args, status, durationMs }) {
 
 /** @param {ToolResult} result @param {boolean} paired whether its call stands right above @param {Level} level */
 function toolResult({ name, result, status }, paired, level) {
-  const nothing = level === "metadata" ? "hidden" : "empty";
+  const nothing = level === "metadata" ? "(content hidden)" : "(empty)";
   return h(
     "div",
     { class: `tool result ${status}` },
@@ -107,7 +107,7 @@ function toolResult({ name, result, status }, paired, level) {
       h(
         "span",
         { class: "returned" },
-        status === "failed" ? "failed" : status === "waiting" ? "paused" : "result",
+        status === "failed" ? "failed" : status === "waiting" ? "paused" : "returned",
       ),
       h("code", { class: paired ? "name paired" : "name" }, masked(name)),
       data(result) ?? h("span", { class: "muted small" }, nothing),

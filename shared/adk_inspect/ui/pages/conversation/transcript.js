@@ -15,6 +15,7 @@ import { isNote, tokensOf, turnsOf } from "./history.js";
 /** @typedef {{element: HTMLElement, anchor: HTMLElement, previous?: TimelineEvent, text?: string}} Row */
 
 const MOST_HIGHLIGHTS = 1000;
+const LONG = 200; // a shorter list is laid out whole, so that it prints and captures whole
 
 /** @type {Record<string, {label: string, holds: (event: TimelineEvent) => unknown}>} */
 export const KINDS = {
@@ -67,6 +68,7 @@ export class Transcript {
       findings.flatMap((finding) => finding.eventIds.map((id) => ({ id, finding }))),
       ({ id }) => id,
     );
+    this.element.classList.toggle("long", events.length > LONG);
     let number = 0;
     this.#turns = turnsOf(events).map((turn) => {
       const rows = turn.map((event, n) => {

@@ -73,10 +73,10 @@ class Groups:
 
     def warnings(self, group: str) -> list[str]:
         """For `doctor`. Raises if the group's members cannot be looked up."""
-        anybody = f"adk-inspect-check@{group.partition('@')[2]}"
-        if self._nested_member(group, anybody) is not None:
+        # It asks about the group itself, which is the one address that is known to exist.
+        if self._nested_member(group, group) is not None:
             return []
-        self._direct_member(group, anybody)
+        self._direct_member(group, group)
         return [
             "Cloud Identity refused to look through nested groups, as it does without Workspace"
             " Enterprise or Cloud Identity Premium. Name any inner group under [roles] too."

@@ -13,11 +13,11 @@ def audience(cloud: Cloud, name: str, backend: gcp.compute.BackendService) -> pu
     return pulumi.Output.format(
         "/projects/{0}/global/backendServices/{1}",
         cloud.number,
-        backend.generated_id.apply(lambda rounded: _exact_id(cloud.project, name, rounded)),
+        backend.generated_id.apply(lambda rounded: exact_id(cloud.project, name, rounded)),
     )
 
 
-def _exact_id(project: str, name: str, rounded: float) -> int:
+def exact_id(project: str, name: str, rounded: float) -> int:
     """Pulumi carries numbers as floats, and so loses the last digits of a 64-bit id.
 
     With those wrong a function would refuse everybody, so this asks Google for the id as text.

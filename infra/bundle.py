@@ -2,7 +2,6 @@
 
 import hashlib
 import io
-import sys
 import tomllib
 import zipfile
 from collections.abc import Mapping
@@ -78,7 +77,7 @@ def main(out_dir: Path, config: Path) -> None:
     try:
         click.echo("\n".join(map(str, write_bundles(config, out_dir).values())))
     except SetupError as error:
-        sys.exit(str(error))
+        raise click.ClickException(str(error)) from None
 
 
 if __name__ == "__main__":

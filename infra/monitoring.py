@@ -35,9 +35,8 @@ class _Policies:
             ).name
             for address in dict.fromkeys(cloud.stack.alert_emails)
         ]
-        self._channels += [
-            name for name in cloud.stack.notification_channels if name.split("/")[1] == project
-        ]
+        if project == cloud.project:
+            self._channels += cloud.stack.notification_channels
 
     def add(
         self,

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import sys
 import tempfile
 from operator import itemgetter
 from pathlib import Path
@@ -115,8 +114,8 @@ def load_stack(path: Path) -> None:
 
 
 def plan(stack_file: Path, monitor: MockMonitor) -> None:
-    pulumi.runtime.set_mocks(monitor.mocks, NAMESPACE, "plan", preview=False, monitor=monitor)
     load_stack(stack_file)
+    pulumi.runtime.set_mocks(monitor.mocks, NAMESPACE, "plan", preview=False, monitor=monitor)
     with tempfile.TemporaryDirectory() as folder:
         pulumi.runtime.test(lambda: declare(Path(folder)))()  # type: ignore[no-untyped-call]
 
@@ -130,7 +129,7 @@ def main(stack: str, table: bool) -> None:
     try:
         plan(FOLDER / f"Pulumi.{stack}.yaml", MockMonitor(recorder))
     except SetupError as error:
-        sys.exit(str(error))
+        raise click.ClickException(str(error)) from None
     resources = sorted(recorder.resources, key=itemgetter("type", "name"))
     click.echo(permission_table(resources) if table else json.dumps(resources, indent=2))
 

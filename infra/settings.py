@@ -48,9 +48,10 @@ SECRETS = {
 
 def _structured(value: Any) -> Any:
     """Pulumi hands over a list or a map as JSON."""
-    with suppress(ValueError):
+    try:
         return json.loads(value)
-    return value
+    except ValueError:
+        raise ValueError("must be a list or a map, as in Pulumi.example.yaml") from None
 
 
 _Structured = BeforeValidator(_structured)
@@ -164,6 +165,8 @@ def _contradictions(stack: Stack, config: Config) -> Iterator[str]:
     site = config.break_glass.site_url if config.break_glass else None
     if site and urlsplit(site).hostname != stack.domain:
         yield f"break_glass.site_url: is not on domain. Set it to https://{stack.domain}."
+    if any(name.split("/")[1] != stack.project for name in stack.notification_channels):
+        yield "notificationChannels: each must be in gcp:project, named by its id."
     if stack.recorders and not config.dashboards:
         yield "recorders: have no dataset to write to. Add [dashboards], or take them out."
     buckets = {
@@ -172,7 +175,7 @@ def _contradictions(stack: Stack, config: Config) -> Iterator[str]:
         for where in (app.artifacts, app.trace_objects)
         if where
     }
-    for name in stack.bucket_projects.keys() - buckets:
+    for name in sorted(stack.bucket_projects.keys() - buckets):
         yield f"bucketProjects: no app uses the bucket {name}. Correct it, or take it out."
     hosts = {
         name: connection_settings(app.sessions)["host"]

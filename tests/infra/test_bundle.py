@@ -1,0 +1,145 @@
+import hashlib
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tomllib
+import zipfile
+
+import pytest
+from click.testing import CliRunner
+
+from adk_inspect.problems import SetupError
+from infra import bundle, pins
+from infra.bundle import write_bundles
+from infra.contents import ROOT
+from infra.table import TABLE
+from tests.infra.planning import write_config
+
+READERS = {"sessions", "timeline", "state", "traces"}
+
+
+@pytest.fixture(scope="module")
+def zips(tmp_path_factory):
+    return write_bundles(ROOT / "infra" / "example.toml", tmp_path_factory.mktemp("zips"))
+
+
+def read(archive, name):
+    return zipfile.Path(archive, name).read_text()
+
+
+def holding(zips, pattern):
+    return {
+        name
+        for name, archive in zips.items()
+        if any(re.search(pattern, inside) for inside in zipfile.ZipFile(archive).namelist())
+    }
+
+
+def requiring(zips, library):
+    return {n for n, z in zips.items() if f"\n{library}==" in f"\n{read(z, 'requirements.txt')}"}
+
+
+def changed(before, after):
+    return {name for name in before if before[name].name != after[name].name}
+
+
+def test_a_zip_is_named_by_its_content(zips):
+    assert zips.keys() == TABLE.keys()
+    for name, archive in zips.items():
+        assert archive.name == f"{name}-{hashlib.sha256(archive.read_bytes()).hexdigest()[:16]}.zip"
+
+
+def test_another_checkout_differs_only_where_it_was_edited(zips, tmp_path):
+    for name in ("shared", "functions", "infra"):
+        shutil.copytree(ROOT / name, tmp_path / name, copy_function=shutil.copyfile)
+    shutil.copy(ROOT / "constraints.txt", tmp_path)
+    package = tmp_path / "shared" / "adk_inspect"
+    for path in (package / "endpoints/state.py", package / "local/app.py"):
+        path.write_text(path.read_text() + "# edited\n")
+    (package / "redaction/text/words/.DS_Store").touch()
+    config = tmp_path / "infra" / "example.toml"
+    config.write_bytes(
+        ("# edited\n" + config.read_text()).replace("\n", "\r\n").encode("utf-8-sig")
+    )
+    environment = os.environ | {"TZ": "Asia/Tokyo", "PYTHONHASHSEED": "1"}
+    command = [sys.executable, "-m", "infra.bundle", "out"]
+    printed = subprocess.check_output(command, cwd=tmp_path, env=environment, text=True)
+    after = dict(zip(zips, (tmp_path / line for line in printed.splitlines()), strict=True))
+    assert changed(zips, after) == {"state", "ui"}  # ui describes every route
+
+
+@pytest.mark.parametrize(
+    ("pattern", "functions"),
+    [
+        (r"/local/|sqlite|/plugin\.py|backfill|dashboards/folder|\.pyc$|^tests|^infra", set()),
+        (r"audit/file|artifacts/files|sessions/exported|tickets/(file|jira|contract)", set()),
+        (r"^adk_inspect/ui/", {"ui"}),
+        (r"sessions/postgres", READERS),
+        (r"artifacts/gcs", {"artifacts_list", "artifact_download"}),
+        (r"break_glass/pager", {"break_glass", "ui"}),
+        (r"^(main\.py|requirements\.txt)$", set(TABLE)),
+    ],
+)
+def test_a_zip_holds_only_what_its_function_can_import(zips, pattern, functions):
+    assert holding(zips, pattern) == functions
+
+
+@pytest.mark.parametrize(
+    ("library", "functions"),
+    [
+        ("functions-framework", set(TABLE)),
+        ("psycopg-binary", READERS),
+        ("google-cloud-firestore", READERS | {"artifacts_list", "break_glass"}),
+        ("google-cloud-storage", {"artifacts_list", "artifact_download", "traces"}),
+        ("google-cloud-bigquery", {"dashboards", "alerts", "traces"}),
+        ("google-cloud-trace", {"traces"}),
+        ("google-cloud-logging", set(TABLE) - {"ui", "alerts"}),
+        ("grpcio", set(TABLE) - {"ui"}),
+        *((name, set()) for name in ("google-adk", "duckdb", "sqlglot", "waitress", "google-re2")),
+        ("colorama", set()),  # for Windows
+    ],
+)
+def test_a_zip_requires_only_what_its_function_imports(zips, library, functions):
+    assert requiring(zips, library) == functions
+
+
+def test_requirements_are_the_pinned_ones(zips):
+    pinned = {line.partition(" ;")[0] for line in pins.CONSTRAINTS.read_text().splitlines()}
+    for archive in zips.values():
+        assert set(read(archive, "requirements.txt").splitlines()) <= pinned
+
+
+def test_requirements_follow_the_configuration(tmp_path):
+    changes = {"apps.travel": None, "redaction.patterns": {"VOUCHER": r"V-\d+"}}
+    zips = write_bundles(write_config(tmp_path, changes), tmp_path)
+    assert requiring(zips, "psycopg") == set()
+    assert requiring(zips, "google-re2") == set(TABLE)  # each checks the patterns as it starts
+
+
+def test_a_ticket_file_travels_to_the_functions_that_read_it(tmp_path):
+    (tickets := tmp_path / "open tickets.json").write_text("[]")
+    config = write_config(tmp_path, {"tickets": {"source": str(tickets)}})
+    before = write_bundles(config, tmp_path)
+    tickets.write_text('[{"id": "T-1", "app": "billing", "user": "u", "status": "open"}]')
+    after = write_bundles(config, tmp_path)
+    readers = READERS | {"artifacts_list", "artifact_download"}
+    assert changed(before, after) == holding(after, "^tickets.json$") == readers
+    assert read(after["state"], "tickets.json") == tickets.read_text()
+    settings = tomllib.loads(read(after["state"], "adk-inspect.toml"))
+    assert settings == tomllib.loads(config.read_text()) | {"tickets": {"source": "tickets.json"}}
+
+
+def test_a_library_that_nobody_listed_stops_the_build():
+    with pytest.raises(SetupError, match="would import duckdb"):
+        pins.requirements(["duckdb"])
+
+
+def test_the_command_says_why_it_cannot(tmp_path):
+    (taken := tmp_path / "taken").touch()
+    assert "Cannot write to" in CliRunner().invoke(bundle.main, [str(taken)]).stderr
+    config = write_config(tmp_path, {"audit.sink": "audit.jsonl"})
+    result = CliRunner().invoke(bundle.main, [str(tmp_path / "out"), "--config", str(config)])
+    assert (result.exit_code, "audit.sink" in result.stderr) == (1, True)
+    assert not (tmp_path / "out").exists()

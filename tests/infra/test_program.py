@@ -1,0 +1,157 @@
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+
+from adk_inspect.recorder.schema import TABLES
+from infra.settings import FOLDER
+from infra.table import TABLE
+
+ENTRIES = 'logName="projects/acme-inspect/logs/adk-inspect-audit"'
+# What Pulumi's language host does: it runs the project's folder, from inside it.
+AS_PULUMI_DOES = """
+import runpy, pulumi
+from pulumi.runtime import Mocks, set_mocks
+
+class Unused(Mocks):
+    call = new_resource = None
+
+set_mocks(Unused())
+try:
+    runpy.run_path(".", run_name="__main__")
+except pulumi.RunError as error:
+    print(error)
+"""
+
+
+def test_the_plan_prints_its_resources_and_nothing_else(example):
+    command = [sys.executable, "-m", "infra.plan"]
+    done = subprocess.run(command, cwd=FOLDER.parent, capture_output=True, text=True, check=True)
+    resources = json.loads(done.stdout)
+    assert done.stderr == ""
+    assert {tuple(resource) for resource in resources} == {("type", "name", "inputs")}
+    names = [(resource["type"], resource["name"]) for resource in resources]
+    assert names == sorted({(resource["type"], resource["name"]) for resource in example.all})
+    assert "secret.invalid" not in done.stdout
+    assert str(FOLDER.parent) not in done.stdout
+
+
+def test_pulumi_can_start_it_from_its_folder_and_is_told_what_is_missing():
+    environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+    command = [sys.executable, "-c", AS_PULUMI_DOES]
+    assert "lockAuditBucket: is required" in subprocess.check_output(
+        command, cwd=FOLDER, env=environment, text=True
+    )
+
+
+def test_threads_match_concurrency_and_instances_are_capped(planned):
+    for name, function in planned(stack={"maxInstances": 2}).of(":Function").items():
+        service = function["serviceConfig"]
+        threads = int(service["environmentVariables"]["THREADS"])
+        assert (threads, service["availableCpu"]) == (service["maxInstanceRequestConcurrency"], "1")
+        assert service["maxInstanceCount"] == (1 if name == "alerts" else 2)
+
+
+def test_only_those_that_read_postgres_enter_its_network(example):
+    services = {name: f["serviceConfig"] for name, f in example.of(":Function").items()}
+    inside = {name for name, service in services.items() if "directVpcNetworkInterfaces" in service}
+    assert inside == {"sessions", "timeline", "state", "traces"}
+
+
+def test_everything_waits_for_the_apis(example):
+    apis = {("Service", name) for name in example.of(":Service")}
+    for resource in example.all:
+        if resource["type"].startswith("gcp:") and not resource["type"].endswith(":Service"):
+            assert apis <= example.waits_for(resource["type"], resource["name"]), resource["name"]
+    wanted = "aiplatform bigquery cloudidentity cloudscheduler cloudtrace firestore iamcredentials"
+    assert {("Service", f"acme-inspect/{api}") for api in wanted.split()} <= apis
+    assert ("Service", "acme-agents/telemetry") in apis
+
+
+def test_a_function_waits_for_its_bindings_and_for_the_audit_trail(example):
+    assert example.waits_for(":Function", "break_glass") >= {
+        ("ProjectBucketConfig", "audit"),
+        ("ProjectSink", "audit"),
+        ("ProjectExclusion", "requests"),
+        ("Database", "grants"),
+        ("SecretVersion", "pagerduty_key"),
+        ("IAMMember", "break_glass/writeLogs/acme-inspect"),
+        ("IAMMember", "build/sources"),
+    }
+    assert ("ProjectSink", "audit") in example.waits_for(":ProjectExclusion", "audit")
+
+
+def test_audit_entries_go_to_their_bucket_and_not_to_the_default_one(example):
+    sink, bucket = example.of(":ProjectSink")["audit"], example.of(":ProjectBucketConfig")["audit"]
+    place = "projects/acme-inspect/locations/europe-west1/buckets/adk-inspect-audit"
+    assert (sink["filter"], sink["destination"]) == (ENTRIES, f"logging.googleapis.com/{place}")
+    assert (bucket["retentionDays"], bucket["locked"]) == (400, False)
+    assert example.of(":LogView")["audit"]["bucket"] == place
+    exclusions = example.of(":ProjectExclusion")
+    assert exclusions["audit"]["filter"] == ENTRIES
+    for function in example.of(":Function").values():
+        assert f'"{function["name"]}"' in exclusions["requests"]["filter"]
+
+
+def test_a_locked_trail_in_another_project(planned):
+    view = "projects/acme-vault/locations/eu/buckets/reads/views/all"
+    plan = planned({"audit.view": view}, {"lockAuditBucket": True})
+    bucket = plan.of(":ProjectBucketConfig")["audit"]
+    assert (bucket["project"], bucket["locked"]) == ("acme-vault", True)
+    writer = "serviceAccount:service-123456789012@gcp-sa-logging.iam.gserviceaccount.com"
+    place = 'project acme-vault if resource.name.endsWith("locations/eu/buckets/reads")'
+    assert plan.held_by(writer) == {("roles/logging.bucketWriter", place)}
+    assert any(name.startswith("sink/") for _, name in plan.waits_for(":Function", "timeline"))
+    policy = plan.of(":AlertPolicy")["audit-bucket-changed"]
+    assert policy["project"] == policy["notificationChannels"][0].split("/")[1] == "acme-vault"
+
+
+def test_a_teardown_keeps_the_audit_trail_and_the_runs(example):
+    kept = {
+        (r.type.rpartition(":")[2], r.name) for r in example.requests.values() if r.retainOnDelete
+    }
+    tables = {("Table", table.name) for table in TABLES}
+    assert kept == {("ProjectBucketConfig", "audit"), ("Dataset", "runs"), *tables}
+
+
+@pytest.mark.parametrize(
+    ("name", "term"),
+    [
+        ("audit-sink-changed", '"/sinks/adk-inspect-audit"'),
+        ("audit-bucket-changed", '"/buckets/adk-inspect-audit"'),
+        ("audit-write-failed", 'jsonPayload.event="audit_unavailable"'),
+        ("audit-routing-failed", 'resource.labels.name="adk-inspect-audit"'),
+        ("release-behaves-worse", 'jsonPayload.event="behaviour_alert"'),
+        ("releases-not-compared", 'jsonPayload.event="alerts_failed"'),
+    ],
+)
+def test_somebody_is_told(example, name, term):
+    policy = example.of(":AlertPolicy")[name]
+    assert term in policy["conditions"][0]["conditionMatchedLog"]["filter"]
+    assert len(policy["notificationChannels"]) == 1
+    assert policy["alertStrategy"]["notificationRateLimit"]
+
+
+def test_the_schedule_calls_alerts_as_the_one_account_that_may(example):
+    target = example.of(":Job")["alerts"]["httpTarget"]
+    assert (target["httpMethod"], target["uri"]) == ("POST", target["oidcToken"]["audience"])
+    assert target["uri"].startswith("https://adk-inspect-alerts-")
+    caller = example.of(":ServiceIamMember")["alerts"]["member"]
+    assert caller == f"serviceAccount:{target['oidcToken']['serviceAccountEmail']}"
+
+
+def test_the_tables_are_the_recorders(example):
+    tables = example.of(":Table")
+    days = {name: t["timePartitioning"]["expirationMs"] / 86_400_000 for name, t in tables.items()}
+    assert days == {"runs": 400, "steps": 90, "losses": 400}
+    for table in TABLES:
+        made = tables[table.name]
+        assert json.loads(made["schema"]) == table.bigquery_schema()
+        assert made["timePartitioning"]["field"] == table.partition_by
+        assert (made["clusterings"], made["requirePartitionFilter"]) == ([*table.cluster_by], True)
+
+
+def test_every_folder_of_functions_has_its_row():
+    assert {path.parent.name for path in FOLDER.parent.glob("functions/*/main.py")} == set(TABLE)

@@ -137,6 +137,19 @@ class Config(Section):
     limits: Limits = Limits()
 
     @model_validator(mode="after")
+    def _share_no_agent_engine(self) -> Self:
+        owners: dict[str, str] = {}
+        for name, app in self.apps.items():
+            if app.sessions.startswith("agentengine://"):
+                owner = owners.setdefault(app.sessions.rpartition("/")[2], name)
+                if owner != name:
+                    raise ValueError(
+                        f"{owner} and {name} name one Agent Engine, which keeps no app name,"
+                        " so a ticket for either would open both; give each its own engine"
+                    )
+        return self
+
+    @model_validator(mode="after")
     def _write_nothing_into_agent_data(self) -> Self:
         def place(where: str) -> str:
             return os.path.normpath(where.removeprefix(SQLITE).partition("?")[0])

@@ -183,8 +183,6 @@ def test_agent_engine(make, monkeypatch):
         assert re.match("WARN .*in memory", doctor(make(app))[SESSION_STORE])
         engine.add_session("s1")
         assert faults(doctor(make(app))) == {}
-        shared = doctor(make(apps={APP: app, "shop": app}))
-        assert re.match("FAIL .*its own engine", shared["configuration"])
         engine.fault = lambda _: google_error(403, "PERMISSION_DENIED")
         assert re.match("FAIL .*sessionViewer", doctor(make(app))[SESSION_STORE])
 

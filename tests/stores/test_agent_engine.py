@@ -4,6 +4,7 @@ import pytest
 from google.genai import types
 from werkzeug import Response
 
+from adk_inspect.problems import SetupError
 from adk_inspect.stores.sessions import agent_engine as reader
 from adk_inspect.stores.sessions import open_session_store
 from tests.support.agent_engine import SETTING, JavaWriter, python_writer
@@ -239,6 +240,13 @@ def test_the_engines_resource_name_can_be_pasted(engine, tmp_path):
     name = "projects/123456/locations/europe-west1/reasoningEngines/4417"
     site = Site(tmp_path, {"sessions": f"agentengine://{name}"})
     assert session_ids([site.read(SESSIONS)]) == [SESSION]
+
+
+def test_two_apps_cannot_share_an_engine(tmp_path):
+    same = "agentengine://projects/123456/locations/europe-west1/reasoningEngines/4417"
+    site = Site(tmp_path, apps={APP: {"sessions": SETTING}, "shop": {"sessions": same}})
+    with pytest.raises(SetupError, match="its own engine"):
+        site.get(SESSIONS)
 
 
 def test_each_kind_of_location_has_its_host():

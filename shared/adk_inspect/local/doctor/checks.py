@@ -31,7 +31,6 @@ from adk_inspect.local.doctor.explain import explain
 from adk_inspect.local.groups import UNRESOLVED
 from adk_inspect.problems import SetupError
 from adk_inspect.roles import HOLDERS, Permission, Role
-from adk_inspect.stores.sessions.agent_engine import engine_name
 from adk_inspect.stores.sessions.base import SessionStore, TimeRange
 
 NOBODY = "adk-inspect-check"
@@ -105,15 +104,6 @@ class Doctor:
             found.append("Support's roles open nothing without a ticket. Add [tickets].")
         if config.break_glass and not config.roles.get(Role.APPROVER):
             found.append("Nobody can approve a break-glass request. Add an approver to [roles].")
-        engines: dict[str, str] = {}
-        for name, app in config.apps.items():
-            if scheme(app.sessions) == "agentengine":
-                first = engines.setdefault(engine_name(app.sessions), name)
-                if first != name:
-                    raise SetupError(
-                        f"{first} and {name} name one Agent Engine, which keeps no app name,"
-                        " so a ticket for either opens both. Give each its own engine."
-                    )
         return found
 
     def _backend(self, backend: Backend[Any], where: str, app: str) -> list[str]:

@@ -48,7 +48,7 @@ class _Row(NamedTuple):
     page: str  # the token that fetched it
 
 
-def engine_name(url: str) -> str:
+def _engine_name(url: str) -> str:
     """The resource name for either spelling of a checked agentengine:// setting."""
     match url.removeprefix("agentengine://").split("/"):
         case [project, location, engine]:
@@ -148,7 +148,7 @@ class AgentEngineSessions(SessionStore):
     """An engine keeps no app name, so every session in it belongs to the app that names it."""
 
     def __init__(self, url: str, timeout: float) -> None:
-        self._engine, self._timeout = engine_name(url), timeout
+        self._engine, self._timeout = _engine_name(url), timeout
 
     @cached_property
     def _api(self) -> "tuple[requests.Session, str]":

@@ -1,8 +1,8 @@
 """What the recorder adds to a run on a scripted model, and its memory while its store is down.
 
-The model answers at once, so the run is nothing but ADK's own work: the hardest case. CPU time
-covers every thread, the writer's included. Runs with and without the recorder alternate in small
-blocks, and the figure is the median of the pairs' ratios.
+The model answers at once, so the run is nothing but ADK's own work: the hardest case. Runs with
+and without the recorder alternate. The figure is the median difference in CPU time within a pair,
+plus all that the recorder's own threads used.
 """
 
 import asyncio
@@ -24,7 +24,7 @@ from google.genai import types
 from adk_inspect.recorder import InvocationRecorder
 from tests.recorder.scenarios import repeat_and_transfer
 
-PAIRS, BLOCK = 120, 10
+PAIRS, WARM_UP = 1000, 10
 
 
 class Agent:
@@ -48,23 +48,27 @@ class Agent:
 
 
 async def overhead(folder):
+    """Seconds of CPU for a run: without the recorder, added in its hooks, added on its threads."""
     recorder = InvocationRecorder(folder)
     sides = {"bare": Agent(), "recorded": Agent(recorder)}
     seconds = {name: [] for name in sides}
     for agent in sides.values():
-        await agent.run(BLOCK)
+        await agent.run(WARM_UP)
+    assert recorder.flush(60)
     gc.collect()
     gc.freeze()  # A full collection of ADK's modules would land on one side by chance.
+    elsewhere = time.process_time() - time.thread_time()
     for pair in range(PAIRS):
         for name in sorted(sides, reverse=bool(pair % 2)):
-            start = time.process_time()
-            await sides[name].run(BLOCK)
-            assert recorder.flush(60)
-            seconds[name].append(time.process_time() - start)
+            start = time.thread_time()
+            await sides[name].run(1)
+            seconds[name].append(time.thread_time() - start)
+    assert recorder.flush(60)
+    elsewhere = time.process_time() - time.thread_time() - elsewhere
     lines = b"".join(path.read_bytes() for path in folder.glob("runs/*"))
-    assert lines.count(b'"answered"') == (PAIRS + 1) * BLOCK
-    ratios = [b / a for a, b in zip(seconds["bare"], seconds["recorded"], strict=True)]
-    return statistics.median(ratios) - 1, statistics.median(seconds["bare"]) / BLOCK
+    assert lines.count(b'"answered"') == PAIRS + WARM_UP
+    added = [b - a for a, b in zip(seconds["bare"], seconds["recorded"], strict=True)]
+    return statistics.median(seconds["bare"]), statistics.median(added), elsewhere / PAIRS
 
 
 async def growth(folder):
@@ -72,10 +76,11 @@ async def growth(folder):
     (blocked := folder / "blocked").touch()
     recorder = InvocationRecorder(blocked, max_queued_rows=900)  # a hundred of these runs
     agent, kept = Agent(recorder), []
-    await Agent().run(BLOCK)
+    await Agent().run(WARM_UP)
     tracemalloc.start()
     for runs in (0, 100, 50, 400):
         await agent.run(runs)
+        recorder.flush(0)
         gc.collect()
         ours = tracemalloc.take_snapshot().filter_traces(
             [tracemalloc.Filter(True, "*/adk_inspect/recorder/*")]
@@ -96,9 +101,12 @@ def main():
     warnings.simplefilter("ignore")
     os.environ.setdefault("ADK_INSPECT_KEY", "a key for the benchmark")
     with tempfile.TemporaryDirectory() as folder:
-        added, bare = asyncio.run(overhead(Path(folder)))
-        print(f"Added to a {bare * 1000:.1f} ms run: {added:.2%}", end="")
-        print(f" (target: at most 2%) {verdict(added <= 0.02)}")
+        bare, hooks, threads = asyncio.run(overhead(Path(folder)))
+        added = (hooks + threads) / bare
+        print(
+            f"Added to a {bare * 1000:.1f} ms run: {added:.2%}, of which {hooks / bare:.2%} in the"
+            f" run itself (target: at most 2%) {verdict(added <= 0.02)}"
+        )
         filling, full = asyncio.run(growth(Path(folder)))
         print(f"Kept per run with the store down: {filling:,.0f} bytes, then {full:,.0f}", end="")
         print(f" with a full queue (target: flat, under 1%) {verdict(full < filling / 100)}")

@@ -11,9 +11,12 @@ from adk_inspect.recorder.run import Run
 from adk_inspect.stores.events import USER, Attachment, Call, Event, Result
 from adk_inspect.tool_errors import ToolErrorRule
 
+Stored = tuple[Session, int]
+"""A session, and how many events it had when a hook was called."""
+
 
 class OpenRun:
-    def __init__(self, run: Run, session: Session, tool_errors: ToolErrorRule) -> None:
+    def __init__(self, run: Run, stored: Stored, tool_errors: ToolErrorRule) -> None:
         self.run = run
         self.begun = False
         self.written = False
@@ -23,26 +26,27 @@ class OpenRun:
         self.offered_tools = offered
         """By agent, the tools in its latest model request."""
         self.reader = Reader(run, tool_errors, lambda by, tool: tool in offered.get(by, (tool,)))
-        self._stored_events = len(session.events)
+        self._stored_events = stored[1]
         self._awaiting_storage: set[str] = set()
 
     def touch(self) -> None:
         self.last_active = time.monotonic()
         self.written = False
 
-    def see(self, event: AdkEvent, session: Session, now: float) -> None:
-        self.catch_up(session)
+    def see(self, event: AdkEvent, at: float, stored: Stored) -> None:
+        self.catch_up(stored)
         self._awaiting_storage.add(event.id)
-        self._read(event, now)
+        self._read(event, at)
 
-    def catch_up(self, session: Session) -> None:
+    def catch_up(self, stored: Stored) -> None:
         """Read the events that an earlier plugin kept from this one by returning them."""
-        for event in session.events[self._stored_events :]:
+        session, count = stored
+        for event in session.events[self._stored_events : count]:
             if event.id in self._awaiting_storage:
                 self._awaiting_storage.remove(event.id)
             elif event.invocation_id == self.run.identity.invocation_id:
                 self._read(event, event.timestamp)
-        self._stored_events = len(session.events)
+        self._stored_events = count
 
     def _read(self, live: AdkEvent, at: float) -> None:
         if live.author == USER:

@@ -1,4 +1,8 @@
-"""The ADK plugin. Its hooks only take notes; a background thread does the writing."""
+"""The ADK plugin. Its hooks only take notes. One thread reads them, and another writes the rows.
+
+Reading many notes at once costs a fraction of reading each in its hook, where ADK has just
+emptied the processor's caches.
+"""
 
 import asyncio
 import atexit
@@ -7,6 +11,7 @@ import os
 import threading
 import time
 import weakref
+from collections import deque
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -22,14 +27,13 @@ from google.genai import types
 from opentelemetry import trace
 
 from adk_inspect.recorder import logger, names
-from adk_inspect.recorder.live import OpenRun
-from adk_inspect.recorder.run import Run, RunIdentity
 from adk_inspect.recorder.sinks import hashing_key, locate, open_sink
+from adk_inspect.recorder.tracker import Origin, Tracker
 from adk_inspect.recorder.writer import Writer, start_thread
 from adk_inspect.tool_errors import ToolErrorRule
 
-_MAX_OPEN_RUNS = 10_000
-_SWEEP_SECONDS = 1.0
+_MAX_NOTES = 5000
+_READ_SECONDS = 0.5
 _CLOSE_SECONDS = 3.0  # ADK gives a plugin five, and raises after that.
 
 _recorders: "weakref.WeakSet[InvocationRecorder]" = weakref.WeakSet()
@@ -79,20 +83,25 @@ class InvocationRecorder(BasePlugin):
     async def on_user_message_callback(
         self, *, invocation_context: InvocationContext, user_message: types.Content
     ) -> None:
-        self._guard(self._open, invocation_context)
+        self._note_start(Tracker.message, invocation_context)
 
     async def before_run_callback(self, *, invocation_context: InvocationContext) -> None:
-        self._guard(self._begin, invocation_context)
+        self._note_start(Tracker.begin, invocation_context)
 
     async def before_model_callback(
         self, *, callback_context: CallbackContext, llm_request: LlmRequest
     ) -> None:
-        self._guard(self._note_request, callback_context, llm_request)
+        context = callback_context
+        try:
+            tools = llm_request.tools_dict
+            self._notes.append((Tracker.request, context.invocation_id, context.agent_name, tools))
+        except Exception as error:
+            self._fault(error)
 
     async def on_event_callback(
         self, *, invocation_context: InvocationContext, event: Event
     ) -> None:
-        self._guard(self._note_event, invocation_context, event)
+        self._note(Tracker.event, invocation_context, None if event.partial else event)
 
     async def on_tool_error_callback(
         self,
@@ -102,15 +111,20 @@ class InvocationRecorder(BasePlugin):
         tool_context: ToolContext,
         error: Exception,
     ) -> None:
-        self._guard(self._note_tool_error, tool_context, tool, error)
+        try:
+            where = tool_context.agent_name, tool_context.branch
+            call = tool_context.function_call_id, tool.name
+            self._note(Tracker.tool_error, tool_context, where, call, type(error).__name__)
+        except Exception as fault:
+            self._fault(fault)
 
     async def after_run_callback(self, *, invocation_context: InvocationContext) -> None:
-        self._guard(self._finish, invocation_context, None)
+        self._note(Tracker.finish, invocation_context, None)
 
     async def on_run_error_callback(
         self, *, invocation_context: InvocationContext, error: Exception
     ) -> None:
-        self._guard(self._finish, invocation_context, error)
+        self._note(Tracker.finish, invocation_context, type(error).__name__)
 
     async def close(self) -> None:
         """Flush. The recorder stays usable, since other runners may share it."""
@@ -122,8 +136,8 @@ class InvocationRecorder(BasePlugin):
         If an open run goes on to finish, its final row replaces the one written here.
         """
         with self._lock:
-            for open_run in self._runs.values():
-                self._write_unfinished(open_run)
+            self._read_notes()
+            self._tracker.write_open()
         written = self._writer.flush(timeout)
         if not written:
             logger.warning("Some runs are still unwritten after %g seconds.", timeout)
@@ -131,112 +145,69 @@ class InvocationRecorder(BasePlugin):
 
     def _reset(self) -> None:
         self._lock = threading.Lock()
-        self._runs: dict[str, OpenRun] = {}
-        self._sweeper: threading.Thread | None = None
+        self._notes: deque[tuple[Any, ...]] = deque()
+        self._reading = False
+        self._app = names.UNKNOWN
         self._writer = Writer(
             open_sink(self._store), self._key, self._agent_version, self._max_queued_rows
         )
-
-    def _guard(self, hook: Callable[..., object], context: Any, *args: object) -> None:
-        """An exception in a plugin fails the customer's run, so none may leave."""
-        try:
-            with self._lock:
-                hook(context, *args)
-        except Exception as error:
-            # Only the class is logged: the message may quote the conversation.
-            logger.warning("The recorder met a %s, and skipped a step.", type(error).__name__)
-            app = getattr(getattr(context, "session", None), "app_name", names.UNKNOWN)
-            self._writer.count_loss(str(app), "hook_errors")
-
-    def _open(self, context: InvocationContext) -> OpenRun:
-        if context.invocation_id in self._runs:  # It was cancelled, and is now resumed.
-            self._evict(context.invocation_id)
-        elif len(self._runs) >= _MAX_OPEN_RUNS:
-            self._evict(next(iter(self._runs)))
-        run = Run(self._identify(context), get_time())
-        open_run = OpenRun(run, context.session, self._tool_errors)
-        self._runs[context.invocation_id] = open_run
-        if self._sweeper is None:
-            self._sweeper = start_thread(self._sweep, "adk-inspect-sweeper")
-        return open_run
-
-    def _identify(self, context: InvocationContext) -> RunIdentity:
-        session = context.session
-        session_id = session.id
-        # AgentTool sets this, and runs its agent in a session that is thrown away.
-        parent_id = getattr(context, "_parent_invocation_id", None)
-        if parent := self._runs.get(parent_id or ""):
-            parent_id, session_id = parent.run.identity.run_id, parent.run.identity.session_id
-        span = trace.get_current_span().get_span_context()
-        return RunIdentity(
-            run_id=os.urandom(16).hex(),
-            invocation_id=context.invocation_id,
-            session_id=session_id,
-            app=session.app_name,
-            user_id=session.user_id,
-            agent_version=self._agent_version,
-            source="recorder",
-            parent_run_id=parent_id,
-            trace_id=f"{span.trace_id:032x}" if span.is_valid else None,
+        self._tracker = Tracker(
+            self._writer, self._agent_version, self._tool_errors, self._evict_after
         )
 
-    def _begin(self, context: InvocationContext) -> None:
-        open_run = self._runs.get(context.invocation_id)
-        if open_run is None or open_run.begun:  # A resume need not bring a message.
-            open_run = self._open(context)
-        open_run.begun = True
+    def _note_start(self, read: Callable[..., object], context: InvocationContext) -> None:
+        try:
+            self._app = context.session.app_name
+            # AgentTool sets this private attribute. Reading it by name costs more than the hook.
+            parent = (context.__pydantic_private__ or {}).get("_parent_invocation_id")
+            self._note(read, context, Origin(parent, trace.get_current_span()))
+        except Exception as error:
+            self._fault(error)
 
-    def _note_request(self, context: CallbackContext, request: LlmRequest) -> None:
-        if open_run := self._runs.get(context.invocation_id):
-            open_run.offered_tools[context.agent_name] = request.tools_dict
+    def _note(
+        self, read: Callable[..., object], context: InvocationContext | ToolContext, *more: object
+    ) -> None:
+        try:
+            session, notes = context.session, self._notes
+            stored = session, len(session.events)
+            notes.append((read, context.invocation_id, get_time(), stored, *more))
+            if not self._reading:
+                self._reading = True
+                if not start_thread(self._keep_reading, "adk-inspect-reader"):
+                    self._reading = False
+            if len(notes) > _MAX_NOTES:  # The thread has fallen behind, or cannot start.
+                with self._lock:
+                    self._read_notes()
+        except Exception as error:
+            self._fault(error)
 
-    def _note_event(self, context: InvocationContext, event: Event) -> None:
-        open_run = self._runs.get(context.invocation_id) or self._open(context)
-        open_run.touch()
-        if not event.partial:
-            open_run.see(event, context.session, get_time())
+    def _fault(self, error: Exception) -> None:
+        """An exception in a plugin fails the customer's run, so each one ends here."""
+        # Only the class is logged: the message may quote the conversation.
+        logger.warning("The recorder met a %s, and skipped a step.", type(error).__name__)
+        self._writer.count_loss(self._app, "hook_errors")
 
-    def _note_tool_error(self, context: ToolContext, tool: BaseTool, error: BaseException) -> None:
-        if open_run := self._runs.get(context.invocation_id):
-            open_run.touch()
-            open_run.catch_up(context.session)
-            if isinstance(error, asyncio.CancelledError):  # The tool did not fail: it was stopped.
-                open_run.run.end(get_time())
-                return
-            call, code = (context.function_call_id, tool.name), type(error).__name__
-            open_run.reader.tool_raised(get_time(), context.agent_name, context.branch, call, code)
-
-    def _finish(self, context: InvocationContext, error: Exception | None) -> None:
-        if open_run := self._runs.pop(context.invocation_id, None):
+    def _read_notes(self) -> None:
+        for _ in range(len(self._notes)):
+            read, *note = self._notes.popleft()
             try:
-                open_run.catch_up(context.session)
-                open_run.run.end(get_time())
-                if error is not None:
-                    open_run.run.fail(type(error).__name__)
-            finally:
-                self._writer.submit(open_run.run)
+                read(self._tracker, *note)
+            except Exception as error:
+                self._fault(error)
 
-    def _sweep(self) -> None:
-        """Evict runs that will never close. It has its own thread, as the writer's may hang."""
+    def _keep_reading(self) -> None:
+        """Not on the writer's thread, which may hang: notes hold content, and must not pile up."""
         while True:
-            time.sleep(min(_SWEEP_SECONDS, self._evict_after))
+            time.sleep(_READ_SECONDS)
             with self._lock:
-                now = time.monotonic()
-                for invocation_id, open_run in list(self._runs.items()):
-                    patience = _SWEEP_SECONDS if open_run.run.cancelled else self._evict_after
-                    if now - open_run.last_active >= patience:
-                        self._evict(invocation_id)
-                if not self._runs:
-                    self._sweeper = None
-                    return
-
-    def _evict(self, invocation_id: str) -> None:
-        self._write_unfinished(self._runs.pop(invocation_id))
-
-    def _write_unfinished(self, open_run: OpenRun) -> None:
-        if not open_run.written:
-            open_run.written = True
-            self._writer.submit(open_run.run.unfinished())
+                self._read_notes()
+                self._tracker.evict_silent()
+                if not self._tracker.runs:
+                    # Hooks take no lock. One that still saw True has left its note by now.
+                    self._reading = False
+                    if not self._notes:
+                        return
+                    self._reading = True
 
 
 @atexit.register

@@ -26,7 +26,7 @@ class Writer:
         self._max_rows = max_rows
         self._changed = threading.Condition()
         self._wake = threading.Event()
-        self._thread: threading.Thread | None = None
+        self._working = False
         # Runs and reports leave only once written, so what is in flight counts against the bound.
         self._queue: deque[Run] = deque()
         self._queued_rows = 0
@@ -63,7 +63,7 @@ class Writer:
         with self._changed:
             if self._idle():
                 return True
-            if self._thread is None:  # An exiting interpreter starts no threads.
+            if not self._working:  # An exiting interpreter starts no threads.
                 return self._drain()
             self._flushing += 1
             self._wake.set()
@@ -81,8 +81,8 @@ class Writer:
         return not (self._queue or self._losses or self._reports)
 
     def _start(self) -> None:
-        if self._thread is None:
-            self._thread = start_thread(self._work, "adk-inspect-writer")
+        if not self._working:
+            self._working = start_thread(self._work, "adk-inspect-writer")
 
     def _work(self) -> None:
         pause = _INTERVAL_SECONDS
@@ -93,7 +93,7 @@ class Writer:
                 pause = _INTERVAL_SECONDS
                 with self._changed:
                     if self._idle():
-                        self._thread = None
+                        self._working = False
                         self._changed.notify_all()
                         return
                     if len(self._queue) < _RUNS_PER_BATCH and not self._flushing:
@@ -134,11 +134,10 @@ class Writer:
             self._reports = []
 
 
-def start_thread(work: Callable[[], None], name: str) -> threading.Thread | None:
-    """None if the process can start no more threads. The next run tries again."""
-    thread = threading.Thread(target=work, name=name, daemon=True)
+def start_thread(work: Callable[[], None], name: str) -> bool:
+    """False if the process can start no more threads. The next run tries again."""
     try:
-        thread.start()
+        threading.Thread(target=work, name=name, daemon=True).start()
     except RuntimeError:
-        return None
-    return thread
+        return False
+    return True

@@ -11,9 +11,11 @@ import grpc
 from google.cloud.logging_v2 import types
 from google.protobuf.json_format import MessageToDict
 
-_TERM = re.compile(r'([\w.]+)(>=|<=|=|<|>)("(?:[^"\\]|\\.)*")(?: AND |$)')
+_TERM = re.compile(r'([\w.]+(?:"[\w.]+")?)(>=|<=|=|<|>|:)("(?:[^"\\]|\\.)*")')
+_ANY = re.compile(rf"({_TERM.pattern}|\({_TERM.pattern}( OR {_TERM.pattern})*\))(?: AND |$)")
 _COMPARE = {
     "=": operator.eq,
+    ":": operator.contains,
     ">=": operator.ge,
     "<=": operator.le,
     "<": operator.lt,
@@ -77,10 +79,14 @@ class LoggingServer:
     def _list(self, request, context):
         self._misbehave(context)
         self.list_requests.append(request)
-        if _TERM.sub("", request.filter):
+        if _ANY.sub("", request.filter):
             context.abort(grpc.StatusCode.INVALID_ARGUMENT, "unparseable filter")
-        terms = _TERM.findall(request.filter)
-        found = [entry for entry in self.entries if all(_holds(entry, *term) for term in terms)]
+        groups = [_TERM.findall(group[1]) for group in _ANY.finditer(request.filter)]
+        found = [
+            entry
+            for entry in self.entries
+            if all(any(_holds(entry, *term) for term in terms) for terms in groups)
+        ]
         found.sort(key=lambda entry: entry.timestamp, reverse=request.order_by.endswith("desc"))
         if request.page_token:  # the id of the last entry given, so new ones do not shift pages
             found = found[[entry.insert_id for entry in found].index(request.page_token) + 1 :]
@@ -94,6 +100,6 @@ def _holds(entry, path, comparison, quoted):
     if path == "timestamp":
         return _COMPARE[comparison](entry.timestamp, datetime.fromisoformat(wanted))
     value = MessageToDict(types.LogEntry.pb(entry))
-    for step in path.split("."):
-        value = value.get(step) if isinstance(value, dict) else None
+    for step in re.findall(r'"[^"]+"|\w+', path):
+        value = value.get(step.strip('"')) if isinstance(value, dict) else None
     return isinstance(value, str) and _COMPARE[comparison](value.lower(), wanted.lower())

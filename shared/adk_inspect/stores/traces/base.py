@@ -1,6 +1,7 @@
 """The one model of a span, and what every source offers. Times are microseconds since the epoch."""
 
 import re
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
@@ -17,7 +18,7 @@ MAX_SPAN_BYTES = 4 * 2**20  # in the answer for one span
 MAX_VALUE = 256  # of a name or a metadata value; no treatment shows one that long as it is
 SECOND = 10**6
 HOUR = 3600 * SECOND
-RETENTION = 30 * 24 * HOUR  # Cloud Trace's
+_RETENTION = 30 * 24 * HOUR  # Cloud Trace's
 
 SpanKind = Literal["run", "agent", "model", "tool", "other"]
 KINDS: dict[str, SpanKind] = {
@@ -65,7 +66,7 @@ class Span:
             _TRACE_ID.fullmatch(self.trace_id)
             and _SPAN_ID.fullmatch(self.id)
             and (self.parent_id is None or _SPAN_ID.fullmatch(self.parent_id))
-            and all(type(time) is int and 0 <= time < _YEAR_5000 for time in (self.start, self.end))
+            and all(type(at) is int and 0 <= at < _YEAR_5000 for at in (self.start, self.end))
         )
 
     @property
@@ -103,14 +104,18 @@ class Period(NamedTuple):
     since: int | None = None
     until: int | None = None
 
-    def holds(self, time: int) -> bool:
-        return (self.since is None or time >= self.since) and (
-            self.until is None or time < self.until
-        )
+    def holds(self, at: int) -> bool:
+        return (self.since is None or at >= self.since) and (self.until is None or at < self.until)
 
     def widened(self, by: int) -> "Period":
         since, until = self
         return Period(None if since is None else max(since - by, 0), until and until + by)
+
+    def closed(self) -> tuple[int, int]:
+        """Both ends, for a cloud source: from as far back as it keeps spans, to soon after now."""
+        now = int(time.time()) * SECOND
+        until = now + HOUR if self.until is None else min(self.until, now + HOUR)
+        return min(now - _RETENTION if self.since is None else self.since, until), until
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """Cloud Trace's spans through a linked dataset, which also has those that were sent by OTLP."""
 
-import time
 from collections.abc import Collection, Generator, Iterator
 from contextlib import contextmanager
 from functools import cached_property
@@ -11,7 +10,7 @@ from google.cloud import bigquery
 from adk_inspect.dashboards.bigquery import job_config
 from adk_inspect.google_apis import bigquery_client
 from adk_inspect.stores.traces import attributes as keys
-from adk_inspect.stores.traces.base import HOUR, RETENTION, SECOND, Period, quota_spent
+from adk_inspect.stores.traces.base import Period, quota_spent
 from adk_inspect.stores.traces.sql import Parameters, Row, SqlSource
 
 _ROWS_PER_PAGE = 1000  # as the API sends them, rows take twenty times the memory of their spans
@@ -34,9 +33,7 @@ class BigQuerySpans(SqlSource):
         list(self._rows(sql, parameters))
 
     def _spans(self, near: Period, parameters: Parameters) -> str:
-        now = int(time.time()) * SECOND
-        parameters["earliest"] = now - RETENTION if near.since is None else near.since
-        parameters["latest"] = now + HOUR if near.until is None else near.until
+        parameters["earliest"], parameters["latest"] = near.closed()
         session = f"COALESCE({self._value(keys.SESSION)}, {self._value(keys.CONVERSATION)})"
         return f"""(
             SELECT trace_id, span_id, parent_span_id AS parent_id, name,
@@ -44,7 +41,7 @@ class BigQuerySpans(SqlSource):
               CASE WHEN status.code = 2 OR {self._value(keys.ERROR_TYPE)} IS NOT NULL
                 THEN 1 ELSE 0 END AS failed,
               {session} AS session, {self._value(keys.INVOCATION)} AS invocation, attributes,
-              BYTE_LENGTH(CONCAT(TO_JSON_STRING(attributes), TO_JSON_STRING(events),
+              LENGTH(CONCAT(TO_JSON_STRING(attributes), TO_JSON_STRING(events),
                 COALESCE(status.message, ''))) AS size,
               TO_JSON_STRING(events) AS events, status.message AS message,
               TO_JSON_STRING(attributes) AS attributes_text

@@ -2,7 +2,6 @@
 
 import re
 import threading
-import time
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from functools import cached_property
@@ -17,10 +16,8 @@ from adk_inspect.google_apis import grpc_transport, stand_in
 from adk_inspect.problems import TooLarge, Unavailable
 from adk_inspect.stores.traces import attributes as keys
 from adk_inspect.stores.traces.base import (
-    HOUR,
     MAX_SEARCH_SPANS,
     MAX_VALUE,
-    RETENTION,
     SECOND,
     Period,
     Search,
@@ -94,15 +91,14 @@ class CloudTrace(TraceSource):
         return Spans(spans, len(pairs) >= _MOST_SPANS, len(pairs) - len(spans))
 
     def _list(self, terms: str, order: str, period: Period) -> Spans:
-        now = int(time.time()) * SECOND
-        since, until = period
+        since, until = period.closed()
         request = ListTracesRequest(
             project_id=self._project,
             view=ListTracesRequest.ViewType.COMPLETE,
             filter=terms,
             order_by=order,
-            start_time=_timestamp(now - RETENTION if since is None else since),
-            end_time=_timestamp(now + HOUR if until is None else until),
+            start_time=_timestamp(since),
+            end_time=_timestamp(until),
             page_size=_PAGE_SIZES[0],
         )
         try:

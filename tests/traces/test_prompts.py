@@ -1,0 +1,207 @@
+"""A prompt shows nothing that the timeline hides."""
+
+import json
+
+import pytest
+from google.adk.agents import Agent, SequentialAgent
+from google.adk.tools import ToolContext
+from google.genai import types
+
+from adk_inspect.local.demo.model import ScriptedModel, call, say, stream
+from tests.support.pager import approved_grant
+from tests.support.site import ticket
+from tests.support.tracing import run_span, span, trace_id
+from tests.traces.scenes import (
+    agent,
+    both_schemas,
+    issue_refund,
+    parts,
+    prompts,
+    read,
+)
+
+THOUGHT = [types.Part(text="The ledger says quince.", thought=True)]
+
+
+def last_prompt(site, traced, *who, **options):
+    return prompts(read(site, traced.trace_ids[-1], *who, **options))[-1]
+
+
+def everything(site, traced, *who, **options):
+    return json.dumps([read(site, stored, *who, **options) for stored in traced.trace_ids])
+
+
+@both_schemas
+def test_what_another_agent_did_goes_through_the_allow_lists(traced, serve):
+    second = Agent(name="second", model=ScriptedModel(replies=[say("Bye.")]))
+    replies = call("issue_refund", order_id="88214417", note="it's a\nmedlar"), say("Sorry.")
+    traced.run(SequentialAgent(name="both", sub_agents=[agent(*replies), second]), "Refund")
+    relayed = {"agent": "billing_agent", "name": "issue_refund"}
+    assert parts(last_prompt(serve(), traced)["input"])[2:] == [
+        {"type": "tool_call", **relayed, "data": {"note": "[redacted]", "order_id": "****4417"}},
+        {
+            "type": "tool_result",
+            **relayed,
+            "data": {"error": "Gateway timed out", "internal": "[redacted]"},
+        },
+        {"type": "text", "agent": "billing_agent", "text": "Sorry."},
+    ]
+
+
+def legacy_prompt(traced, serve, *texts, **options):
+    """The shown parts of a prompt that ADK Java, or an older ADK, would write."""
+    invocation = traced.run(agent(say("Hello.")), "Hi")[0].invocation_id
+    request = {"contents": [{"role": "user", "parts": [{"text": text} for text in texts]}]}
+    root = run_span(invocation)
+    traced.write(
+        root, span("call_llm", root, {"gcp.vertex.agent.llm_request": json.dumps(request)})
+    )
+    return parts(prompts(read(serve(**options), trace_id(root)))[0]["input"])
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (
+            """[a] called tool `issue_refund` with parameters: {'note': 'quince'}""",
+            {"note": "[redacted]"},
+        ),
+        (
+            """[a] `issue_refund` tool returned result: {"error": null, "x": "quince"}""",
+            {"error": None, "x": "[redacted]"},
+        ),
+        ("""[a] `issue_refund` tool returned result: {'error': Decimal('quince')}""", None),
+        ("""[a] `issue_refund` tool returned result: {'error': 'x'} [a] said: quince""", None),
+        ("""[a] `issue_refund` tool returned result: {'error': '\\ud800 quince'}""", None),
+        ("[a] `issue_refund` tool returned result: " + "[" * 5000 + "'quince'", None),
+        ("[a] thought: quince", None),
+        ("[a] said: quince", None),
+        ("a called tool: issue_refund({'note': 'quince'})", None),
+        ("<PAST_CONVERSATIONS>quince</PAST_CONVERSATIONS>", None),
+    ],
+    ids=range(10),
+)
+def test_older_and_unknown_forms_fail_closed(traced, serve, text, expected):
+    [part] = legacy_prompt(traced, serve, "For context:", text)
+    assert part.get("data") == expected
+    assert "quince" not in json.dumps(part)
+
+
+@both_schemas
+def test_thoughts_need_raw_access_though_schema_2_does_not_mark_them(traced, serve, pager):
+    replies = THOUGHT + call("issue_refund", order_id="1"), THOUGHT + say("It ") + say("failed.")
+    traced.run(agent(*replies, say("Yes.")), "Refund", "Really?")
+    site = serve(break_glass=pager.section)
+    assert "ledger" not in everything(site, traced)
+    assert {"type": "text", "text": "It failed."} in parts(last_prompt(site, traced)["input"])
+    assert "ledger" in everything(site, traced, "engineer", glass=approved_grant(site))
+
+
+@both_schemas
+def test_a_value_split_over_a_stream_is_masked_whole(traced, serve):
+    traced.run(agent(stream("Card 4111 1111 ", "1111 1111 is on file.")), "Which card?")
+    output = parts(last_prompt(serve(), traced)["output"])
+    assert [part["text"] for part in output if "text" in part] == ["Card ****1111 is on file."]
+
+
+@both_schemas
+def test_text_that_a_callback_adds_is_withheld(traced, serve):
+    def add(callback_context, llm_request):
+        llm_request.contents[-1].parts.append(types.Part(text="From the CRM: quince"))
+
+    traced.run(agent(say("Hello."), before_model_callback=add), "Hi")
+    assert parts(last_prompt(serve(), traced)["input"])[1:] == [
+        {"type": "text", "text": "Hi"},
+        {"type": "withheld", "reason": "not_in_conversation"},
+    ]
+
+
+@both_schemas
+def test_known_values_are_masked_and_files_left_out(traced, serve):
+    def lookup():
+        """Finds the customer."""
+        return {"customer": {"name": "Zephyrine Quillfeather"}}
+
+    file = types.Part.from_bytes(data=b"quince", mime_type="text/plain")
+    replies = say("Hello."), call("lookup"), say("Found you.")
+    traced.run(agent(*replies, tools=[lookup]), ["quillfeather here", file], "Find me")
+    site = serve()
+    first = prompts(read(site, traced.trace_ids[0]))[0]  # before the lookup
+    assert parts(first["input"])[1] == {"type": "text", "text": "[NAME] here"}
+    assert "quince" not in everything(site, traced)
+
+
+STATE = {"note": "likes\nquince", "pin": 731, "user:tier": "gold", "cart": {"medlar": ["sloe"]}}
+TEMPLATE = "Note: {note}. Code {pin}. Tier {user:tier}. Cart {cart}."
+
+
+@both_schemas
+@pytest.mark.parametrize("static", [None, "Be brief."])
+def test_state_in_an_instruction_follows_the_states_rules(traced, serve, static):
+    traced.run(
+        agent(say("Hi."), instruction=TEMPLATE, static_instruction=static), "Hi", state=STATE
+    )
+    site = serve()
+
+    def instruction(who):
+        site.set_tickets(ticket(assignee=f"{who}@example.com"))
+        found = parts(last_prompt(site, traced, who)["input"])
+        return "".join(part["text"] for part in found if part["type"] == "instruction")
+
+    assert "Note: [redacted]. Code [redacted]. Tier gold. Cart [redacted]." in instruction("reader")
+    assert "Tier [redacted]." in instruction("support")  # who may not read state
+
+
+@both_schemas
+def test_an_instruction_is_withheld_while_its_state_is_unknown(traced, serve):
+    def overwrite(tool_context: ToolContext):
+        """Replaces a value that no event holds."""
+        tool_context.state["note"] = "medlar"
+
+    replies = call("overwrite"), say("Done.")
+    traced.run(
+        agent(*replies, tools=[overwrite], instruction="A {note}"), "Hi", state={"note": "quince"}
+    )
+    before, after = prompts(read(serve(), traced.trace_ids[0]))
+    assert parts(before["input"])[0] == {"type": "withheld", "reason": "unknown_state"}
+    assert parts(after["input"])[0]["text"].startswith("A [redacted]")
+
+
+def test_instructions_can_be_switched_off(traced, serve):
+    traced.run(agent(say("Hi."), instruction="quince"), "Hi")
+    prompt = last_prompt(serve({"show_instructions": False}), traced)
+    assert parts(prompt["input"])[0] == {"type": "withheld", "reason": "instructions_off"}
+
+
+@both_schemas
+def test_raw_access_shows_all_but_credentials(traced, serve, pager):
+    def sign_in(tool_context: ToolContext):
+        """Returns a credential."""
+        return {
+            "access_token": "sloe",
+            "nested": {"auth_type": "oauth2", "x": "sloe"},
+            "ok": "quince",
+        }
+
+    second = Agent(name="second", model=ScriptedModel(replies=[say("Bye.")]))
+    first = agent(call("sign_in"), say("In."), tools=[sign_in], instruction="{api_key} {note}")
+    state = {"api_key": "damson", "note": "medlar"}
+    traced.run(SequentialAgent(name="both", sub_agents=[first, second]), "Hi", state=state)
+    site = serve(break_glass=pager.section)
+    shown = everything(site, traced, "engineer", glass=approved_grant(site))
+    assert [word for word in ("quince", "medlar", "sloe", "damson") if word in shown] == [
+        "quince",
+        "medlar",
+    ]
+
+
+def test_a_result_never_borrows_another_tools_allow_list(traced, serve):
+    def vault():
+        """Is on no allow-list."""
+        return {"error": "quince"}
+
+    both = call("vault") + call("issue_refund", order_id="1")
+    for part in both:
+        part.function_call.id = "call_0"
+    traced.run(agent(both, say("Done."), tools=[vault, issue_refund]), "Hi")
+    assert "quince" not in json.dumps(last_prompt(serve(), traced))

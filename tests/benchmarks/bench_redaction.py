@@ -1,24 +1,28 @@
 """How well and how fast the text masker works.
 
-    python -m tests.benchmarks.bench_redaction [--misses] [LABELLED.jsonl ...]
+    python -m tests.benchmarks.bench_redaction [--misses] [FOLDER]
 
-The examples in redaction_examples/ are made up and model-labelled. Each line is one message, in
-which `[[KIND value]]` marks what must be hidden and `\\n` is a line break. A line `@ JSON` gives
-the tool data of the conversation that runs from there to the next blank line.
+The examples in redaction_examples/ are made up and model-labelled. The rules were tuned on those
+in tuned/. Those in held_out/ were written afterwards and are only ever scored, so `--misses` leaves
+them out. Each line is one message, in which `[[KIND value]]` marks what must be hidden,
+`[[PRODUCT name]]` what must stay readable, and `\\n` is a line break. A line `@ JSON` gives the tool
+data of the conversation that runs from there to the next blank line.
 
-A labelled file has one {"text": ..., "spans": [{"type", "start", "end"}]} a line. Spans of type
-OTHER count neither way.
+FOLDER holds more labelled text, as *.jsonl with one {"text", "spans": [{"type", "start", "end"}]}
+a line. Spans of type OTHER count neither way.
 """
 
 import argparse
 import json
 import re
+import sys
 import time
 from collections import defaultdict
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
-from adk_inspect.redaction.text import KnownValues, Masker
+from adk_inspect.redaction.text import KnownValues, Masker, mask_secrets
 
 EXAMPLES = Path(__file__).parent / "redaction_examples"
 MARKED = re.compile(r"\[\[([A-Z_]+) (.+?)\]\](?!\])", re.DOTALL)
@@ -34,47 +38,34 @@ TARGETS_ALONE = {
     "other words with digits kept": 92,
     "harmless messages unchanged": 99,
 }
-TARGETS_KNOWING = {"names hidden": 95, "addresses hidden": 90, "other words kept": 98.5}
-UNTELLING = {"the", "and", "street", "road", "avenue", "apt", "suite", "flat", "unit"}
-HARMLESS = (
-    "Your refund has been issued and should arrive soon. Is there anything else I can help you with today?",
-    "I still have not received my replacement card, and the app keeps telling me that it is on the way.",
-)
-TYPICAL = (
-    "Hi, I'm Priya Raman. Please refund order 88214417, it cost $49.99 and arrived broken on 3 May.",
-)
+TARGETS_KNOWING = {
+    "names hidden": 95,
+    "addresses hidden": 90,
+    "structured values hidden": 99,
+    "other words kept": 98.5,
+    "product names readable": 98.5,
+}
+UNTELLING = {"the", "and", "street", "road", "avenue", "apt", "suite", "flat", "unit", "ms", "mr"}
+EVENTS = 2000
+MICROSECONDS_AN_EVENT = 25
 # Each is repeated to make a text that invites one of the finders to search again and again.
 ADVERSARIAL = (
+    *("a", "A", "1", " ", "\n", "\\", "1 ", "1-", "1.", "1,", "1:", "a-", "a1", "a1 ", "a.", "a:"),
+    *("a_", "a_1", "a@", "a@a.", "a at b dot ", "Aa ", "Maria ", "will ", "Will ", "my name is "),
+    *("password ", "password=", 'password:"', "password: |\n ", "pin ", "token: a(", "a!1", "x y "),
     *(
-        "a",
-        "A",
-        "1",
-        " ",
-        "1 ",
-        "1-",
-        "1.",
-        "1,",
-        "a-",
-        "a1",
-        "a1 ",
-        "a.",
-        "a@",
-        "a@a.",
-        "a:",
-        "1:",
+        "born ",
+        "1 a street ",
+        "111 Aa ",
+        "address: ",
+        "live at 1 ",
+        "zip 11111 ",
+        "de12 ",
+        "1/1/90 ",
     ),
-    *(
-        "a at b dot ",
-        "Aa ",
-        "Maria ",
-        "my name is ",
-        "password ",
-        "password=",
-        'password:"',
-        "pin ",
-    ),
-    *("born ", "1 a street ", "address: ", "live at 1 ", "de12 ", "name,dob\n", "<name>", "a://a:"),
-    *("-----BEGIN PRIVATE KEY-----", "eyJ", "sk-", "order 1 ", "é\u200b", "one two six ", "\\"),
+    *("name,dob\n", "name,", "|name", "<name>", "<td>a</td>", "a://a:", "('a', ", "QXZJKV ", "eyJ"),
+    *("-----BEGIN PRIVATE KEY-----", "sk-", "order 1 ", "order AB 1 ", "user name ", "é\u200b"),
+    *("one two six ", "cookie: a=", "login -p", "a-1.", "$1,", "\u5e02\u5e021"),
 )
 
 
@@ -135,9 +126,12 @@ def judge(example, masked):
     """Each measure that the example counts towards, and whether it passed."""
     text = example.text
     readable = readable_positions(text, masked)
-    labelled = {at for _, start, end in example.spans for at in range(start, end)}
+    personal = [span for span in example.spans if span[0] != "PRODUCT"]
+    labelled = {at for _, start, end in personal for at in range(start, end)}
     for kind, start, end in example.spans:
-        if kind != "OTHER":
+        if kind == "PRODUCT":
+            yield "product names readable", readable.issuperset(range(start, end))
+        elif kind != "OTHER":
             hidden = is_hidden(kind, list(WORD.finditer(text, start, end)), readable, masked)
             yield f"{GROUPS.get(kind, 'structured values')} hidden", hidden
     for word in WORD.finditer(text):
@@ -146,7 +140,7 @@ def judge(example, masked):
             yield "other words kept", kept
             if not word[0].isalpha():
                 yield "other words with digits kept", kept
-    if not example.spans:
+    if not personal:
         yield "harmless messages unchanged", masked == text
 
 
@@ -170,8 +164,12 @@ def report(title, examples, knowing, show_misses):
     for measure, target in (TARGETS_KNOWING if knowing else TARGETS_ALONE).items():
         if results := outcomes[measure]:
             share = 100 * sum(results) / len(results)
-            note = "" if share >= target else "  MISSED"
-            print(f"  {measure:30}{share:6.1f}%  of {len(results):<6} target {target}%{note}")
+            met = verdict(share >= target)
+            print(f"  {measure:30}{share:6.1f}%  of {len(results):<6} target {target}%  {met}")
+
+
+def verdict(is_met):
+    return "met" if is_met else "MISSED"
 
 
 def cpu_seconds(work, repeats=1):
@@ -185,49 +183,95 @@ def cpu_seconds(work, repeats=1):
     return min(rounds)
 
 
-def report_speed():
-    masker = Masker()
+def turn(number):
+    """Four events' worth of a support chat: two messages, a call and a result, never repeated."""
+    order, amount = str(88_214_417 + number * 7919), f"{19 + number % 300}.{number % 100:02}"
+    day = f"{number % 28 + 1} March"
+    question = f"Where is my order {order}? It was due on {day} and I paid ${amount}."
+    answer = f"It left our warehouse on {day} and should reach you in {number + 2} hours."
+    customer = {"name": "Priya Raman", "email": "priya.r@example.com"}
+    result = {"order_id": order, "status": "shipped", "total": amount, "customer": customer}
+    return (question, answer), ({"order_id": order}, result)
+
+
+def mask_conversation(masker, turns):
     known = KnownValues()
-    event = {"customer": {"name": "Maria Aa", "address": "1 A Street"}, "order_id": "11111111"}
-    known.gather(event)
+    for _, tool_data in turns:
+        for value in tool_data:
+            known.gather(value)
+    knowing = masker.knowing(known)
+    for messages, tool_data in turns:
+        for message in messages:
+            knowing.mask(message)
+        for value in tool_data:
+            for key in value.keys() - {"customer"}:
+                knowing.mask_field(key, value[key])
+
+
+def report_speed():
     print("\nSpeed (CPU time)")
-    for title, texts in (("harmless", HARMLESS), ("with a name and an order", TYPICAL)):
-        each = cpu_seconds(lambda texts=texts: list(map(masker.mask, texts)), 500) / len(texts)
-        print(f"  100 characters, {title}: {each * 1e6:.0f} microseconds")
-    events = [{**event, "order_id": f"{n:08}", "status": "shipped"} for n in range(2000)]
-    seconds = cpu_seconds(lambda: list(map(KnownValues().gather, events)))
-    print(f"  gathering from 2,000 tool results: {seconds * 1e3:.0f} ms")
-
-    mask = masker.knowing(known).mask
-    growth, cost = {}, {}
-    for unit in ADVERSARIAL:
-        short, long = (unit * (size // len(unit)) for size in (4_000, 32_000))
-        cost[unit] = cpu_seconds(lambda text=long: mask(text)) / len(long)
-        growth[unit] = cost[unit] / (cpu_seconds(lambda text=short: mask(text)) / len(short))
-    steepest, dearest = max(growth, key=growth.get), max(cost, key=cost.get)
+    masker, turns = Masker(), [turn(number) for number in range(EVENTS // 4)]
+    each = cpu_seconds(lambda: mask_conversation(masker, turns)) / EVENTS * 1e6
     print(
-        f"  time per character at 32,000 characters over that at 4,000, worst of {len(growth)} "
-        f"adversarial texts: {growth[steepest]:.2f} ({steepest!r}); linear is 1, quadratic 8"
+        f"  gathering and masking {EVENTS:,} events: {each:.0f} microseconds an event, "
+        f"target {MICROSECONDS_AN_EVENT}  {verdict(each <= MICROSECONDS_AN_EVENT)}"
     )
-    print(f"  dearest of them: {cost[dearest] * 1e6:.1f} microseconds a character ({dearest!r})")
+    texts = [e.text for path in sorted(EXAMPLES.glob("tuned/*")) for e in read_examples(path)]
+    rate = len(texts) / cpu_seconds(lambda: list(map(masker.mask, texts)))
+    print(f"  the tuned examples, most of which hold something to mask: {rate:,.0f} a second")
 
 
-def main():
+def knowing_many(count):
+    known = KnownValues()
+    known.gather({"name": "Will Maria Aa", "address": "1 A Street", "dob": "1990-01-01"})
+    known.gather(
+        [{"order_id": "1" * (4 + n % 60) + str(n), "zip": f"{n:05}"} for n in range(count)]
+    )
+    return Masker().knowing(known).mask
+
+
+def report_growth(title, work, short_size):
+    """Time per character on a text eight times as long: 1 if linear, 8 if quadratic."""
+    growth = {}
+    for unit in ADVERSARIAL:
+        short, long = (unit * (size // len(unit)) for size in (short_size, 8 * short_size))
+        times = [cpu_seconds(partial(work, text)) / len(text) for text in (short, long)]
+        growth[unit] = times[1] / times[0]
+    worst = max(growth, key=growth.get)
+    print(f"  {title}: {growth[worst]:.2f} ({worst!r}), target 2  {verdict(growth[worst] <= 2)}")
+
+
+def report_scaling():
+    print(f"\nTime per character at 8 times the length, worst of {len(ADVERSARIAL)} repeats")
+    few, many = knowing_many(200), knowing_many(20_000)
+    report_growth("masking, with 40,000 known values", many, 2000)
+    report_growth("masking only secrets", mask_secrets, 2000)
+    report_growth("gathering", lambda text: KnownValues().gather({"note": text}), 2000)
+    text = " ".join(turn(number)[0][0] for number in range(200))
+    ratio = cpu_seconds(partial(many, text)) / cpu_seconds(partial(few, text))
+    print(f"  knowing 100 times as many values: {ratio:.2f}, target 2  {verdict(ratio <= 2)}")
+
+
+def main(arguments=()):
     parser = argparse.ArgumentParser(description="Score and time the text masker.")
-    parser.add_argument("labelled", nargs="*", type=Path, help="labelled JSONL files to score")
+    parser.add_argument("folder", nargs="?", type=Path, help="a folder of labelled JSONL files")
     parser.add_argument("--misses", action="store_true", help="print each miss, and time nothing")
-    arguments = parser.parse_args()
-    for path in sorted(EXAMPLES.glob("*.txt")):
-        examples = read_examples(path)
+    options = parser.parse_args(arguments)
+    labelled = sorted(options.folder.glob("*.jsonl")) if options.folder else []
+    if options.folder and not labelled:
+        parser.error(f"{options.folder} holds no .jsonl file")
+    for name in ["tuned"] if options.misses else ["tuned", "held_out"]:
+        examples = [e for path in sorted((EXAMPLES / name).iterdir()) for e in read_examples(path)]
         alone = [example for example in examples if example.tool_data is None]
-        report(f"{path.stem}, text alone", alone, False, arguments.misses)
+        report(f"{name}, text alone", alone, False, options.misses)
         in_context = [example for example in examples if example.tool_data is not None]
-        report(f"{path.stem}, with known values", in_context, True, arguments.misses)
-    for path in arguments.labelled:
-        report(f"{path.name}, text alone", read_labelled(path), False, arguments.misses)
-    if not arguments.misses:
+        report(f"{name}, with known values", in_context, True, options.misses)
+    for path in labelled:
+        report(f"{path.name}, text alone", read_labelled(path), False, options.misses)
+    if not options.misses:
         report_speed()
+        report_scaling()
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1:])

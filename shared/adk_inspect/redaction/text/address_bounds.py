@@ -44,7 +44,7 @@ POSTCODE_AHEAD = lazy_regex(
     r"(?:[ ,>\r\n]{1,4}[a-z]{2,20}+){0,3}[ ,>\r\n]{1,4}(?:\d{5}\b|[a-z]{1,2}\d\w? \d[a-z])"
 )
 _REST_OF_SHORT_LINE = lazy_regex(r"(?: [A-Z][\w'-]{1,20}){0,3} ?(?:[,\r\n]|$)")
-_STATE = lazy_regex(STATES, re.IGNORECASE)
+_STATE_AND_ZIP = lazy_regex(rf"(?:{STATES})[ ,\r\n]{{1,4}}(?:usa,? )?\d{{5}}\b", re.IGNORECASE)
 _ABBREVIATIONS = word_set("st rd ave av blvd dr ln ct apt ste no nr col jl str u ul n s e w")
 _MOST_PARTS = 18
 
@@ -103,7 +103,7 @@ def _is_part(passage: Passage, part: re.Match[str], previous: str) -> bool:
         return True
     has_postcode = POSTCODE_AHEAD.match(passage.lower, part.end()) is not None
     if word.partition("'")[0] in GRAMMAR:
-        is_state = _STATE.fullmatch(word) is not None and has_postcode
+        is_state = _STATE_AND_ZIP.match(passage.lower, start) is not None
         is_initials = len(word) == 2 and typed.isupper() and not passage.text.isupper()
         return is_state or is_initials or (len(word) == 1 and previous in UNITS)
     if not is_common(word) or has_postcode:

@@ -86,9 +86,9 @@ _PASSWORD_SHAPE = lazy_regex(
     r"(?<![^\s\"'`(])(?=\S{0,40}\d)(?=[\w.-]{0,40}[!@#$%^&*])(?=\S{0,40}[a-z].?[a-z])(?!\w{2,8}#\d)"
     r"[\w!@#$%^&*.-]{8,40}+(?![^\s\"'`),?])"
 )
-# Code that fetches a secret, a template's slot for one, or a mask.
+# Code that fetches a secret, or a template's slot for one.
 _REFERENCE = lazy_regex(
-    r"\$\{|\{\{|\$[A-Z_]{4,}$|%\(?\w*\)?s$|<[a-zA-Z_ -]+>$|\[(?:[A-Z_]+|redacted)\]\W*$"
+    r"\$\{|\{\{|\$[A-Z_]{4,}$|%\(?\w*\)?s$|<[a-zA-Z_ -]+>$"
     r"|(?:process\.env|self|this|settings|config|request|req)\.[A-Za-z_.]+\W*$"
     r"|[a-zA-Z_]{2,}(?:\.[a-zA-Z_]+)*(?:\(\)|[(\[][\"']|\([a-z_]+[,)])|(?:str|string|bytes)\W*$"
 )
@@ -197,7 +197,7 @@ def _unlabelled_passwords(passage: Passage) -> Iterator[Span]:
 def _looks_random(token: str) -> bool:
     """Random text keeps changing between cases and digits; identifiers and paths hold words."""
     if token.islower() or token.isupper():
-        return False  # with digits, these are found as codes
+        return token.isalnum() and len(_RUN.findall(token)) >= 8
     runs = _RUN.findall(token)
     in_words = sum(len(word) for word in _PRONOUNCEABLE.findall(token) if is_common(word.lower()))
     return sum(map(str.isalpha, runs)) * 6 > len(token) and in_words * 3 < len(token)

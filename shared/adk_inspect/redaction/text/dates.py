@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from adk_inspect.redaction.text.finders import runs_on
 from adk_inspect.redaction.text.lazy import lazy_regex
 from adk_inspect.redaction.text.lexicon import word_set
-from adk_inspect.redaction.text.passage import Passage
+from adk_inspect.redaction.text.passage import MASKED, Passage
 from adk_inspect.redaction.text.spans import Kind, Span
 
 MONTHS = (
@@ -55,7 +55,8 @@ def _announced_dates(passage: Passage) -> Iterator[Span]:
     for cue in _CUE.finditer(lower):
         near = DATE.search(lower, cue.end(), cue.end() + _REACH + 40)
         between = lower[cue.end() : near.start()] if near else ""
-        if near and len(between) <= _REACH and not _OTHER_OCCASION.search(between):
+        is_taken = MASKED in between
+        if near and len(between) <= _REACH and not (is_taken or _OTHER_OCCASION.search(between)):
             yield Span(near.start(), near.start() + len(near[0].rstrip(".")), Kind.DOB)
         if link := _SAID_AFTER.search(lower, max(0, cue.start() - 24), cue.start()):
             for date in DATE.finditer(lower, max(0, link.start() - 30), link.start()):

@@ -50,6 +50,7 @@ _NAMED_BEFORE = lazy_regex(  # name: DB_PASSWORD, value: ...
 )
 _CODE = lazy_regex(r"[A-Z\d(+][A-Z\d ./()-]{3,40}(?<![A-Z]{3})")
 _SHORT_DATE = lazy_regex(r"\w{1,12}(?:[ ,./'-]{1,2}\w{1,12}){0,2}(?<=\d)")
+_TABLE_RULE = lazy_regex(r"[^\n]{0,400}+\n[| :]{0,8}+--")
 _MORE_CODES = lazy_regex(r"(?:,? (?=[\w-]{0,12}\d)[\w-]{4,40}+(?![=:.]\S)){1,20}+")
 _CELL = {d: lazy_regex(rf'(?:^|{re.escape(d)})("[^"]*+"|[^{re.escape(d)}]*+)') for d in ",;|\t"}
 
@@ -140,7 +141,8 @@ def _labelled_value(passage: Passage, key: str, position: int, separator: str) -
             return None
     text = passage.text
     start, end, is_quoted = value_at(text, position)
-    if separator in "|\t" and (kind_of_key(text[start:end]) or not text[start:end].strip("-: ")):
+    is_heading = separator == "|" and kind is not Kind.SECRET and _TABLE_RULE.match(text, end)
+    if is_heading or (separator in "|\t" and kind_of_key(text[start:end])):
         return None  # the next heading of a table
     if kind is Kind.SECRET:
         return _secret(text, start, end, is_quoted or separator in "|>", separator)

@@ -14,8 +14,7 @@ from adk_inspect.redaction.text.slots import Slot, Within, slots_of, wanted_keys
 from adk_inspect.redaction.text.spans import NUMBER, Kind
 
 MOST_ENTRIES = 300_000
-# Past this, numbers that their shape alone gives away make room for names and addresses.
-_CROWDED = MOST_ENTRIES // 2
+# Past half of that, numbers that their shape alone gives away make room for names and addresses.
 _SELF_EVIDENT_NUMBER = re.compile(r"\d{5}|(?:\d\D{0,4}){6}")
 _MOST_LAYOUTS = 2048
 _MOST_REMEMBERED = 20_000
@@ -116,7 +115,7 @@ class KnownValues:
         self.index.add(kind, value)
         self.revision += 1
         if self.revision % 64 == 0:
-            self._is_crowded = len(self.index) > _CROWDED
+            self._is_crowded = len(self.index) > MOST_ENTRIES // 2
             self.is_incomplete = len(self.index) > MOST_ENTRIES
 
 

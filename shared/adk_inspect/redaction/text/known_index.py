@@ -3,6 +3,7 @@
 Every rule here only gains matches as values are added, so knowing more never unmasks anything.
 """
 
+import string
 from collections.abc import Iterator
 from itertools import pairwise
 
@@ -107,7 +108,7 @@ class KnownIndex:
 
     def _add_mailbox(self, address: str) -> None:
         """In "jo.okafor@example.com", the part before the "@" usually spells a name."""
-        words = tokens_of(address.partition("@")[0])
+        words = tokens_of(address.partition("@")[0].rstrip(string.digits))
         self._name_words.update(w for w in words if len(w) > 2 and w.isalpha() and _is_rare(w))
 
     def _add_name(self, words: list[str]) -> None:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from adk_inspect.redaction.text.keys import key_words
 from adk_inspect.redaction.text.lazy import lazy_regex
 from adk_inspect.redaction.text.lexicon import word_set
-from adk_inspect.redaction.text.passage import Passage
+from adk_inspect.redaction.text.passage import MASKED, Passage
 from adk_inspect.redaction.text.spans import Kind
 
 _WORDS_BY_KIND = {
@@ -115,6 +115,8 @@ def label_before(passage: Passage, position: int) -> Label:
 
 def _words_before(passage: Passage, position: int) -> list[str]:
     start = max(0, position - _REACH)
+    if MASKED in passage.marks:  # a label before a mask was that value's
+        start = max(start, passage.text.rfind(MASKED, start, position))
     before = passage.text[start:position]
     if "aA" in passage.shape[start:position]:
         before = _CAMEL_HUMP.sub(" ", before)

@@ -79,6 +79,8 @@ class Masker:
         return masked
 
     def _mask_field(self, key: str, value: str) -> str:
+        if self._known is not None and self._known.is_incomplete and value:
+            return _WITHHELD
         kind = fields.kind_of_value(key, value) if key else None
         if key and not self._patterns:  # short ways to the same result, for the commonest fields
             if kind is None:
@@ -93,10 +95,8 @@ class Masker:
     def _mask(self, text: str, key: str, spans: list[Span]) -> str:
         passage = Passage(text, key)
         found = _ALL.find(passage)
-        if (known := self._known) is not None:
-            if known.is_incomplete and text:
-                return _WITHHELD
-            found += known.index.find(passage)
+        if self._known is not None:
+            found += self._known.index.find(passage)
         for pattern in self._patterns:
             spans += pattern.find(text)
             if passage.text != text:

@@ -43,6 +43,7 @@ _HINTS = (
     """)
 )
 _CUE_ENDINGS = frozenset(cue.split()[-1] for cue in INTRODUCTIONS | _HINTS)
+_REST_OF_USER_ID = lazy_regex(r"(?:_[a-z]{2,20}+)?_\d{4,12}\b")
 _CUE_GAP = lazy_regex(r"[ \t]{0,2}[.,:!-]?[ \t*\"']{0,4}(?:\r?\n){0,2} {0,4}")
 _CLAUSE_END = lazy_regex(r" ?(?:[,.!?;:)\"\r\n]|- |$)")
 
@@ -93,6 +94,10 @@ class Words:
     def touches_digit(self, index: int) -> bool:
         start, end = self.matches[index].span()
         return self.text[start - 1 : start].isdigit() or self.text[end : end + 1].isdigit()
+
+    def is_in_user_id(self, index: int) -> bool:
+        """As in "ana_diaz_4821", which is masked as one number."""
+        return _REST_OF_USER_ID.match(self.text, self.matches[index].end()) is not None
 
     def cue(self, index: int) -> str:
         """The introduction or hint that stands right before a word, if any."""

@@ -28,6 +28,7 @@ _LONGEST_NAME = 6
 _HINT_WORDS = frozenset(cue.split()[0].partition("'")[0] for cue in GREETINGS | INTRODUCTIONS)
 _HINT_WORDS |= word_set("m am im this its wife husband son daughter") - {"under", "go"}
 _BEFORE_A_GIVEN_NAME = word_set("i'm im i_am this_is ok okay alright")
+_BEFORE_ADDRESSED = (", ", "hi ", "hello ", "thanks ", "thank you ")
 _ANNOUNCING_WORDS = word_set("name mr mrs")
 _PERSONAL_VERBS = word_set("""
     said says wrote writes asked told replied called mentioned lives here speaking who phoned
@@ -69,14 +70,25 @@ def _unspaced_names(passage: Passage) -> Iterator[Span]:
 @runs_on()
 def _names(passage: Passage) -> Iterable[Span]:
     suspects = _suspects(passage)
+    if len(suspects) == 1 and (span := _addressed_name(passage, *suspects)):
+        return [span]
     return _names_in(Words(passage, suspects)) if suspects else ()
+
+
+def _addressed_name(passage: Passage, word: str) -> Span | None:
+    """The short way for the commonest case, as in "Thanks Maria." and "Of course, Maria!"."""
+    lower = passage.lower
+    start, end = lower.index(word), lower.rindex(word) + len(word)
+    is_set_off = lower.endswith(_BEFORE_ADDRESSED, 0, start) and lower[end : end + 1] in ",.!?"
+    is_name = end - start == len(word) and is_set_off and classify(word) is Word.NAME
+    return Span(start, end, Kind.NAME) if is_name else None
 
 
 def _names_in(words: Words) -> Iterator[Span]:
     found: set[str] = set()
     last = -1
     for index in _candidates(words.lower):
-        if index <= last:
+        if index <= last or words.is_in_user_id(index):
             continue
         word = words.lower[index]
         end = _end_of_name(words, index)

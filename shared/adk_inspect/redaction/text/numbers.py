@@ -316,7 +316,7 @@ def _kind_of(value: str, label: Label) -> Kind:
         return Kind.PHONE
     longest = max(map(len, _IBAN_GROUP.findall(value)))
     is_key = longest >= 20 and len(_RUN.findall(value)) >= 8
-    return Kind.SECRET if is_key else Kind.NUMBER
+    return Kind.SECRET if is_key else NUMBER
 
 
 FINDERS = (_numbers,)

@@ -7,13 +7,18 @@ from array import array
 
 from adk_inspect.redaction.text.lazy import lazy_regex
 from adk_inspect.redaction.text.lexicon import NEVER_NAMES
-from adk_inspect.redaction.text.spans import Span
+from adk_inspect.redaction.text.spans import Kind, Span
 
 # Scripts written without spaces: each character counts as a word.
 UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 TOKEN = lazy_regex(rf"[^\W_{UNSPACED}]+|[{UNSPACED}]")
 
 BEYOND_ASCII = "\0"  # what any other script looks like in a shape
+MASKED = "\x7f"  # what stands in for each character of a mask that the text already holds
+_MASK = lazy_regex(
+    rf"\[(?:{'|'.join(kind.name for kind in Kind)}|redacted)\]|\*{{4}}[^\W_]{{4}}(?![^\W_])"
+)
+_UNMASKED = lazy_regex(rf"[^\W_](?:[^{MASKED}]*[^\W_])?")
 
 _UNDECOMPOSABLE = {
     **dict(zip("øØłŁđĐðÐħ\u0131ς", "oOlLdDdDhi\u03c3", strict=True)),
@@ -105,6 +110,8 @@ class Passage:
             text, self._origins = _fold(text)
         if "\\" in text:
             text = _ESCAPED_LINE_BREAK.sub(" \n", text)
+        if "[" in text or "****" in text:
+            text = _MASK.sub(lambda mask: MASKED * len(mask[0]), text)
         self.text = text
         if text.isascii():
             self.lower = text.lower()
@@ -136,7 +143,9 @@ class Passage:
         return self.lower[max(0, position - reach) : position]
 
     def as_typed(self, spans: list[Span]) -> list[Span]:
-        """The same spans as positions in the original text."""
+        """The same spans as positions in the original text, leaving masks as they are."""
+        if MASKED in self.marks:
+            spans = [piece for span in spans for piece in self._around_masks(span)]
         if (origins := self._origins) is None:
             return spans
         return [
@@ -144,3 +153,9 @@ class Passage:
             for start, end, mask in spans
             if end > start
         ]
+
+    def _around_masks(self, span: Span) -> list[Span]:
+        if MASKED not in self.text[span.start : span.end]:
+            return [span]
+        pieces = _UNMASKED.finditer(self.text, span.start, span.end)
+        return [Span(*piece.span(), span.mask) for piece in pieces]

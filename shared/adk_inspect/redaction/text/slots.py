@@ -67,6 +67,7 @@ class _Key(NamedTuple):
     text: str
     last_word: str
     is_identity: bool
+    is_listed: bool  # configured in full, such as "pet_name", so that no guess is needed
     is_bare_name: bool
     kind: Kind | None
     opens: Within | None  # None: a map under this key is within whatever the key is
@@ -115,7 +116,9 @@ def _read_key(key: str, wanted: frozenset[str]) -> _Key:
         endings -= {"name", *VAGUE_KEYS}  # "name" does not stand for "product_name"
     is_vague = kind is None and last in VAGUE_KEYS and last in wanted
     is_identity = kind is Kind.SECRET or is_vague or not wanted.isdisjoint(endings)
-    return _Key(key, last, is_identity, bare_name, kind, _opened_by(key, kind, last, bare_name))
+    is_listed = not wanted.isdisjoint(endings - {"name", "names", "displayname"})
+    opens = _opened_by(key, kind, last, bare_name)
+    return _Key(key, last, is_identity, is_listed, bare_name, kind, opens)
 
 
 def _opened_by(key: str, kind: Kind | None, last: str, bare_name: bool) -> Within | None:
@@ -151,7 +154,7 @@ def _beside(key: _Key, siblings: _Siblings, within: Within) -> Within:
 
 
 def _judge_of(key: _Key, within: Within, wanted: frozenset[str]) -> Judge | None:
-    if key.is_bare_name:
+    if key.is_bare_name and not key.is_listed:
         if not key.is_identity or within is Within.THING:
             return None
         return partial(kind_of_value, "full_name" if within is Within.PERSON else "name")

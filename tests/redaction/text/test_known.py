@@ -1,0 +1,153 @@
+"""Values that a conversation's tool data shows to be personal."""
+
+import json
+import tracemalloc
+
+import pytest
+
+from adk_inspect.redaction.text import DEFAULT_IDENTITY_KEYS, KnownValues, Masker, known
+
+CUSTOMER = {
+    "name": {"first": "Will", "last": "Brüllhardt"},
+    "address": {"line1": "6 Larch Rise", "city": "Stony Plain", "country": "Canada"},
+    "date_of_birth": "2011-04-09",
+    "reservations": ["BOHEMA"],
+    "session": {"password": "purplemonkey"},
+    "items": [{"name": "Willow Basket", "price": 12}],
+}
+
+
+def knowing(*data, keys=DEFAULT_IDENTITY_KEYS):
+    values = KnownValues(keys)
+    for item in data:
+        values.gather(item)
+    return Masker().knowing(values)
+
+
+@pytest.mark.parametrize(
+    ("text", "masked"),
+    [
+        ("is it BRULLHARDT or bruellhardt", "is it [NAME] or [NAME]"),
+        ("ｂｒüｌｌ\u200bｈａｒｄｔ again", "[NAME] again"),
+        ("I will sit by Will today.", "I will sit by [NAME] today."),
+        ("go to larch  rise, stony plain", "go to [ADDRESS]"),
+        ("it was April 9, 2011 or 09/04/11", "it was [DOB] or [DOB]"),
+        ("what about bohema?", "what about ****hema?"),
+        ("I tried purplemonkey twice", "I tried [SECRET] twice"),
+    ],
+)
+def test_hides_what_text_alone_would_not(text, masked):
+    assert Masker().mask(text) != masked
+    assert knowing(CUSTOMER).mask(text) == masked
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Will you send the Willow Basket?",
+        "Prices rise, and the plain one ships within Canada in 6 days.",
+        "It was on April 9, 2025.",
+    ],
+)
+def test_other_uses_of_the_same_words_stay(text):
+    assert knowing(CUSTOMER).mask(text) == text
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        {"customerName": "Zorblat"},
+        {"user:last_name": "Zorblat"},
+        {"orders": [{"passengers": [{"name": "Zorblat"}]}]},
+        {"name": "Zorblat", "phone": "415 555 0133"},
+        {"email": "zorblat84@example.com"},
+        {"user_id": "ann_zorblat_4821"},
+        {"fields": [{"label": "Surname", "value": "Zorblat"}]},
+        {"result": json.dumps({"text": json.dumps({"surname": "Zorblat"})})},
+        {"result": '{"surname": "Zorblat", "cut sho'},
+        {"result": "{'surname': 'Zorblat'}"},
+        "Status: open\nSurname: Zorblat",
+    ],
+)
+def test_gathers_from(data):
+    assert knowing(data).mask("was it zorblat then") == "was it [NAME] then"
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        {"product_name": "Zorblat"},
+        {"items": [{"name": "Zorblat"}]},
+        {"name": "Zorblat", "price": 3},
+        {1: None, None: [True, 1e999, b"\xff", 10**5000]},
+    ],
+)
+def test_gathers_nothing_from(data):
+    assert knowing(data).mask("was it zorblat then") == "was it zorblat then"
+
+
+@pytest.mark.parametrize("stored", ["4471", 4471, 4471.0])
+def test_an_id_may_be_stored_as_a_number(stored):
+    assert knowing({"member_id": stored}).mask("it is 44 71, $44.71") == "it is ****, $44.71"
+
+
+def test_configured_keys_replace_the_defaults_but_not_credentials():
+    data = {"petName": "Zorblat", "surname": "Quuxly", "password": "purplemonkey"}
+    masked = knowing(data, keys=["pet_name"]).mask("a zorblat, a quuxly, a purplemonkey")
+    assert masked == "a [NAME], a quuxly, a [SECRET]"
+
+
+def test_what_is_learnt_later_counts_and_stays_in_its_request():
+    shared, values = Masker(), KnownValues()
+    masker = shared.knowing(values)
+    assert masker.mask("a zorblat") == "a zorblat"
+    values.add("name", "Zorblat")
+    assert masker.mask("a zorblat") == "a [NAME]"
+    assert shared.mask("a zorblat") == "a zorblat"
+    assert shared.knowing(KnownValues()).mask("a zorblat") == "a zorblat"
+
+
+def test_any_depth_is_searched():
+    data = {"surname": "Zorblat"}
+    for _ in range(5000):
+        data = {"next": [data]}
+    assert knowing(data).mask("a zorblat") == "a [NAME]"
+
+
+def test_a_long_session_stays_readable():
+    values = KnownValues()
+    for n in range(20_000):
+        ids = {"order_id": f"#W{n:07}", "payment_id": f"card_{n:08}", "phone": f"+1 415 55{n:05}"}
+        values.gather({**ids, "dob": f"{1940 + n % 70}-{n % 12 + 1}-{n % 28 + 1}", "n": n})
+    values.gather({"surname": "Zorblat"})
+    assert Masker().knowing(values).mask("a zorblat sent #W0019999") == "a [NAME] sent #****9999"
+
+
+@pytest.fixture
+def small_limit(monkeypatch):
+    monkeypatch.setattr(known, "MOST_ENTRIES", 1000)
+
+
+@pytest.mark.usefixtures("small_limit")
+def test_numbers_that_are_masked_anyway_never_fill_the_index():
+    masker = knowing([{"order_id": f"{n:08}"} for n in range(5000)], {"surname": "Zorblat"})
+    assert masker.mask("a zorblat sent 00000001") == "a [NAME] sent ****0001"
+
+
+@pytest.mark.usefixtures("small_limit")
+def test_past_the_limit_all_text_is_hidden_and_memory_stops_growing():
+    values = KnownValues()
+
+    def gather(numbers):
+        for n in numbers:
+            values.gather({"surname": f"Zorblat{n} Quuxly", f"key{n}": {}})
+        return tracemalloc.get_traced_memory()[0]
+
+    tracemalloc.start()
+    try:
+        at_limit, far_past = gather(range(1000)), gather(range(1000, 20_000))
+    finally:
+        tracemalloc.stop()
+    assert far_past < at_limit * 1.1
+    masker = Masker().knowing(values)
+    assert masker.mask("Hello") == masker.mask_field("total", "12.50") == "[redacted]"

@@ -1,6 +1,7 @@
 """Chromium, and a tab on a served installation that notices whatever goes wrong in the page."""
 
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 from axe_playwright_python.sync_playwright import Axe
@@ -31,6 +32,12 @@ def chromium():
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=_FLAGS)
         yield browser
         browser.close()
+
+
+def aside(work, *args, **options):
+    """Calls one of ADK's writers on another thread: Playwright has this thread's event loop."""
+    with ThreadPoolExecutor(1) as thread:
+        return thread.submit(work, *args, **options).result()
 
 
 class Tab:
@@ -68,12 +75,23 @@ class Tab:
         found = []
         for scheme in ("dark", "light"):
             self.page.emulate_media(color_scheme=scheme)
-            options = {"resultTypes": ["violations"]}
+            # Preloading copies style sheets inline, which the pages' policy forbids.
+            options = {"resultTypes": ["violations"], "preload": False}
             if scheme == "dark":  # only colours differ
                 options["runOnly"] = ["color-contrast"]
             for rule in Axe().run(self.page, options=options).response["violations"]:
                 found += [f"{scheme}: {rule['id']}: {node['html'][:200]}" for node in rule["nodes"]]
         return found
+
+    def download(self, button):
+        """The name and the bytes of the file that pressing `button` saves."""
+        with self.page.expect_download() as saved:
+            button.click()
+        return saved.value.suggested_filename, saved.value.path().read_bytes()
+
+    def clipboard(self):
+        expect(self.page.locator("#toast")).to_contain_text("copied")
+        return self.page.evaluate("navigator.clipboard.readText()")
 
     def overflows(self):
         """Whether the page scrolls sideways."""

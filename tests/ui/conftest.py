@@ -4,6 +4,7 @@ import pytest
 
 from adk_inspect.local.demo.app import demo_app
 from tests.support.browser import chromium, signed_in, why_no_chromium
+from tests.support.pager import receiving_pages
 
 
 # Playwright keeps an event loop running, which would break `asyncio.run` in later modules.
@@ -33,3 +34,9 @@ def visit(browser):
 def tab(visit, demo_folder):
     """A tab on a copy of the demo."""
     return visit(demo_app(demo_folder))
+
+
+@pytest.fixture
+def pager():
+    with receiving_pages() as receiver:
+        yield receiver

@@ -116,13 +116,21 @@ async function show() {
   fill(main, page);
   main.ariaBusy = null;
   if (moved) scrollTo(0, 0);
-  // A changed filter keeps the focus; a new page takes it, so that a screen reader names the page.
-  const kept = !moved && focused && main.querySelector(`[name="${CSS.escape(focused)}"]`);
-  const target =
-    kept || main.querySelector("[data-autofocus]") || (!first && main.querySelector("h1"));
-  if (target instanceof HTMLElement && !document.activeElement?.matches("#top select")) {
-    target.focus({ preventScroll: true });
-  }
+  // A new page takes the focus, so that a screen reader names it.
+  focus(main.querySelector("[data-autofocus]") ?? (first ? null : main.querySelector("h1")));
+  if (moved || !focused) return;
+  // A changed filter gets it back, as soon as it is drawn.
+  const restore = () => {
+    const control = main.querySelector(`[name="${CSS.escape(focused)}"]`);
+    if (document.activeElement?.matches("h1, body")) focus(control);
+  };
+  restore();
+  main.addEventListener("loaded", restore, { signal });
+}
+
+/** @param {Element | null} target */
+function focus(target) {
+  if (target instanceof HTMLElement) target.focus({ preventScroll: true });
 }
 
 async function signIn() {

@@ -165,6 +165,7 @@ export function load(work, shown) {
       if (!wasAbandoned(error)) fill(slot, problem(error, run));
     }
     slot.ariaBusy = null;
+    slot.dispatchEvent(new Event("loaded", { bubbles: true }));
   };
   run();
   return slot;

@@ -9,6 +9,9 @@ export const BASE = "/inspect/v1";
 const PERSONA = "adk-inspect.persona";
 
 export class Problem extends Error {
+  /** Seconds until a refusal for asking too often ends. */
+  retryAfter = 0;
+
   /** @param {number} status @param {string} code @param {string} cause @param {string} remedy
    * @param {string} [requestId] */
   constructor(status, code, cause, remedy, requestId) {
@@ -29,7 +32,9 @@ export function actAs(email) {
 async function problemOf(response) {
   if (response.headers.get("Content-Type")?.startsWith("application/problem+json")) {
     const { status, code, detail, remedy, requestId } = await response.json();
-    return new Problem(status, code, detail.replace(remedy, "").trim(), remedy, requestId);
+    const problem = new Problem(status, code, detail.replace(remedy, "").trim(), remedy, requestId);
+    problem.retryAfter = Number(response.headers.get("Retry-After"));
+    return problem;
   }
   // What follows came from IAP or the load balancer, and not from a function.
   if (response.status === 401 || response.type === "opaqueredirect") {

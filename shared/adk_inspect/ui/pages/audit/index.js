@@ -174,6 +174,19 @@ const COLUMNS = [
   { label: "Outcome", cell: outcome },
 ];
 
+/** A long export outlasts a minute's quota of searches, so it waits once for the next.
+ * @param {() => Promise<Response>} request */
+async function withinQuota(request) {
+  try {
+    return await request();
+  } catch (error) {
+    if (!(error instanceof Problem && error.retryAfter)) throw error;
+    toast(`Searches are rationed. The export goes on in ${count(error.retryAfter, "second")}.`);
+    await new Promise((resolve) => setTimeout(resolve, error.retryAfter * 1000));
+    return request();
+  }
+}
+
 /** Saves every page as one file, or nothing: a part must not pass for the whole.
  * @param {Page} page @param {Query} asked */
 async function exportCsv({ api }, asked) {
@@ -190,7 +203,9 @@ async function exportCsv({ api }, asked) {
       );
     }
     toast(`Exporting, part ${parts.length + 1}…`);
-    const response = await api.fetch("/audit", { ...asked, format: "csv", cursor });
+    const response = await withinQuota(() =>
+      api.fetch("/audit", { ...asked, format: "csv", cursor }),
+    );
     const content = new Uint8Array(await response.arrayBuffer());
     // Each page starts with a byte order mark and the column names.
     parts.push(cursor ? content.subarray(content.indexOf(0x0a) + 1) : content);

@@ -251,7 +251,11 @@ class Conversation {
       this.#draw();
       if (first && focused) {
         this.#transcript.focus(first);
-        scrollBy(0, this.#transcript.top(first) - before);
+        // Rows get their true height only once they are near the window, a frame or two later.
+        for (let frame = 0; frame < 4 && !this.#page.signal.aborted; frame++) {
+          scrollBy(0, this.#transcript.top(first) - before);
+          await new Promise(requestAnimationFrame);
+        }
       }
     }
   }

@@ -1,0 +1,66 @@
+import csv
+import io
+import json
+
+from playwright.sync_api import expect
+
+from tests.support.browser import TABLET
+from tests.support.events import refund
+from tests.support.site import USER, S
+from tests.ui.sites import site_with
+
+
+def test_who_read_this_customer_and_what_did_this_person_read(visit, tmp_path):
+    site = site_with(tmp_path, refund())
+    site.read(f"{S}/timeline")
+    site.read(f"{S}/timeline", "ops", None)
+    site.get("/apps/billing/users/other/sessions")
+    tab = visit(site.app, viewport=TABLET)
+    page = tab.open("/audit", "auditor")
+    people = page.locator("tbody td:nth-child(2)")
+    page.get_by_label("Customer’s user id").fill(USER)
+    page.keyboard.press("Enter")
+    expect(people).to_have_text(["ops@example.com", "reader@example.com"])
+    expect(page.get_by_label("Customer’s user id")).to_be_focused()
+    assert site.audit[-1]["detail"]["user"] == USER
+
+    page.get_by_role("link", name="Clear").click()
+    page.get_by_role("link", name="reader@example.com").first.click()
+    outcomes = page.locator("tbody td:last-child")
+    expect(outcomes).to_have_text(["DeniedOut of scope", "Redacted"])
+    page.get_by_text("Read timeline").click()
+    expect(page.get_by_text(site.audit[0]["requestId"])).to_be_visible()
+    assert not tab.overflows()
+    assert tab.violations() == []
+
+    for caller, said in [("kim@example.com", "No records match"), ("kim", "an e-mail address")]:
+        page.get_by_label("Person who read").fill(caller)
+        page.keyboard.press("Enter")
+        expect(page.get_by_text(said)).to_be_visible()
+        expect(page.get_by_role("button", name="Export CSV")).to_have_count(0)
+
+
+def test_the_export_joins_every_page_and_waits_out_the_quota(visit, tmp_path):
+    site = site_with(tmp_path, refund())
+    site.read(f"{S}/timeline")
+    records = [site.audit[0] | {"requestId": f"r{n}", "session": "=1+é"} for n in range(2100)]
+    lines = [*map(json.dumps, records), '{"caller": "reader@example.com", cut short']
+    (tmp_path / "audit.jsonl").write_text("\n".join(lines) + "\n")
+    tab = visit(site.app)
+    page = tab.open("/audit?caller=reader@example.com", "auditor")
+    expect(page.get_by_text("1 entry in the trail could not be read")).to_be_visible()
+    page.get_by_role("button", name="Load more").click()
+    expect(page.locator("tbody tr")).to_have_count(200)
+
+    spent = {"status": 429, "code": "audit_search_quota", "detail": "Spent.", "remedy": "Wait."}
+    headers = {"Retry-After": "1", "Content-Type": "application/problem+json"}
+    page.route(
+        "**/audit?*format=csv&cursor=*",
+        lambda route: route.fulfill(status=429, headers=headers, body=json.dumps(spent)),
+        times=1,
+    )
+    name, content = tab.download(page.get_by_role("button", name="Export CSV"))
+    rows = list(csv.DictReader(io.StringIO(content.decode("utf-8-sig"))))
+    assert (name, content.count("\ufeff".encode())) == ("audit.csv", 1)
+    assert [row["requestId"] for row in rows] == [f"r{n}" for n in reversed(range(2100))]
+    assert {row["session"] for row in rows} == {"'=1+é"}

@@ -1,0 +1,101 @@
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.events import refund
+from tests.support.pager import approved_grant, asking
+from tests.ui.sites import S, site_with
+
+
+@pytest.fixture
+def site(tmp_path, pager):
+    return site_with(tmp_path, refund(), break_glass=pager.section)
+
+
+def test_from_a_refusal_through_approval_to_raw_mode_and_out(visit, site, pager):
+    tab = visit(site.app)
+    page = tab.open(S, "engineer")
+    page.get_by_role("link", name="Request raw access").click()
+    expect(page.get_by_label("User id")).to_have_value("jo+test@example.com")
+    page.get_by_label("Reason").fill("Trace the refund")
+    pager.status = 500
+    page.get_by_role("button", name="Page an approver").click()
+    expect(page.get_by_role("alert")).to_contain_text("pager")
+    expect(page.get_by_label("Reason")).to_have_value("Trace the refund")
+    assert tab.violations() == []
+    pager.status = 200
+    page.get_by_role("button", name="Page an approver").click()
+    expect(page.locator(".request button")).to_have_text(["Withdraw"])
+
+    page.get_by_label("Persona").select_option("approver@example.com")
+    page.get_by_role("button", name="Approve…").click()
+    page.keyboard.press("Enter")  # the focus starts on Cancel
+    expect(page.get_by_role("dialog")).to_have_count(0)
+    assert site.read("/break-glass", "approver")["requests"][0]["status"] == "pending"
+    page.get_by_role("button", name="Approve…").click()
+    page.get_by_role("dialog").get_by_role("button", name="Approve").click()
+    expect(page.locator(".request")).to_contain_text("Approved by approver@example.com")
+    assert tab.violations() == []
+
+    page.get_by_label("Persona").select_option("engineer@example.com")
+    page.get_by_role("link", name="Open raw session").click()
+    expect(page.get_by_text("Please refund order 88214417")).to_be_visible()
+    expect(page.get_by_role("timer")).to_have_text(re.compile(r"1[345]:\d\d left"))
+    expect(page.locator("#level")).to_have_text("Raw")
+    expect(page.get_by_role("button", name=re.compile("Copy summary|Export"))).to_have_count(0)
+    assert tab.violations() == []
+    page.keyboard.press("j")
+    page.get_by_role("button", name="Copy link").click()
+    assert "grant" not in tab.clipboard()
+    page.get_by_role("link", name="State", exact=True).click()
+    expect(page.get_by_role("group", name="Current")).to_be_visible()
+    expect(page.locator(".raw-banner")).to_be_visible()
+
+    page.get_by_role("button", name="End access").click()
+    expect(page.locator(".request")).to_contain_text("Revoked by engineer@example.com")
+    page.go_back()
+    expect(page.get_by_role("heading", name="Raw access is not open")).to_be_visible()
+    expect(page.locator(".raw-banner")).to_have_count(0)
+
+
+@pytest.mark.parametrize("ending", ["expired", "revoked", "unconfirmed"])
+def test_raw_content_leaves_the_screen_when_the_grant_ends(visit, site, ending):
+    tab = visit(site.app)
+    grant = approved_grant(site)
+    tab.page.clock.install()
+    page = tab.open(f"{S}?grant={grant}", "engineer")
+    expect(page.get_by_role("timer")).to_contain_text("left")
+    assert "88214417" in page.content()
+    if ending == "revoked":
+        site.post(f"/break-glass/{grant}/revoke", "approver")
+    elif ending == "unconfirmed":
+        page.route("**/break-glass", lambda route: route.abort())
+    page.clock.fast_forward("16:00" if ending == "expired" else "01:01")
+    said = "cannot be reached" if ending == "unconfirmed" else f"grant is {ending}"
+    expect(page.locator("main")).to_contain_text(said)
+    assert "88214417" not in page.content()
+    expect(page.locator(".raw-banner")).to_have_count(0)
+
+
+def test_the_requester_sees_the_decision_without_reloading(visit, site):
+    tab = visit(site.app)
+    grant = site.post("/break-glass", "engineer", asking()).json["id"]
+    tab.page.clock.install()
+    page = tab.open("/break-glass", "engineer")
+    site.post(f"/break-glass/{grant}/approve", "approver")
+    page.clock.fast_forward("00:16")
+    expect(page.get_by_role("link", name="Open raw session")).to_be_visible()
+
+
+def test_denying_and_coming_second(visit, site):
+    tab = visit(site.app)
+    expect(tab.open("/break-glass", "approver").get_by_text("No requests")).to_be_visible()
+    _, newer = (site.post("/break-glass", "engineer", asking()).json["id"] for _ in range(2))
+    page = tab.open("/break-glass", "approver")
+    site.post(f"/break-glass/{newer}/revoke", "engineer")
+    page.get_by_role("button", name="Deny").first.click()
+    expect(page.locator("#toast")).to_contain_text("already revoked")
+    expect(page.get_by_role("button", name="Deny")).to_have_count(1)
+    page.get_by_role("button", name="Deny").click()
+    expect(page.locator(".request .badge")).to_have_text(["Revoked", "Denied"])

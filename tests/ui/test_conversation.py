@@ -1,0 +1,160 @@
+import json
+import re
+
+from google.adk.evaluation.eval_set import EvalSet
+from playwright.sync_api import expect
+
+from tests.support.browser import TABLET
+from tests.support.events import REFUND_POLICY, START, event, numbered, refund, user
+from tests.support.site import Site
+from tests.support.writers import write_export
+from tests.ui.sites import OPEN, REFUND, long_session, site_with
+
+STATEMENT = "/apps/billing/users/cus_3194820/sessions/statement?ticket=T-1001"
+
+
+def shown(page):
+    return page.locator(".event:not([hidden])")
+
+
+def test_turns_show_transfers_files_rewinds_and_compactions(tab):
+    page = tab.open(STATEMENT)
+    expect(page.locator(".turn h3")).to_have_text([f"Turn {n}" for n in (1, 2, 3, 4)])
+    expect(page.locator(".turn header").first).to_contain_text(re.compile(r"[\d,]+ tokens"))
+    expect(page.locator(".turn").first).to_contain_text("Saved user:preferences.txt, version 0")
+    expect(page.locator(".outcome").first).to_have_text(re.compile(r"[\d.]+ m?sOK"))
+    expect(page.locator(".turn.rewound")).to_contain_text("Transferred to accounts_agent")
+    expect(page.locator(".turn.rewound + .note")).to_contain_text("Rewound")
+    expect(page.get_by_text("No findings.")).to_be_visible()
+    page.set_viewport_size(TABLET)
+    page.locator(".turn.rewound .event").last.click()
+    expect(page.get_by_role("button", name="Copy link")).to_be_in_viewport()
+    assert not tab.overflows()
+    assert tab.violations() == []
+
+    tab.open("/apps/billing/users/cus_5520917/sessions/invoice?ticket=T-1002")
+    expect(page.locator(".turn header").filter(has_text="Compacted")).to_have_count(2)
+    expect(page.locator(".note")).to_contain_text("The customer asked about their plan")
+
+
+def test_filter_and_search(visit, tmp_path):
+    tab = visit(site_with(tmp_path, refund()).app)
+    page = tab.open(OPEN, "reader")
+    for kind, texts in {
+        "Messages": ["Please refund", "has been issued"],
+        "Errors": ["order_id", "Gateway timed out"],
+        "Flow": [],
+        "Changes": ["Changed refund_status"],
+    }.items():
+        page.get_by_role("button", name=kind).click()
+        expect(shown(page)).to_have_text([re.compile(text) for text in texts])
+    page.reload()
+    expect(page.get_by_text("1 of 4 events")).to_be_visible()
+
+    # A finding's link gets through a filter that hides its event.
+    page.get_by_role("link", name="Failure").click()
+    expect(shown(page)).to_have_count(4)
+
+    page.keyboard.press("/")
+    page.keyboard.type("****4417")
+    expect(shown(page)).to_have_count(2)
+    assert page.evaluate("CSS.highlights.get('search').size") == 2
+    page.get_by_role("searchbox").fill("GATEWAY")
+    expect(shown(page).get_by_text("issue_refund")).to_be_visible()
+    page.get_by_role("searchbox").fill("88214417")
+    page.get_by_role("button", name="Clear the filter").click()
+    expect(shown(page)).to_have_count(4)
+
+
+def test_partial_events_are_shown_on_request(visit, tmp_path):
+    events = numbered([user("Hi"), event("Good", partial=True), event("Good day")])
+    page = visit(site_with(tmp_path, events).app).open(OPEN, "reader")
+    expect(shown(page)).to_have_count(2)
+    page.get_by_label("Partial events").click()
+    expect(shown(page)).to_have_count(3)
+    expect(shown(page).nth(1)).to_contain_text("Partial")
+    expect(page.get_by_label("Partial events")).to_be_focused()
+
+
+def test_a_long_session_is_read_back_page_by_page(visit, tmp_path):
+    tab = visit(site_with(tmp_path, long_session(550)).app)
+    page = tab.open(OPEN, "reader")
+    expect(page.get_by_text("No findings in the newest 200 events")).to_be_visible()
+    first = page.locator(".event").filter(has_text="Question 500,")
+    before = first.bounding_box()["y"]
+    page.get_by_role("button", name="Load earlier events").click()
+    expect(page.get_by_text("400 events loaded")).to_be_visible()
+    page.locator(".earlier [aria-disabled]").wait_for(state="detached")
+    assert abs(first.bounding_box()["y"] - before) < 20
+
+    page.get_by_role("button", name="Load all").click()
+    expect(page.get_by_text("2,200 events", exact=True)).to_be_visible()
+    expect(page.locator(".finding")).to_have_count(1)
+    page.get_by_role("button", name="Go to the last event").click()
+    expect(page.locator(".event").last).to_be_in_viewport()
+    ids = page.eval_on_selector_all(".when", "links => links.map(a => a.hash.slice(-6))")
+    assert ids == [f"e{n:05}" for n in range(2200)]
+    # What keeps it smooth: rows far from the window are not laid out.
+    drawn = "rows => rows.filter(r => r.checkVisibility({contentVisibilityAuto: true})).length"
+    assert 0 < page.eval_on_selector_all(".event .body", drawn) < 200
+
+
+def test_a_link_to_an_event_loads_earlier_pages_until_it_is_found(visit, tmp_path):
+    tab = visit(site_with(tmp_path, long_session(150)).app)
+    page = tab.open(f"{OPEN}&eventId=e00203", "reader")
+    chosen = page.locator(".event[aria-current]")
+    expect(chosen).to_contain_text("Reply 50.")
+    expect(chosen).to_be_in_viewport()
+    page.keyboard.press("j")
+    page.get_by_role("button", name="Copy link").click()
+    assert tab.clipboard() == f"{tab.origin}/#{OPEN}&eventId=e00204"
+    page.keyboard.press("Escape")
+    expect(chosen).to_have_count(0)
+
+    tab.open(f"{OPEN}&eventId=gone", "reader")
+    expect(page.get_by_text("The linked event is not in this session")).to_be_visible()
+
+
+def test_the_summary_and_the_evaluation_set_are_redacted(tab, demo_folder):
+    page = tab.open(f"{REFUND}?ticket=T-1001")
+    page.get_by_role("button", name="Copy summary").click()
+    summary = tab.clipboard().splitlines()
+    assert summary[0] == "Ticket T-1001: redacted summary of session refund (billing)"
+    assert summary[4].startswith("- Answered after a tool error. Check this answer")
+    assert "  User: Please refund order ****4417" in summary
+    assert any(line.startswith('  issue_refund failed {"error":"Payment') for line in summary)
+
+    name, content = tab.download(page.get_by_role("button", name="Export eval set"))
+    assert name == f"{EvalSet.model_validate_json(content).eval_set_id}.evalset.json"
+    assert "88214417" not in json.dumps(summary) + content.decode()
+    assert Site(demo_folder).audit[-1]["operation"] == "export_eval_case"
+
+
+def test_a_trace_link_keeps_the_ticket_unless_it_leaves_the_site(visit, tab, tmp_path):
+    page = tab.open(f"{REFUND}?ticket=T-1001")
+    page.keyboard.press("j")
+    link = page.get_by_role("link", name="Trace", exact=True)
+    expect(link).to_have_attribute("href", re.compile(rf"^#{REFUND}/traces\?ticket=T-1001&inv"))
+
+    app = REFUND_POLICY | {"trace_url": "https://traces.example.com/{invocation_id}"}
+    page = visit(site_with(tmp_path, refund(), app).app).open(f"{OPEN}&eventId=e00000", "reader")
+    link = page.get_by_role("link", name="Trace", exact=True)
+    expect(link).to_have_attribute("href", "https://traces.example.com/run-1")
+    expect(link).to_have_attribute("rel", "noreferrer")
+
+
+def test_sessions_that_are_empty_damaged_or_without_runs(visit, tmp_path):
+    def said(number, author):
+        content = {"role": "user" if author == "user" else "model", "parts": [{"text": "Hello"}]}
+        return {"id": f"e{number}", "author": author, "timestamp": START + number} | {
+            "content": content
+        }
+
+    write_export(tmp_path, [], id="s1")
+    tab = visit(Site(tmp_path, {"sessions": "session.json"}).app)
+    expect(tab.open(OPEN, "reader").get_by_text("No events yet")).to_be_visible()
+
+    write_export(tmp_path, [said(0, "user"), said(1, "agent"), 7, said(3, "user")])
+    page = tab.open(OPEN, "reader")
+    expect(page.locator(".turn")).to_have_count(2)
+    expect(shown(page).nth(2)).to_contain_text("Unreadable event")

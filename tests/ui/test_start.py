@@ -1,0 +1,121 @@
+"""From a ticket, a user or a run to a conversation."""
+
+import re
+
+from playwright.sync_api import expect
+
+from tests.support.browser import aside
+from tests.support.events import START, numbered, refund, user
+from tests.support.site import Site, ticket
+from tests.support.writers import ExportWriter
+from tests.ui.sites import SESSIONS, long_session, site_with
+
+
+def test_from_the_refund_ticket_to_its_cause_by_keyboard(tab):
+    page = tab.open("/")
+    expect(page.get_by_label("Ticket id")).to_be_focused()
+    assert tab.violations() == []
+    page.keyboard.insert_text(" \u200bT-1001\u00a0")  # as pasted
+    page.keyboard.press("Enter")
+    expect(page.locator("tbody a")).to_have_text(["refund", "statement"])
+    expect(page.get_by_role("link", name="refund")).to_be_focused()
+    assert tab.violations() == []
+    page.keyboard.press("Enter")
+
+    expect(page.locator(".finding")).to_contain_text("Check this answer: issue_refund failed")
+    expect(page.locator("#level")).to_have_text("Redacted")
+    expect(page.locator(".from-user .mask")).to_have_text("****4417")
+    chosen = page.locator(".event[aria-current]")
+    page.keyboard.press("f")
+    expect(chosen).to_contain_text("Payment gateway timed out")
+    page.keyboard.press("ArrowDown")
+    expect(chosen).to_contain_text("Your refund has been issued")
+    expect(page.locator(".changes")).to_have_text(re.compile("refund_status.*became.*issued"))
+    assert "88214417" not in page.content()
+    assert tab.violations() == []
+
+    page.go_back()
+    expect(page.get_by_role("link", name="statement")).to_be_visible()
+    page.go_back()
+    expect(page.get_by_label("Ticket id")).to_be_visible()
+
+
+def test_the_demos_other_tickets_show_the_other_findings(tab):
+    for number, findings in {
+        "T-1002": ["Loop"],
+        "T-1003": ["Call without a result"],
+        "T-1004": ["Waiting"],
+        "T-1005": ["Unanswered", "Model error"],
+    }.items():
+        page = tab.open("/")
+        page.get_by_role("link", name=number).click()
+        page.locator("tbody tr").first.click()
+        expect(page.locator(".finding h3")).to_have_text(findings)
+        page.locator(".finding a").first.click()
+        expect(page.locator(".event[aria-current][data-finding]")).to_be_in_viewport()
+    assert tab.violations() == []
+
+
+def test_ops_start_from_a_user_and_get_findings_without_text(tab):
+    page = tab.open("/", "ops")
+    expect(page.get_by_label("Ticket id")).to_have_count(0)
+    page.get_by_label("User id").fill("cus_3194820")
+    page.keyboard.press("Enter")
+    page.get_by_role("link", name="refund").click()
+    expect(page.locator(".finding h3")).to_have_text("Answered after a tool error")
+    expect(page.locator("#level")).to_have_text("Metadata only")
+    tabs = page.get_by_role("navigation", name="Views").get_by_role("link")
+    expect(tabs).to_have_text(["Conversation", "Traces"])
+    expect(page.get_by_role("button", name="Export eval set")).to_have_count(0)
+    assert not re.search("4417|Please refund|gateway", page.content())
+    assert tab.violations() == []
+
+
+def test_sessions_are_filtered_by_local_day_and_paged(visit, tmp_path):
+    writer = ExportWriter(tmp_path)
+    late = START + 8 * 3600  # 22:13 on 21 September in UTC, and the 22nd in Berlin
+    aside(writer.write, numbered([user("Hi")], start=late), session="late")
+    for n in range(101):
+        aside(writer.write, numbered([user("Hi")], start=START - n), session=f"s{n}")
+    tab = visit(Site(tmp_path, {"sessions": writer.setting}).app)
+    page = tab.open(f"{SESSIONS}?ticket=T-1", "reader")
+    rows = page.locator("tbody tr")
+    expect(rows.first).to_contain_text(re.compile(r"late22 Sept? 2026, 00:13:20"))
+    page.get_by_role("button", name="Load more").click()
+    expect(rows).to_have_count(102)
+    expect(page.get_by_role("button", name="Load more")).to_be_hidden()
+
+    for day, shown in [("22", rows), ("23", page.get_by_text("No sessions on these dates"))]:
+        page.get_by_label("From").fill(f"2026-09-{day}")
+        page.get_by_label("To", exact=True).fill(f"2026-09-{day}")
+        page.get_by_role("button", name="Apply").click()
+        expect(shown).to_have_count(1)
+    page.get_by_role("link", name="Clear").click()
+    expect(rows).to_have_count(100)
+
+
+def test_a_run_from_a_dashboard_opens_with_a_ticket(visit, tmp_path):
+    site = site_with(tmp_path, long_session(60))
+    site.set_tickets(ticket(), ticket("T-2", app="shop"))
+    tab, address = visit(site.app), "/open?app=billing&session=s1&invocationId=run-3"
+    page = tab.open(address, "reader")
+    page.get_by_label("Ticket id").fill("T-2")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("alert")).to_contain_text("another app")
+    page.get_by_label("Ticket id").fill("T-1")
+    page.keyboard.press("Enter")
+    expect(page.locator(".event[aria-current]")).to_contain_text("Question 3,")
+
+    tab.open(address, "ops").get_by_label("User id").fill("jo+test@example.com")
+    page.keyboard.press("Enter")
+    expect(page.locator(".event[aria-current]")).to_contain_text("text hidden")
+
+
+def test_a_state_reader_who_cannot_list_sessions_names_one(visit, tmp_path):
+    site = site_with(tmp_path, refund())
+    site.set_tickets(ticket(assignee="state_reader@example.com"))
+    page = visit(site.app).open("/tickets/T-1", "state_reader")
+    page.get_by_label("Session id").fill("s1")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("group", name="Current")).to_contain_text("issued")
+    assert {record["outcome"] for record in site.audit} == {"allowed"}

@@ -5,6 +5,7 @@ import sqlite3
 from contextlib import closing
 
 import pytest
+from google.genai.types import Part
 
 from adk_inspect.stores.decode import MAX_EVENT_WEIGHT
 from adk_inspect.stores.sessions import sql
@@ -67,6 +68,7 @@ def test_a_locked_file(store, make_site, database):
         (lambda: b"\xff\xfe", "damaged"),
         (lambda: "[" * 5000 + "]" * 5000, "damaged"),
         (lambda: json.dumps({"author": "a" * MAX_EVENT_WEIGHT}), "too_large"),
+        (lambda: json.dumps({"author": "🙂" + "a" * (MAX_EVENT_WEIGHT // 4)}), "too_large"),
         (lambda: json.dumps({"content": [[]] * 1_000_000}), "too_large"),
     ],
 )
@@ -76,6 +78,13 @@ def test_a_row_that_cannot_be_read_says_why(store, site, database, payload, why)
     events = site.read(TIMELINE)["events"]
     assert [e["kind"] for e in events] == ["message", "unreadable", "tool_result", "final"]
     assert (events[1]["id"], events[1]["system"]) == ("e00001", why)
+
+
+def test_a_large_inline_file_beside_an_emoji_is_still_read(store, site):
+    photo = Part.from_bytes(data=bytes(12 * 2**20), mime_type="image/png")
+    store.write(numbered([user("Look 🙂", photo)]))
+    (message,) = site.read(TIMELINE)["events"]
+    assert (message["text"], message["attachments"][0]["size"]) == ("Look 🙂", 12 * 2**20)
 
 
 def test_large_events_make_shorter_pages_and_none_is_lost(store, site):

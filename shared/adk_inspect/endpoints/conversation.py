@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from adk_inspect.stores.events import Event, Position, SessionRef
 from adk_inspect.stores.sessions.base import Session, SessionStore
 
-MAX_BATCH_WEIGHT = 24 * 2**20
+MAX_BATCH_WEIGHT = 16 * 2**20
 MAX_BATCH_ROWS = 10_000  # partial events included
 
 
@@ -45,11 +45,12 @@ class Conversation:
                     store.events(self.ref, newest_first=newest_first, after=place, limit=limit)
                 ) as rows:
                     for event in rows:
-                        if whole == count or used > weight or len(events) == MAX_BATCH_ROWS:
+                        used += event.weight
+                        heavy = used > weight and events  # a batch has at least one event
+                        if heavy or whole == count or len(events) == MAX_BATCH_ROWS:
                             return Batch(events, more=True)
                         events.append(event)
                         whole += not event.partial
-                        used += event.weight
                 if len(events) - start < limit:
                     return Batch(events, more=False)
                 place, limit = events[-1].position, max(count - whole + 1, 200)

@@ -1,5 +1,6 @@
 """Starts one function as it is deployed: behind IAP, with its settings from the environment."""
 
+import ctypes
 import gc
 import os
 import re
@@ -18,6 +19,7 @@ CONFIG_VARIABLE = "ADK_INSPECT_CONFIG"
 AUDIENCE_VARIABLE = "ADK_INSPECT_AUDIENCE"
 _AUDIENCE = r"/projects/\d+/(global/backendServices/\d+|locations/[\w-]+/services/[\w-]+)"
 _SHORTEST_KEY = 32
+_TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3  # from malloc.h
 
 
 def _setting(name: str, meaning: str) -> str:
@@ -53,3 +55,7 @@ def settle_heap() -> None:
     """A page makes tens of thousands of short-lived objects. Spare it the collector's scans."""
     gc.freeze()
     gc.set_threshold(50_000)
+    # glibc would keep a freed 20 MiB event for the thread that read it, once for each thread.
+    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+        mallopt(_MMAP_THRESHOLD, 4 * 2**20)
+        mallopt(_TRIM_THRESHOLD, 8 * 2**20)

@@ -18,6 +18,7 @@ from adk_inspect.stores.events import Event, Gap, in_time_order
 from adk_inspect.views.state import Replay, StateView
 
 _BATCH = 2000
+_MOST_READ = 512 * 2**20
 
 
 class StateInput(SessionInput):
@@ -30,14 +31,15 @@ class StateInput(SessionInput):
 def _stream(conversation: Conversation, redactor: Redactor) -> Iterator[Event]:
     after, more = None, True
     while more:
-        events, more = conversation.read(_BATCH, after=after)
+        events, more = conversation.read(_BATCH, after=after, weight=MAX_BATCH_WEIGHT // 2)
         redactor.learn_events(events)
         yield from in_time_order(events)
         after = events[-1].position if events else None
+        del events  # before the next batch is read
 
 
 def _replay(conversation: Conversation, target: str | None, most: int, show: Redactor) -> Replay:
-    replay = Replay()
+    replay, read = Replay(), 0
     for event in _stream(conversation, show):
         replay.apply(event)
         if replay.count > most:
@@ -46,10 +48,12 @@ def _replay(conversation: Conversation, target: str | None, most: int, show: Red
                 f"That takes a replay of more than {most:,} events.",
                 "Choose an earlier event with atEventId, or have limits.replay_events raised.",
             )
-        if replay.weight > MAX_BATCH_WEIGHT:
+        read += event.weight
+        if replay.weight > MAX_BATCH_WEIGHT or read > _MOST_READ:
             raise TooLarge(
                 "too_long_to_replay",
-                f"The replayed state is larger than {MAX_BATCH_WEIGHT // 2**20} MiB.",
+                f"That takes more than {MAX_BATCH_WEIGHT // 2**20} MiB of state,"
+                f" or {_MOST_READ // 2**20} MiB of events.",
                 "Choose an earlier event with atEventId.",
             )
         if target and show.id(event.id) == target:

@@ -4,6 +4,7 @@ Only known fields are copied, so a field that ADK adds later goes nowhere. Nothi
 an event that cannot be read becomes one `unreadable` entry.
 """
 
+import re
 from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import Any
@@ -22,7 +23,8 @@ from adk_inspect.stores.events import (
     Usage,
 )
 
-MAX_EVENT_WEIGHT = 32 * 2**20
+MAX_EVENT_WEIGHT = 20 * 2**20
+_INLINE_FILE = re.compile(rb'"data": ?"[\w+/=-]*"')
 _JAVA_REMOVED = "__ADK_SENTINEL_REMOVED__"
 _YEAR_5000 = 95_617_584_000  # in seconds; as milliseconds it is early 1973
 _MALFORMED = (ValueError, TypeError, AttributeError, KeyError, OverflowError)
@@ -30,11 +32,15 @@ _MALFORMED = (ValueError, TypeError, AttributeError, KeyError, OverflowError)
 
 def weigh(payload: bytes) -> int:
     """About how many bytes the decoded JSON needs: each value costs far more than its text."""
-    if len(payload) < 2048:
-        return 4 * len(payload)
-    return (
-        len(payload) + 64 * payload.count(b",") + 192 * (payload.count(b"{") + payload.count(b"["))
-    )
+    size = len(payload)
+    if size < 2048:
+        return 4 * size
+    if not payload.isascii() or b"\\u" in payload:
+        # One emoji makes every character of its string four bytes wide. Base64 holds none.
+        size += 3 * (
+            size - sum(file.end() - file.start() for file in _INLINE_FILE.finditer(payload))
+        )
+    return size + 64 * payload.count(b",") + 192 * (payload.count(b"{") + payload.count(b"["))
 
 
 def seconds(value: object) -> float | None:

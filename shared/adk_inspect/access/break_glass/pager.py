@@ -9,6 +9,7 @@ import requests
 from adk_inspect.access.break_glass.model import Request
 from adk_inspect.config.base import check_web_url
 from adk_inspect.config.model import BreakGlass
+from adk_inspect.json_http import fetch
 from adk_inspect.problems import SetupError, Unavailable
 
 URL_VARIABLE = "ADK_INSPECT_PAGE_URL"  # a Slack webhook's address is itself the secret
@@ -30,19 +31,15 @@ class Pager:
 
     def page(self, request: Request, masked_reason: str) -> None:
         """Returns only once the receiver has accepted the page. It never names the customer."""
-        with requests.post(
-            self._url,
-            json=self._message(request, masked_reason),
-            timeout=self._timeout,
-            allow_redirects=False,
-            stream=True,
-        ) as response:
-            if not 200 <= response.status_code < 300:
-                raise Unavailable(
-                    "pager_unavailable",
-                    f"The pager answered {response.status_code}, so the request was not made.",
-                    "Try again. If it lasts, ask an operator to check the pager's settings.",
-                )
+        message = self._message(request, masked_reason)
+        with requests.Session() as session:
+            answer = fetch(session, "POST", self._url, self._timeout, 0, json=message)
+        if not 200 <= answer.status < 300:
+            raise Unavailable(
+                "pager_unavailable",
+                f"The pager answered {answer.status}, so the request was not made.",
+                "Try again. If it lasts, ask an operator to check the pager's settings.",
+            )
 
     def _message(self, request: Request, reason: str) -> dict[str, Any]:
         site = self._settings.site_url

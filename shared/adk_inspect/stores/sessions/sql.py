@@ -140,7 +140,9 @@ class SqlSessions(SessionStore):
         with closing(rows):
             if whole:
                 for event_id, time, payload in rows:
-                    yield decode_json(payload, event_id, (time, event_id), time)
+                    event = decode_json(payload, event_id, (time, event_id), time)
+                    del payload  # before the next, which may be as large, is fetched
+                    yield event
             else:
                 for event_id, time, *values in rows:
                     yield _from_columns(dict(zip(names, values, strict=True)), event_id, time)

@@ -1,0 +1,133 @@
+"""The peak resident memory of each deployed function, over one request at a time at its limits."""
+
+import logging
+import os
+import sqlite3
+import tempfile
+import warnings
+from contextlib import closing
+from pathlib import Path
+
+import requests
+from google.genai.types import Part
+
+from adk_inspect.endpoints.conversation import MAX_BATCH_ROWS, MAX_BATCH_WEIGHT
+from adk_inspect.endpoints.grant import MAX_ARTIFACT_VERSIONS
+from adk_inspect.stores.decode import MAX_EVENT_WEIGHT
+from tests.benchmarks.bench_timeline import POLICY, conversation
+from tests.support import artifacts, writers
+from tests.support.events import START, event, result, user
+from tests.support.functions import deployed
+from tests.support.iap import Iap
+from tests.support.logging_server import LoggingServer
+from tests.support.site import APP, SESSIONS, USER, S, Site
+
+TARGET_MB = 256
+SENTENCE = "It went to jo@example.org and we will write again as soon as we hear more about it. "
+
+
+def sessions():
+    """Each is at one limit. `lookup_order`'s status is allow-listed, so it is walked and shown."""
+    nearly = MAX_EVENT_WEIGHT * 9 // 10
+    return {
+        "longest-export": conversation(MAX_BATCH_ROWS),
+        "longest-replay": conversation(20_000),
+        "heavy-page": [user(SENTENCE * (MAX_BATCH_WEIGHT // 2000 // len(SENTENCE)))] * 2500,
+        "long-texts": [user("word " * (nearly // 5)), user("🙂" + "word " * (nearly // 20))] * 3,
+        "inline-files": [user("🙂", Part.from_bytes(data=bytes(nearly * 3 // 4), mime_type="a/b"))]
+        * 4,
+        "many-values": [result("lookup_order", {"status": [{}] * (nearly // 260)})] * 4,
+        "large-state": [
+            event(actions={"state_delta": {f"key{n}": "🙂" + "word " * 2000}}) for n in range(3000)
+        ],
+        **{f"short{n}": [] for n in range(1000)},
+    }
+
+
+def write_sessions(folder):
+    """ADK makes the tables and each event's JSON. Its service would take minutes to append them."""
+    writers.sqlite(folder).write([])
+    with closing(sqlite3.connect(folder / "sessions.db")) as database, database:
+        for name, events in sessions().items():
+            database.execute("INSERT INTO sessions VALUES (?, ?, ?, '{}', 1, 1)", (APP, USER, name))
+            database.executemany(
+                "INSERT INTO events VALUES (?, ?, ?, ?, 'run', ?, ?)",
+                (
+                    (f"e{n}", APP, USER, name, START + n, e.model_dump_json(exclude_none=True))
+                    for n, e in enumerate(events)
+                ),
+            )
+
+
+def write_artifacts(folder):
+    files = artifacts.in_folder(folder)
+    files.save("a.pdf", b"." * 8 * 2**20)
+    (first,) = folder.glob("artifacts/**/versions/0")
+    for number in range(1, MAX_ARTIFACT_VERSIONS):
+        (version := first.with_name(str(number))).mkdir()
+        (version / "a.pdf").write_bytes(b".")
+    return files.setting
+
+
+def peak_mb(process):
+    """Of the worker that the server forked. Its pages include all that the parent loaded."""
+    (worker,) = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
+    status = Path(f"/proc/{worker}/status").read_text()
+    return int(status.partition("VmHWM:")[2].split()[0]) * 1024 / 1e6
+
+
+def requests_by_function(site):
+    big = ("longest-export", "longest-replay", "heavy-page", "long-texts", "inline-files")
+    big = [f"{SESSIONS}/{name}" for name in (*big, "many-values", "large-state")]
+    download = site.read(f"{S}/artifacts")["artifacts"][0]["versions"][0]["downloadUrl"]
+    for _ in range(1000):
+        site.get("/tickets/T-1")
+    return {
+        "sessions": [f"{SESSIONS}?limit=1000"],
+        "timeline": [s + route for s in big for route in ("/timeline?limit=2000", "/eval-case")],
+        "state": [f"{session}/state" for session in big],
+        "artifacts_list": [f"{S}/artifacts"],
+        "artifact_download": [download.removeprefix("/inspect/v1")],
+        "audit": ["/audit?limit=1000", "/audit?limit=1000&format=csv"],
+        "ui": ["/openapi.json"],
+    }
+
+
+def main():
+    logging.disable()
+    warnings.simplefilter("ignore")
+    with tempfile.TemporaryDirectory() as name, Iap() as iap, LoggingServer() as sink:
+        folder = Path(name)
+        write_sessions(folder)
+        environment = {
+            "ADK_INSPECT_KEY": "a key for the benchmark, long enough",
+            "ADK_INSPECT_LOGGING_ENDPOINT": sink.address,
+        }
+        os.environ |= environment
+        site = Site(
+            folder,
+            {"artifacts": write_artifacts(folder), **POLICY},
+            audit={"sink": "logging://p"},
+        )
+        for function, paths in requests_by_function(site).items():
+            who = "auditor" if function == "audit" else "reader"
+            with deployed(function, iap.environment(site.config_path)) as process:
+                for path in paths:
+                    headers = iap.headers(f"{who}@example.com") | {"X-Ticket-Id": "T-1"}
+                    answer = requests.get(f"{process.origin}/inspect/v1{path}", headers=headers)
+                    assert answer.status_code in (200, 413), answer.text
+                    print(
+                        "   ",
+                        path[-40:],
+                        answer.status_code,
+                        len(answer.content),
+                        round(peak_mb(process)),
+                        answer.elapsed,
+                    )
+                peak = peak_mb(process)
+            verdict = "met" if peak <= TARGET_MB else "MISSED"
+            print(f"{function}: {peak:.0f} MB (target: at most {TARGET_MB}) {verdict}", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -17,14 +17,14 @@ from infra.table import TABLE
 from tests.dashboards.rows import DATASET, made_run, run_tables, write
 from tests.support import agent_engine, artifacts, bundles, emulators, ticket_systems, writers
 from tests.support.cloud_identity import CloudIdentity
-from tests.support.events import REFUND_POLICY, refund
+from tests.support.events import REFUND_POLICY, numbered, refund
 from tests.support.functions import deployed
 from tests.support.logging_server import LoggingServer
 from tests.support.pager import asking, receiving_pages
 from tests.support.postgres import Postgres
 from tests.support.site import APP, ROLES, SESSION, SESSIONS, USER, S
 from tests.support.trace_backends import CloudTraceServer
-from tests.support.tracing import Traced, run_span, trace_id
+from tests.support.tracing import NOW, Traced, run_span, trace_id
 
 KEY = "the deployment's key, of 32 characters or more"
 
@@ -61,7 +61,7 @@ def cloud(request, tmp_path_factory, gcs_emulator, iap):
         stack.enter_context(run_tables(patch))
         pager = stack.enter_context(receiving_pages())
 
-        agent_engine.JavaWriter(servers["AIPLATFORM"]).write(refund())
+        agent_engine.JavaWriter(servers["AIPLATFORM"]).write(numbered(refund(), start=NOW))
         (bucket := artifacts.in_bucket()).save("receipt.pdf", b"%PDF receipt")
         (traced := Traced(folder, 2)).write(root := run_span("run-1"))
         servers["TRACE"].load(traced.rows)
@@ -73,7 +73,7 @@ def cloud(request, tmp_path_factory, gcs_emulator, iap):
             "trace_logs": "projects/acme/locations/eu/buckets/prompts/views/v",
             "trace_objects": "gs://prompts",
         }
-        linked = {"sessions": agent_engine.SETTING, "traces": "bigquery://acme/spans"}
+        linked = {"sessions": "agentengine://acme/eu/2", "traces": "bigquery://acme/spans"}
         others = other_stores(request)
         settings = {
             "apps": {APP: app | REFUND_POLICY, "linked": linked, **others},
@@ -116,7 +116,8 @@ def started(cloud, iap, tmp_path):
             pytest.skip(str(error))
         secrets = {key: cloud.secrets[key] for key in TABLE[name].secrets(cloud.config)}
         environment = dict.fromkeys([*SECRETS, "PYTHONPATH"], "") | secrets
-        environment |= iap.environment(CONFIG_FILE) | {"K_SERVICE": name}
+        environment |= iap.environment(CONFIG_FILE)
+        environment |= {"K_SERVICE": name, "LOG_EXECUTION_ID": "true"}  # as Cloud Functions sets
         with deployed(name, environment, source, python) as process:
 
             def ask(path, who="reader", method="GET", **options):

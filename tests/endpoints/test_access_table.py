@@ -16,6 +16,11 @@ export_eval_case    T       .            .          .   .       .        .      
 read_state          .       T            .          .   .       G        .        .       .
 list_artifacts      T       .            .          .   .       G        .        .       .
 download_artifact   .       .            T          .   .       .        .        .       .
+list_traces         T       .            .          Y   .       G        .        .       .
+read_trace          T       .            .          Y   .       G        .        .       .
+read_span           T       .            .          Y   .       G        .        .       .
+search_traces       .       .            .          Y   .       .        .        .       .
+read_trace_outline  .       .            .          Y   .       .        .        .       .
 show_panel          .       .            .          Y   Y       .        .        .       .
 list_runs           .       .            .          Y   Y       .        .        .       .
 show_run            .       .            .          Y   Y       .        .        .       .

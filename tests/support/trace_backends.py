@@ -147,7 +147,7 @@ def log_entry(name, trace_id, span_id="", labels=None, payload=None, at=None):
     return LogEntry(
         log_name=f"projects/p/logs/{name}",
         insert_id=uuid.uuid4().hex,
-        timestamp=at or datetime.now(UTC),
+        timestamp=_time(at) if at else datetime.now(UTC),
         trace=f"projects/p/traces/{trace_id}",
         span_id=span_id,
         labels={key: _text(value) for key, value in (labels or {}).items()},
@@ -164,7 +164,7 @@ def log_entries(traced):
             f"{record.span_id:016x}",
             dict(record.attributes),
             record.body,
-            _time(record.observed_timestamp),
+            record.observed_timestamp,
         )
         for record in (log.log_record for log in traced.logs.get_finished_logs())
     ]

@@ -5,6 +5,7 @@ import uuid
 
 import grpc
 import pytest
+from google.api_core.exceptions import NotFound
 
 from adk_inspect.config import load_config
 from adk_inspect.endpoints.traces_content import TRACE_LOGS, TRACE_OBJECTS
@@ -116,7 +117,10 @@ def test_objects_are_joined(traced, serve, bucket, write):
     upload(traced, bucket, write=write)
     site = serve({"trace_objects": f"gs://{bucket.name}/prompts/"})
     assert_joined(prompts(read(site, traced.trace_ids[0]))[-1])
-    TRACE_OBJECTS.open(f"gs://{bucket.name}", load_config(site.config_path)).check()
+    config = load_config(site.config_path)
+    TRACE_OBJECTS.open(f"gs://{bucket.name}", config).check()
+    with pytest.raises(NotFound):
+        TRACE_OBJECTS.open("gs://no-such-bucket", config).check()
 
 
 @pytest.mark.parametrize(

@@ -167,6 +167,16 @@ def test_an_instruction_is_withheld_while_its_state_is_unknown(traced, serve):
     assert parts(after["input"])[0]["text"].startswith("A [redacted]")
 
 
+def test_an_instruction_that_outlasts_a_change_of_state_is_shown(traced, serve):
+    def note(tool_context: ToolContext):
+        """Writes a key that is not allow-listed."""
+        tool_context.state["note"] = "medlar"
+
+    traced.run(agent(call("note"), say("Done."), tools=[note], instruction="Be brief."), "Hi")
+    before, _ = prompts(read(serve(), traced.trace_ids[0]))
+    assert parts(before["input"])[0]["text"].startswith("Be brief.")
+
+
 def test_instructions_can_be_switched_off(traced, serve):
     traced.run(agent(say("Hi."), instruction="quince"), "Hi")
     prompt = last_prompt(serve({"show_instructions": False}), traced)

@@ -190,8 +190,8 @@ class Reading:
         if record and prompts and (opened := [node for node in nodes if barriers[node] is None]):
             content = Content(self.grant, tree, opened, wanted)
             self.notices += content.notices
-            for exchange in content.exchanges.values():
-                prompts.learn(exchange)
+            for node, exchange in content.exchanges.items():
+                prompts.learn(exchange, record.place_of(node))
             joined = {node: {"content": content.state(node)} for node in opened}
             for node, exchange in content.exchanges.items():
                 joined[node] |= prompts.show(exchange, record.place_of(node))

@@ -87,9 +87,13 @@ class Prompts:
         self._restored: dict[str, _Piece | None] = {}
         self._masked: dict[str, str | None] = {}
         self._scrubbed: dict[str, str | None] = {}
+        self._last_sent: dict[str, int] = {}
         self._literals_left = _LITERALS_PER_ANSWER
 
-    def learn(self, exchange: Exchange) -> None:
+    def learn(self, exchange: Exchange, place: int) -> None:
+        """`place` is that of the first stored event that came after the prompt."""
+        text = "\n".join(exchange.instructions)
+        self._last_sent[text] = max(place, self._last_sent.get(text, place))
         for message in (*exchange.input, *exchange.output):
             for _, part in self._pieces(message):
                 if isinstance(part, Call):
@@ -98,14 +102,13 @@ class Prompts:
                     self._show.learn(part.response)
 
     def show(self, exchange: Exchange, place: int) -> Shown:
-        """`place` is that of the first stored event that came after the prompt."""
         newest = list(accumulate(len(message.parts) or 1 for message in reversed(exchange.input)))
         omitted = sum(parts > MAX_PARTS for parts in newest)
         sent = [self._message(message, place, False) for message in exchange.input[omitted:]]
         if exchange.instructions:
             part = self._instruction("\n".join(exchange.instructions), place)
             sent.insert(0, {"role": "system", "parts": [part]})
-        answers = [self._message(m, place, exchange.marks_thoughts) for m in exchange.output[:16]]
+        answers = [self._message(m, place, exchange.is_speech) for m in exchange.output[:16]]
         return {
             "input": [message for message in sent if message["parts"]],
             "output": [message for message in answers if message["parts"]],
@@ -201,7 +204,8 @@ class Prompts:
     def _instruction(self, text: str, place: int) -> Shown:
         if self._instructions is None:
             return _withheld("instructions_off")
-        if not self._instructions.can_show(place):
+        # If it was sent again after the state changed, it held nothing of what was lost.
+        if not self._instructions.can_show(self._last_sent.get(text, place)):
             return _withheld("unknown_state")
         if text not in self._scrubbed:
             self._scrubbed[text] = self._instructions.text(text)

@@ -110,9 +110,14 @@ def _during(period: Period) -> list[str]:
 
 def _entry(stored: Any) -> LogEntry:
     labels = dict(stored.labels)
+    # Nested values stay as JSON, which is weighed before it is parsed.
+    payload = {
+        key: json.dumps(value).encode() if isinstance(value, dict | list) else value
+        for key, value in MessageToDict(stored.json_payload).items()
+    }
     return LogEntry(
         (stored.trace or labels.get("trace", "")).rpartition("/")[2],
         stored.span_id or None,
         labels.get("event.name") or unquote(stored.log_name.rpartition("/")[2]),
-        labels | MessageToDict(stored.json_payload),
+        labels | payload,
     )

@@ -55,7 +55,9 @@ class Exchange:
     output: list[Message] = field(default_factory=list)
     tools: list[str] = field(default_factory=list)
     references: dict[str, str] = field(default_factory=dict)  # from a key above to an object's URI
-    marks_thoughts: bool = True  # OpenTelemetry's format gives a thought as plain text
+    # Whether the output's text is all speech, and whole. OpenTelemetry's format gives a thought
+    # as plain text, and a stream that broke off ends in a chunk.
+    is_speech: bool = True
     damaged: bool = False  # as when a backend cut a long value
 
     def __bool__(self) -> bool:
@@ -100,7 +102,8 @@ class Parser:
         for key, read in _READERS.items():
             if (value := fields.get(key)) not in _SWITCHED_OFF:
                 try:
-                    read(exchange, value if key == _SYSTEM else self._json(value))
+                    is_prose = key == _SYSTEM and isinstance(value, str)
+                    read(exchange, value if is_prose else self._json(value))
                 except _MALFORMED:
                     exchange.damaged = True
             elif key in (INSTRUCTIONS, INPUT, OUTPUT) and isinstance(
@@ -182,6 +185,7 @@ def _tools(exchange: Exchange, tools: list[Any]) -> None:
 def _response(exchange: Exchange, response: Mapping[str, Any]) -> None:
     if content := response.get("content"):
         _choice(exchange, content)
+        exchange.is_speech = not response.get("partial")
 
 
 def _choice(exchange: Exchange, content: Mapping[str, Any]) -> None:
@@ -238,7 +242,7 @@ def _input(exchange: Exchange, stored: list[Any]) -> None:
 
 
 def _output(exchange: Exchange, stored: list[Any]) -> None:
-    exchange.output, exchange.marks_thoughts = _messages(stored), False
+    exchange.output, exchange.is_speech = _messages(stored), False
 
 
 def _instructions(exchange: Exchange, stored: list[Any]) -> None:

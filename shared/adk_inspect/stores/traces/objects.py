@@ -1,9 +1,10 @@
 """Prompts and answers that an agent uploaded to Cloud Storage, under one prefix."""
 
 import re
+from contextlib import suppress
 from functools import cached_property
 
-from google.api_core.exceptions import NotFound, RequestRangeNotSatisfiable
+from google.api_core.exceptions import Forbidden, NotFound, RequestRangeNotSatisfiable
 from google.cloud.storage import Bucket
 
 from adk_inspect.stores.gcs import storage_client
@@ -21,8 +22,9 @@ class GcsObjects:
         return storage_client().bucket(self._name)
 
     def check(self) -> None:
-        """A reader may not list, so this asks for a name: a refusal raises, and absence is fine."""
-        self.read(self._root + "adk-inspect-check", 1)
+        with suppress(Forbidden):  # this finds a missing bucket, but a reader need not list
+            list(self._bucket.list_blobs(max_results=1, timeout=self._timeout, retry=None))
+        self.read(self._root + "adk-inspect-check", 1)  # a refusal raises; absence does not
 
     def covers(self, uri: str) -> bool:
         rest = uri.removeprefix(self._root)

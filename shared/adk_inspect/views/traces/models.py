@@ -105,6 +105,7 @@ class TotalsView(View):
     start: datetime
     duration_ms: float
     status: Status = Field(description="`error` if any span failed.")
+    incomplete: bool = Field(default=False, description="Some span's parent is missing.")
     span_count: int
     tokens: SpanTokensView | None
 

@@ -43,6 +43,11 @@ def run_ids(show: Redactor, node: Node) -> Row:
     }
 
 
+def _lacks_parent(node: Node) -> bool:
+    """Not for a run's or a server's own span, whose parent is often in a caller's backend."""
+    return node.orphan and node.span.kind not in ("run", "other")
+
+
 def totals(found: Sequence[Tree]) -> Row:
     """The duration is the time that the traces took, without the pauses between them."""
     nodes = [node for tree in found for node in tree.nodes]
@@ -50,6 +55,7 @@ def totals(found: Sequence[Tree]) -> Row:
         "start": moment(min(tree.start for tree in found)),
         "duration_ms": sum(tree.end - tree.start for tree in found) / 1000,
         "status": "error" if any(node.span.failed for node in nodes) else "ok",
+        "incomplete": any(_lacks_parent(node) for node in nodes),
         "span_count": len(nodes),
         "tokens": tokens(nodes),
     }

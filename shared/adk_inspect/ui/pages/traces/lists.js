@@ -170,6 +170,7 @@ function columns(view, rows) {
   /** @type {Record<string, Column<Row>>} */
   const all = {
     name: { label: view === "span" ? "Span" : "Trace", cell: name },
+    trace: { label: "Trace id", cell: (row) => id(row.traceId.slice(0, 8)) },
     session: { label: "Session", cell: (row) => id(row.sessionId) },
     agent: { label: "Agent", cell: (row) => masked(row.agent ?? "–") },
     status: { label: "Status", cell: statusBadge },
@@ -181,8 +182,8 @@ function columns(view, rows) {
   };
   const chosen = {
     session: "session agent status start traces spans tokens duration",
-    trace: "name session status start spans tokens duration",
-    span: "name session status start tokens duration",
+    trace: "name trace session status start spans tokens duration",
+    span: "name trace session status start tokens duration",
   }[view];
   return (chosen ?? "").split(" ").map((key) => all[key]);
 }

@@ -89,13 +89,13 @@ export function messages(all, { kind, omittedMessages }) {
     added[0].focus();
   };
   const button = h("button", { type: "button", class: "small quiet", onclick }, label());
-  const fold = h("li", { class: "fold" }, button);
+  const fold = h("li", { class: "earlier" }, button);
   const omitted = `The oldest ${count(omittedMessages, "message")} did not fit.`;
   return h(
     "ol",
     { class: "messages" },
     drawn(opening),
-    omittedMessages > 0 && h("li", { class: "fold muted small" }, omitted),
+    omittedMessages > 0 && h("li", { class: "earlier muted small" }, omitted),
     earlier.length > 0 && fold,
     newest,
   );

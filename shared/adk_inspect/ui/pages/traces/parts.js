@@ -33,8 +33,11 @@ export function spanName(span) {
   return [operation && h("span", { class: "muted" }, `${operation} `), masked(subject)];
 }
 
-/** @param {{status: "ok" | "error", errorType?: string | null}} item */
-export function statusBadge({ status, errorType }) {
+/** @param {{status: "ok" | "error", errorType?: string | null, incomplete?: boolean}} item */
+export function statusBadge({ status, errorType, incomplete }) {
+  if (status === "ok" && incomplete) {
+    return badge("Incomplete", "warn", { icon: "alert", title: "Some spans are missing" });
+  }
   return status === "ok"
     ? badge("OK", "ok", { icon: "check" })
     : badge(errorType ?? "Error", "bad", { icon: "alert" });
@@ -61,9 +64,9 @@ export function tokenSplit(tokens) {
 }
 
 /** @param {Totals & {errorType?: string | null}} totals @returns {[string, Child, Child?][]} */
-export function totalFigures(totals) {
+export function totalFigures(totals, length = "Duration") {
   return [
-    ["Duration", duration(totals.durationMs)],
+    [length, duration(totals.durationMs)],
     ["Tokens", number(totals.tokens?.total), tokenSplit(totals.tokens)],
     ["Spans", number(totals.spanCount)],
     ["Status", statusBadge(totals)],

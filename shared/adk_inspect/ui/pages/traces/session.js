@@ -75,6 +75,7 @@ function sum(traces) {
     durationMs: total((trace) => trace.durationMs),
     spanCount: total((trace) => trace.spanCount),
     status: traces.some(({ status }) => status === "error") ? "error" : "ok",
+    incomplete: traces.some(({ incomplete }) => incomplete),
     tokens: traces.some(({ tokens }) => tokens) ? { input, output, total: input + output } : null,
   };
 }
@@ -126,7 +127,13 @@ function overview(page, answer, more) {
   choose(answer.traces.find(({ traceId }) => traceId === page.query.trace) ?? answer.traces[0]);
   return [
     notices(answer.notices),
-    card({}, figures([["Started", time(answer.totals.start)], ...totalFigures(answer.totals)])),
+    card(
+      {},
+      figures([
+        ["Started", time(answer.totals.start)],
+        ...totalFigures(answer.totals, "Total duration"),
+      ]),
+    ),
     h("div", { class: "trace-session" }, card({ title: "Traces" }, list, foot), detail),
   ];
 }

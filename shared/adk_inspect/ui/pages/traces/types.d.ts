@@ -21,6 +21,7 @@ export interface Totals {
   start: string;
   durationMs: number;
   status: "ok" | "error";
+  incomplete: boolean;
   spanCount: number;
   tokens: Tokens;
 }

@@ -16,8 +16,8 @@ const DEEPEST_INDENT = 10;
 /** Marks at round times. @param {number} total */
 function ticks(total) {
   const power = 10 ** Math.floor(Math.log10(total / 4));
-  const step = power * ([1, 2, 5].find((times) => total / (power * times) <= 4) ?? 10);
-  return Array.from({ length: Math.ceil((total * 0.88) / step) }, (_, n) => n * step);
+  const step = power * ([1, 2, 5].find((times) => total / (power * times) <= 5) ?? 10);
+  return Array.from({ length: Math.ceil((total * 0.84) / step) }, (_, n) => n * step);
 }
 
 /** @param {Branch[]} roots @param {Set<Branch>} closed */
@@ -162,7 +162,7 @@ export function waterfall(roots, length, choose) {
   );
   refold();
   return {
-    element: h("div", { class: "waterfall" }, axis, box),
+    element: h("div", { class: `span-waterfall${rows.length > 12 ? " long" : ""}` }, axis, box),
     select(span) {
       const branch = byId.get(span.spanId) ?? active;
       for (let above = branch.parent; above; above = above.parent) closed.delete(above);

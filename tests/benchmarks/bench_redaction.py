@@ -5,8 +5,8 @@
 The examples in redaction_examples/ are made up and model-labelled. The rules were tuned on those
 in tuned/. Those in held_out/ were written afterwards and are only ever scored, so `--misses` leaves
 them out. Each line is one message, in which `[[KIND value]]` marks what must be hidden,
-`[[PRODUCT name]]` what must stay readable, and `\\n` is a line break. A line `@ JSON` gives the tool
-data of the conversation that runs from there to the next blank line.
+`[[PRODUCT name]]` what must stay readable, and `\\n` is a line break. A line `@ JSON` gives the
+tool data of the conversation that runs from there to the next blank line.
 
 FOLDER holds more labelled text, as *.jsonl with one {"text", "spans": [{"type", "start", "end"}]}
 a line. Spans of type OTHER count neither way.

@@ -76,7 +76,7 @@ DOCUMENTS = {
     "**Full name:** Sipho Day": "**Full name:** [NAME]",
     "<td>Surname</td><td>Day</td>": "<td>Surname</td><td>[NAME]</td>",
     "surname,dob,plan\r\nDay,2004-12-30,Plus\r\n": "surname,dob,plan\r\n[NAME],[DOB],Plus\r\n",
-    "| Surname | Plan |\n|---|---|\n| Day | Plus |": "| Surname | Plan |\n|---|---|\n| [NAME] | Plus |",
+    "| Surname | Age |\n|--|--|\n| Day | 47 |": "| Surname | Age |\n|--|--|\n| [NAME] | 47 |",
 }
 AS_PEOPLE_TYPE = {
     "ＯＲＤＥＲ　８８２１４４１７": "ＯＲＤＥＲ　****４４１７",

@@ -28,6 +28,11 @@ PEM = "-----BEGIN RSA PRIVATE" + " KEY-----\nMIIEow\nIBAAKC\n-----END RSA PRIVAT
         ("| Password | § |", "sunflower"),
         ("host,password\ndb,§", "sunflower"),
         ("define('DB_PASSWORD', '§');", "sunflower"),
+        ('password: str = "§"', "sunflower"),
+        ('user.setPassword("§");', "sunflower"),
+        ('auth=("admin", "§")', "sunflower"),
+        ("ENV DB_PASS §", "sunflower"),
+        ("Server=db;Password=§;Encrypt=True", "my pass"),
         ("my password is §.", "sunflower"),
         ("ＭＹ ＰＡＳＳＷＯＲＤ ＩＳ §", "ｈｕｎｔｅｒ２"),
         ("§ is my password", "hunter2"),
@@ -64,6 +69,12 @@ def test_hides_the_secret_and_nothing_around_it(mask, around, secret):
 )
 def test_talk_about_secrets_stays(mask, text):
     assert mask(text) == text
+
+
+def test_a_secret_inside_another_value_is_hidden_in_raw_text():
+    assert mask_secrets('{"address": "4 Elm Road, psk=lemon"}') == (
+        '{"address": "4 Elm Road, psk=[SECRET]"}'
+    )
 
 
 def test_raw_text_keeps_personal_data():

@@ -31,13 +31,16 @@ _IN_CONTEXT = lazy_regex(
     r"|\bredis-cli\b[^\n]{0,80}? -a (?P<redis>\S++)"
     r"|--[a-z-]{0,20}(?:password|token|secret|api-key) {1,3}(?P<option>[^\s-]\S*+)"
     r"|\bcookie: {0,3}(?P<cookies>[\w.-]{1,64}+=[^\r\n'\"]*+)"
+    r"|\bcookie (?P<cookie>[\w.-]{1,64}+=\S++)"
+    r"|\bauth ?[=:] ?\w{0,16}\(['\"][^'\"]{1,64}+['\"], ?['\"](?P<tuple>[^'\"]{1,128}+)"
+    r"|\bsecurity question\b[^\n]{0,80}?\banswer(?: is| was|:| -)? (?!to |is )(?P<answer>\w++)"
     r"|\bidentified (?:with \w{1,30} )?by ['\"](?P<sql>[^'\"\n]{1,128}+)"
     r"|\blogin [^\s:]{1,64}+\s{1,9}password (?P<netrc>\S++)"
-    r"|[?&](?:code|key|signature)=(?P<query>[\w%/.~+-]{12,}+)"
+    r"|[?&](?:code|key|[a-z-]{0,12}signature)=(?P<query>[\w%/.~+-]{12,}+)"
     r"|(?:slack\.com/services|/api/webhooks)/(?P<hook>[\w/-]++)"
 )
 _CONTEXT_WORDS = word_set("""
-    bearer basic mysql mysqldump sshpass login slack webhooks curl cookie identified
+    bearer basic mysql mysqldump sshpass login slack webhooks curl cookie identified auth question
 """)
 _LONG_TOKEN = lazy_regex(r"(?<![\w+/-])[\w+/-]{20,}+={0,2}", re.ASCII)
 _RUNS = bytes(byte > 32 for byte in range(256))
@@ -47,13 +50,15 @@ _RUN = lazy_regex(r"[A-Z]?[a-z]+|[A-Z]+|\d+")
 
 _SECRET_WORDS = word_set("""
     password passwords passwd pw pwd pass passcode passphrase passwort contrasena passe senha pin
-    cvv cvv2 cvc otp 2fa mfa code key apikey token secret phrase credentials creds login answer word
+    puk verification cvv cvv2 cvc otp 2fa mfa code key apikey token secret phrase credentials
+    creds login answer word
 """)
 _CUE = lazy_regex(
     r"\b(?:(?P<phrase>(?:seed|recovery|secret) phrase|passphrase)"
     r"|(?P<password>pass ?words?|pass(?= is )|passwd|pwd?|passwort|contrasena|mot de passe|senha"
     r"|(?:security|secret) (?:answer|word)|memorable word|answer to (?:my|the) security question)"
-    r"|(?P<digits>(?:pin|passcode|cv[vc]2?|otp|2fa|mfa)(?: code| number)?"
+    r"|(?P<digits>(?:pin|puk|passcode|cv[vc]2?|otp|2fa|mfa)(?: code| number)?"
+    r"|verification value"
     r"|(?:security|verification|access|auth\w{0,10}|login|sms|time|digit|backup|recovery|reset"
     r"|gate|door|the|my) code)"
     r"|(?P<token>key|apikey|token|secret|credentials|creds|login|pass))\b"
@@ -88,7 +93,7 @@ _PASSWORD_SHAPE = lazy_regex(
 )
 # Code that fetches a secret, or a template's slot for one.
 _REFERENCE = lazy_regex(
-    r"\$\{|\{\{|\$[A-Z_]{4,}$|%\(?\w*\)?s$|<[a-zA-Z_ -]+>$"
+    r"\$\{|\{\{|\([\"']|\$[A-Z_]{4,}$|%\(?\w*\)?s$|<[a-zA-Z_ -]+>$"
     r"|(?:process\.env|self|this|settings|config|request|req)\.[A-Za-z_.]+\W*$"
     r"|[a-zA-Z_]{2,}(?:\.[a-zA-Z_]+)*(?:\(\)|[(\[][\"']|\([a-z_]+[,)])|(?:str|string|bytes)\W*$"
 )

@@ -6,7 +6,13 @@ from collections.abc import Iterator
 from adk_inspect.redaction.text.address_bounds import end_of_address
 from adk_inspect.redaction.text.credentials import could_be_secret, is_reference
 from adk_inspect.redaction.text.finders import runs_on
-from adk_inspect.redaction.text.keys import is_bare_name, is_role, key_words, kind_of_key
+from adk_inspect.redaction.text.keys import (
+    is_bare_name,
+    is_role,
+    is_secret_key,
+    key_words,
+    kind_of_key,
+)
 from adk_inspect.redaction.text.lazy import lazy_regex
 from adk_inspect.redaction.text.lexicon import GRAMMAR, Word, classify, is_common, word_set
 from adk_inspect.redaction.text.names import looks_like_person
@@ -23,17 +29,22 @@ LOCALITY_KEYS = word_set("""
 """)
 _ADDRESS_LABELS = word_set("address street zip postcode postal")
 _SEPARATOR = lazy_regex(r"[:=|>\t](?:(?<==)>|(?<=:)=)?(?!(?<=\d:)\d|(?<=:)//)")
+# Read backwards from the separator, so that no search starts at every word.
 _REVERSED_KEY = lazy_regex(
     r"[ \"'*`\\\]]{0,12}+(?:\)[^()\n]{1,24}\( ?)?([\w.-]{1,60}+(?: [\w'-]{1,20}+){0,3}+)"
 )
+# Between a separator and its value: markup, a type annotation, spaces, or one line break.
 _LEAD_IN = lazy_regex(
-    r"(?:\*\*|__|</(?:strong|b|em|label|span|t[dh]|dt)>(?:\s{0,12}<(?:td|dd|span)>)?)?"
+    r"(?:\*\*|__|</(?:strong|b|em|label|span|t[dh]|dt)>(?:\s{0,12}<(?:td|dd|span)>)?"
+    r"| ?(?:&?str|[Ss]tring|SecretStr) ?=)?"
     r"[ \t]{0,40}+(?:\r?\n[ \t]{0,12}+(?![^\n]{0,40}[:=]))?\[?"
 )
 _YAML_BLOCK = lazy_regex(r"[|>][+-]?\r?\n( {1,40}+)(\S[^\n]*+(?:\n\1[^\n]*+)*+)")
-# A label and its value with no separator: table cells, and arguments as in define("PIN", "1").
+# A label and its value with no separator: table cells, a Dockerfile, and a call's arguments.
 _PAIR = lazy_regex(
     r"<t[dh]>([\w '.-]{2,40}+)</t[dh]>\s{0,24}<td>([^<]{1,200}+)"
+    r"|\.((?:set|with)\w{2,40}+)\([\"']([^\"'\n]{1,200}+)[\"']\)"
+    r"|\b(?:ENV|ARG|setx|setenv) ([A-Z_]{3,60}+) \"?([^\s\"]{1,200}+)"
     r"|\(\s?[\"']([\w.-]{2,60}+)[\"'], ?[\"']([^\"'\n]{1,200}+)[\"']\s?\)"
 )
 _QUOTED = lazy_regex(r"""(\\?["'`])((?:(?!\1)(?:\\.|[^\n])){0,600}+)\1""")
@@ -51,6 +62,7 @@ _NAMED_BEFORE = lazy_regex(  # name: DB_PASSWORD, value: ...
 _CODE = lazy_regex(r"[A-Z\d(+][A-Z\d ./()-]{3,40}(?<![A-Z]{3})")
 _SHORT_DATE = lazy_regex(r"\w{1,12}(?:[ ,./'-]{1,2}\w{1,12}){0,2}(?<=\d)")
 _TABLE_RULE = lazy_regex(r"[^\n]{0,400}+\n[| :]{0,8}+--")
+_PHRASE_SETTING = lazy_regex(r"(?<==)\w{1,40}+(?: \w{1,40}+){1,5}+(?=[;\r\n])")
 _MORE_CODES = lazy_regex(r"(?:,? (?=[\w-]{0,12}\d)[\w-]{4,40}+(?![=:.]\S)){1,20}+")
 _CELL = {d: lazy_regex(rf'(?:^|{re.escape(d)})("[^"]*+"|[^{re.escape(d)}]*+)') for d in ",;|\t"}
 
@@ -58,18 +70,21 @@ _CELL = {d: lazy_regex(rf'(?:^|{re.escape(d)})("[^"]*+"|[^{re.escape(d)}]*+)') f
 @runs_on(shapes=[":", "=", "|", "</", "\t"])
 def _labelled_values(passage: Passage) -> Iterator[Span]:
     text = passage.text
-    covered = 0
+    covered = {True: 0, False: 0}  # secrets apart: raw text shows the other values
     for key, position, separator in labelled_positions(text):
         if key.lower().endswith("value") and (
             named := _NAMED_BEFORE.search(text, max(0, position - 120), position)
         ):
             key = named[1]
-        if position > covered and (span := _labelled_value(passage, key, position, separator)):
-            covered = span.end
+        is_secret = is_secret_key(key)
+        if position > covered[is_secret] and (
+            span := _labelled_value(passage, key, position, separator)
+        ):
+            covered[is_secret] = span.end
             yield span
 
 
-@runs_on(shapes=["<aa>", "('", '("'])
+@runs_on(words=["env", "arg", "setx", "setenv"], shapes=["<aa>", "('", '("'])
 def _paired_values(passage: Passage) -> Iterator[Span]:
     for pair in _PAIR.finditer(passage.text):
         value = pair.lastindex or 0
@@ -191,6 +206,8 @@ def _secret(text: str, start: int, end: int, is_delimited: bool, separator: str)
                 end = start + len(rest[0].rstrip())
             elif more := _MORE_CODES.match(text, end):
                 end = more.end()
+        if separator == "=" and (phrase := _PHRASE_SETTING.match(text, start)):
+            return Span(*phrase.span(), Kind.SECRET)
         if not could_be_secret(token[1]):
             return None
     value = text[start:end]

@@ -72,7 +72,7 @@ _SECRET_ENDING = lazy_regex(
     r"|(?:secret|security)answer|(?:seed|recovery)phrase|accesskeyid|secret(?:id|string)"
     r"|(?:security|verification|recovery|backup|auth|access|otp|pin|mfa|onetime)code|pinnumber)s?$"
 )
-_SECRET_WORDS = word_set("auth bearer cvc cvv dsn jwt otp pass pin psk pw pwd senha sig totp")
+_SECRET_WORDS = word_set("auth bearer cvc cvv dsn jwt otp pass pin psk puk pw pwd senha sig totp")
 _NOT_SECRET = word_set("""
     boarding_pass day_pass season_pass first_pass prior_authorization
     page_token next_token continuation_token pagination_token sync_token max_token per_token

@@ -56,6 +56,7 @@ _WORDS_BY_READABLE_SHAPE = {
         version ver build release firmware commit sha checksum digest revision model sku trace_id
         span_id request_id correlation_id invocation_id product_id item_id part_number item_number
     """,
+    r"\d{1,12}": "heap memory rss uptime offset elapsed",
     r"[\d -]{8,17}x?": "isbn upc ean gtin",
 }
 _READABLE = {

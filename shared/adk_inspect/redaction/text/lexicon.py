@@ -22,13 +22,20 @@ GIVEN_NAMES = _load("given_names")
 SURNAMES = _load("surnames")
 BRANDS = _load("brands")
 _PROPER = PLACES | BRANDS
-# The commonest inflections are listed ahead, so that most words need only one look-up.
-_STEMS = [word for word in COMMON if len(word) > 2]
-_EVERYDAY = COMMON.union(
-    {f"{stem}s" for stem in _STEMS} - GIVEN_NAMES,
-    {stem.removesuffix("e") + ending for stem in _STEMS for ending in ("ed", "ing")} - GIVEN_NAMES,
-)
-NEVER_NAMES = (_EVERYDAY | _PROPER) - GIVEN_NAMES - SURNAMES
+
+
+def _never_names() -> set[str]:
+    """The commonest inflections are listed too, so that most words need only one look-up."""
+    words = {*COMMON, *_PROPER}
+    for word in COMMON:
+        if len(word) > 2:
+            stem = word.removesuffix("e")
+            words.update((word + "s", stem + "ed", stem + "ing"))
+    words.difference_update(GIVEN_NAMES, SURNAMES)
+    return words
+
+
+NEVER_NAMES = _never_names()
 _GIVEN_ONLY = {name for name in GIVEN_NAMES - COMMON - _PROPER if len(name) > 2}
 
 DETERMINERS = word_set("a an the my your our his her their its any each every another no some")
@@ -77,7 +84,7 @@ def _is_inflection(word: str) -> bool:
 
 def is_common(word: str) -> bool:
     """Whether a lower-case word is everyday vocabulary, in any inflection."""
-    if word in _EVERYDAY:
+    if word in COMMON or (word in NEVER_NAMES and word not in _PROPER):
         return True
     if word in GIVEN_NAMES or len(word) > _LONGEST_WORD:
         return False

@@ -33,6 +33,7 @@ from adk_inspect.redaction.text.quantities import (
 )
 from adk_inspect.redaction.text.spans import NUMBER, Kind, Span
 
+# A word with a digit in it, through its hyphens and the dots and slashes between digits.
 _PIECE = lazy_regex(
     r"(?<![a-z0-9])(?=(?:[a-z]++[-_]){0,4}+[a-z]*+\d)"
     r"[a-z0-9]++(?:[-_][a-z0-9]++|(?<=\d)[./]\d[a-z0-9]*+)*+"
@@ -45,6 +46,7 @@ _PLAIN = lazy_regex(
     r"|(?:\d\d?+(?:-\d\d?+(?= [a-z]++s\b))?|(?P<lone>\d{3,}+))"
     r"(?![a-z0-9]|[-_][a-z]|[\W_]{1,7}+[a-z]{0,4}+\d))"
 )
+# Error codes, standards, and the names of releases and models.
 _TECHNICAL = lazy_regex(
     r"0x[0-9a-f]{1,16}|(?:e|err|error|ora|http|cve|rfc|iso|kb|ts|sku|sqlstate)[-_][\d_-]{1,11}"
     r"|(?:e\d|err|kb\d\d|iso)\d{3,5}"
@@ -131,7 +133,8 @@ def _judge_lone_digits(passage: Passage, start: int, end: int) -> Span | None:
     lower = passage.lower
     digits = lower[start:end]
     label = label_before(passage, start)
-    if len(digits) > 6 and label.is_direct and label.kind is NUMBER and not label.readable:
+    is_labelled = label.is_direct and label.kind is NUMBER and not label.readable
+    if is_labelled and len(digits) > 6 and lower[start - 1] not in "$€£":
         return Span(start, end, NUMBER)
     first, label = _with_prefix(passage, start, label)
     is_answer = len(digits) >= len(lower) - 1 or _LISTED_ALONE.match(lower, start) is not None
@@ -180,11 +183,16 @@ def _end_of_groups(lower: str, piece: re.Match[str], label: Label) -> int:
 
 
 def _joins(left: str, gap: str, right: str, takes_letters: bool) -> bool:
+    """Whether two pieces are groups of one number. Only a labelled one has groups of letters."""
     if len(left) >= 8 and left.isalnum() and (len(right) >= 7 or gap != " " or len(right) < 3):
         return False
     if gap in ("\n", "\r\n", ","):
         return len(left) == len(right) == 4
-    if gap == ". " or not _GAP.fullmatch(gap):
+    if (
+        gap == ". "
+        or (gap == " (" and len(left) == 4 and left[0] != "0")
+        or not _GAP.fullmatch(gap)
+    ):
         return False
     if left[-1].isdigit() and right[0].isdigit() and (left[0].isdigit() or len(left) <= 4):
         return takes_letters or len(left) > 2 or not any(map(str.isalpha, right[:3]))
@@ -249,6 +257,8 @@ def _identifies(value: str, runs: list[str], label: Label, *, is_answer: bool) -
         return not _TECHNICAL.fullmatch(value) and _is_code(value, runs, digits, label)
     if _YEARS.fullmatch(value) and (length < 12 or digits[:3] == digits[4:7]):
         return False
+    if len(runs) == 2 and all(len(run) > 4 and len(run.rstrip("0")) < 3 for run in runs):
+        return False
     if len(runs) > 1:
         return length >= 7 or (length == 6 and label.kind is not None and len(runs) == 3)
     if digits.endswith("000") and len(digits.rstrip("0")) <= 3:
@@ -293,8 +303,10 @@ def _is_handle(runs: list[str], kinds: list[str]) -> bool:
     """A name and a number, as in "ana_diaz_4821" and "maria84"."""
     if not runs[-1].isdigit() or not all(map(str.isalpha, runs[:-1])):
         return False
-    if len(runs) == 3 and runs[0] in GIVEN_NAMES and (runs[1] in SURNAMES or len(runs[2]) == 4):
-        return True
+    if len(runs) == 3:
+        name_parts = (runs[0] in GIVEN_NAMES) + (runs[1] in SURNAMES)
+        if name_parts == 2 or (len(runs[2]) == 4 and (name_parts or Word.UNKNOWN in kinds)):
+            return True
     return Word.NAME in kinds
 
 

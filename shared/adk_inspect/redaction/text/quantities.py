@@ -29,17 +29,21 @@ _QUANTITY = lazy_regex(
     rf"(?:{_TIME}(?:-{_TIME})?|{_DATE}t{_TIME}|{CURRENCY}{_FIGURE}"
     rf"|\d{{1,3}}(?:,\d\d){{0,3}}(?:,\d{{3}}){{1,3}}(?:\.\d{{1,4}})?(?!,\d)|\d\d?/\d\d"
     rf"|\d{{1,3}}(?:[ .]\d{{3}}){{1,3}},\d\d|{_DAY}(?:st|nd|rd|th)|{_DAY}(?= {MONTH} {YEAR})"
-    rf"|(?:\d{{1,6}}-)?\d{{1,4}}[ -]?{UNIT}|\d{{1,4}}(?:x\d{{1,4}}){{1,2}}(?:[cm]m)?){_END}"
+    rf"|(?:\d{{1,6}}-)?\d{{1,4}}[ -]?{UNIT}"
+    rf"|\d{{1,4}}(?:x\d{{1,4}}){{1,2}}(?:[cm]m)?|\d{{1,4}}0s){_END}"
 )
 MEASURE = lazy_regex(rf"{_FIGURE} ?(?:[%€$£¥₹\u5186\u5143]|(?:{CURRENCY}|{UNIT})\b)")
 # An explicit label overrules these: "sort code 20-11-12" is no date.
 _READABLE_SHAPE = lazy_regex(
-    rf"(?:{_DATE}(?:[-/]{_DATE})?|{YEAR}[-/](?:{YEAR}|\d\d)|{_MONTH}/{YEAR}|\d{{1,7}}\.\d\d?"
-    r"|\d\d?\.\d{3,18}|1\d\d\.\d{5,6}"
-    r"|v?\d\d?\.\d\d?\.\d{1,5}(?:-[a-z]{1,8}\d{0,3})?|v\d{1,3}(?:\.\d{1,5}){1,3}"
-    r"|\d{2,3}\.0\.\d{1,5}\.\d{1,4}|(?:127|0)\.0\.0\.[01]|255\.255\.255\.0"
-    rf"|[1-9]\d{{0,4}}0-[1-9]\d{{0,4}}00|\d\d?\.?[03]0-\d\d?\.?[03]0"
-    rf"|(?<=\" )[2-5]0\d \d{{1,7}}|[1-9]\d?(?:\.\d{{3}})?\.\d00){_END}"
+    rf"(?:{_DATE}(?:[-/]{_DATE})?|{YEAR}[-/](?:{YEAR}|\d\d)|{_MONTH}/{YEAR}"  # dates and periods
+    r"|\d{1,7}\.\d\d?|[1-9]\d?(?:\.\d{3})?\.\d00"  # prices
+    r"|\d\d?\.\d{3,18}|1\d\d\.\d{5,6}"  # fractions and coordinates
+    r"|v?\d\d?\.\d\d?\.\d{1,5}(?:-[a-z]{1,8}\d{0,3})?|v\d{1,3}(?:\.\d{1,5}){1,3}"  # versions
+    r"|\d{2,3}\.0\.\d{1,5}\.\d{1,4}"  # browser versions
+    r"|(?:127|0)\.0\.0\.[01]|255\.255\.255\.0"  # nobody's addresses
+    r"|[1-9]\d{0,4}0-[1-9]\d{0,4}00"  # round ranges
+    r"|(?:\d\d|\d\d?\.)[03]0-(?:\d\d|\d\d?\.)[03]0"  # opening hours
+    rf'|(?<=" )[2-5]0\d \d{{1,7}}){_END}'  # an access log's status and size
 )
 _DATE_OR_PRICE = lazy_regex(rf"(?:{_DATE}|{_MONTH}/{YEAR}|\d{{1,7}}\.\d\d){_END}")
 COUNT_OF_THINGS = lazy_regex(r"(?<= )\d (?!thanks|pls)[a-z]{3,20}s\b")

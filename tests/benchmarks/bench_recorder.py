@@ -9,6 +9,7 @@ import asyncio
 import gc
 import logging
 import os
+import random
 import statistics
 import tempfile
 import time
@@ -17,6 +18,7 @@ import warnings
 from pathlib import Path
 
 from google.adk.apps import App
+from google.adk.plugins import BasePlugin
 from google.adk.runners import Runner
 from google.adk.sessions import InMemorySessionService
 from google.genai import types
@@ -24,7 +26,7 @@ from google.genai import types
 from adk_inspect.recorder import InvocationRecorder
 from tests.recorder.scenarios import repeat_and_transfer
 
-PAIRS, WARM_UP = 1000, 10
+PAIRS, WARM_UP = 800, 10
 
 
 class Agent:
@@ -48,18 +50,18 @@ class Agent:
 
 
 async def overhead(folder):
-    """Seconds of CPU for a run: without the recorder, added in its hooks, added on its threads."""
+    """Seconds of CPU for a run: bare, then added by an empty plugin, the hooks and the threads."""
     recorder = InvocationRecorder(folder)
-    sides = {"bare": Agent(), "recorded": Agent(recorder)}
-    seconds = {name: [] for name in sides}
+    sides = {"bare": Agent(), "empty": Agent(BasePlugin("empty")), "recorded": Agent(recorder)}
+    seconds, chance = {name: [] for name in sides}, random.Random(1)
     for agent in sides.values():
         await agent.run(WARM_UP)
     assert recorder.flush(60)
     gc.collect()
     gc.freeze()  # A full collection of ADK's modules would land on one side by chance.
     elsewhere = time.process_time() - time.thread_time()
-    for pair in range(PAIRS):
-        for name in sorted(sides, reverse=bool(pair % 2)):
+    for _ in range(PAIRS):
+        for name in chance.sample(list(sides), len(sides)):
             start = time.thread_time()
             await sides[name].run(1)
             seconds[name].append(time.thread_time() - start)
@@ -67,8 +69,11 @@ async def overhead(folder):
     elsewhere = time.process_time() - time.thread_time() - elsewhere
     lines = b"".join(path.read_bytes() for path in folder.glob("runs/*"))
     assert lines.count(b'"answered"') == PAIRS + WARM_UP
-    added = [b - a for a, b in zip(seconds["bare"], seconds["recorded"], strict=True)]
-    return statistics.median(seconds["bare"]), statistics.median(added), elsewhere / PAIRS
+    empty, recorded = (
+        statistics.median(b - a for a, b in zip(seconds["bare"], seconds[name], strict=True))
+        for name in ("empty", "recorded")
+    )
+    return statistics.median(seconds["bare"]), empty, recorded, elsewhere / PAIRS
 
 
 async def growth(folder):
@@ -101,12 +106,13 @@ def main():
     warnings.simplefilter("ignore")
     os.environ.setdefault("ADK_INSPECT_KEY", "a key for the benchmark")
     with tempfile.TemporaryDirectory() as folder:
-        bare, hooks, threads = asyncio.run(overhead(Path(folder)))
+        bare, empty, hooks, threads = asyncio.run(overhead(Path(folder)))
         added = (hooks + threads) / bare
         print(
             f"Added to a {bare * 1000:.1f} ms run: {added:.2%}, of which {hooks / bare:.2%} in the"
             f" run itself (target: at most 2%) {verdict(added <= 0.02)}"
         )
+        print(f"Of that, ADK takes {empty / bare:.2%} to call a plugin that does nothing")
         filling, full = asyncio.run(growth(Path(folder)))
         print(f"Kept per run with the store down: {filling:,.0f} bytes, then {full:,.0f}", end="")
         print(f" with a full queue (target: flat, under 1%) {verdict(full < filling / 100)}")

@@ -181,6 +181,14 @@ def new_run():
     return Run(RunIdentity("r", "i", "s", "app", "u", "v", "recorder"), 100)
 
 
+@pytest.mark.parametrize("value", [10**30, "\ud800", b"bytes", float("nan")], ids=range(4))
+def test_any_argument_can_repeat(value):
+    run = new_run()
+    run.call("tool", {"a": value, "b": 1})
+    run.call("tool", {"b": 1, "a": value})
+    assert run.rows(None).run["max_repeat"] == 2
+
+
 def test_a_gap_starts_at_the_last_step_of_its_own_line():
     run = new_run()
     for at, branch in [(101, None), (103, "p.a"), (104, "p.b"), (109, "p.a"), (110, None)]:

@@ -34,7 +34,8 @@ class OpenRun:
         self.written = False
 
     def see(self, event: AdkEvent, at: float, stored: Stored) -> None:
-        self.catch_up(stored)
+        if stored[1] - self._stored_events > len(self._awaiting_storage):
+            self.catch_up(stored)
         self._awaiting_storage.add(event.id)
         self._read(event, at)
 

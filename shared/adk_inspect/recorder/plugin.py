@@ -1,7 +1,7 @@
-"""The ADK plugin. Its hooks only take notes. One thread reads them, and another writes the rows.
+"""The ADK plugin. Its hooks only take notes, which are read together when a run ends.
 
-Reading many notes at once costs a fraction of reading each in its hook, where ADK has just
-emptied the processor's caches.
+That costs a fraction of reading each in its hook, where ADK has just emptied the processor's
+caches. One thread reads the notes of longer runs and evicts silent ones; another writes the rows.
 """
 
 import asyncio
@@ -32,8 +32,7 @@ from adk_inspect.recorder.tracker import Origin, Tracker
 from adk_inspect.recorder.writer import Writer, start_thread
 from adk_inspect.tool_errors import ToolErrorRule
 
-_MAX_NOTES = 5000
-_READ_SECONDS = 0.5
+_READ_SECONDS = 1.0
 _CLOSE_SECONDS = 3.0  # ADK gives a plugin five, and raises after that.
 
 _recorders: "weakref.WeakSet[InvocationRecorder]" = weakref.WeakSet()
@@ -168,14 +167,14 @@ class InvocationRecorder(BasePlugin):
         self, read: Callable[..., object], context: InvocationContext | ToolContext, *more: object
     ) -> None:
         try:
-            session, notes = context.session, self._notes
+            session = context.session
             stored = session, len(session.events)
-            notes.append((read, context.invocation_id, get_time(), stored, *more))
+            self._notes.append((read, context.invocation_id, get_time(), stored, *more))
             if not self._reading:
                 self._reading = True
                 if not start_thread(self._keep_reading, "adk-inspect-reader"):
                     self._reading = False
-            if len(notes) > _MAX_NOTES:  # The thread has fallen behind, or cannot start.
+            if read is Tracker.finish:
                 with self._lock:
                     self._read_notes()
         except Exception as error:

@@ -40,7 +40,7 @@ class Reader:
         if code == ABORTED:
             run.cancel()
             return
-        calls = [call for call in event.calls if call.name not in REQUESTS]
+        calls = event.calls and [call for call in event.calls if call.name not in REQUESTS]
         spoke = event.kind == "final"
         from_model = bool(tokens or calls or spoke or (code and not names_exception(code)))
         if from_model:
@@ -52,7 +52,8 @@ class Reader:
             for call in event.calls:
                 if call.long_running:
                     run.pause(self._real(author, call.name))
-            self._read_results(event, author)
+            if event.results:
+                self._read_results(event, author)
         elif code:
             run.error(code)
         elif spoke:

@@ -7,9 +7,20 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import NamedTuple
 
+import orjson
+
 from adk_inspect.keys import keyed_hash
 from adk_inspect.recorder import names
-from adk_inspect.recorder.schema import FORMAT_VERSION, Outcome, Row, Source, StepKind, Wait
+from adk_inspect.recorder.schema import (
+    FORMAT_VERSION,
+    RUNS,
+    STEPS,
+    Outcome,
+    Row,
+    Source,
+    StepKind,
+    Wait,
+)
 
 MAX_STEPS = 2000
 _MAX_DISTINCT_CALLS = 10_000
@@ -21,7 +32,12 @@ Tokens = Sequence[int | None]
 
 # When parallel branches end differently, the first of these describes the run.
 _PRECEDENCE: tuple[Outcome, ...] = ("paused", "model_error", "answered")
-_canonical = json.JSONEncoder(sort_keys=True, default=repr).encode
+_TOKEN_COLUMNS = [f"{kind}_tokens" for kind in TOKEN_KINDS]
+# Copying a row is several times quicker than building one.
+_BLANK_RUN, _BLANK_STEP = (
+    dict.fromkeys(column.name for column in table.columns) | {"format_version": FORMAT_VERSION}
+    for table in (RUNS, STEPS)
+)
 
 
 class RunIdentity(NamedTuple):
@@ -42,21 +58,6 @@ class RunRows(NamedTuple):
 
 
 @dataclass(slots=True)
-class _Step:
-    at: float
-    gap: float
-    author: str
-    branch: str
-    kind: StepKind
-    waited_on: Wait | None
-    tool: str | None = None
-    previous_tool: str | None = None
-    transfer_to: str | None = None
-    error_code: str | None = None
-    failed: bool = False
-
-
-@dataclass(slots=True)
 class _Branch:
     """Parallel branches interleave, so each keeps its own place. A branch follows on from its
     ancestors and its descendants, and never from its siblings."""
@@ -71,7 +72,7 @@ class _Branch:
     """When `outcome` was set, as a count of the run's steps."""
     error_code: str | None = None
     tool_raised: bool = False
-    asked_transfer: tuple[_Step, str] | None = None
+    asked_transfer: tuple[Row, str] | None = None
 
 
 class Run:
@@ -84,7 +85,7 @@ class Run:
         self._evicted = False
         self._failure_class: str | None = None
         self._failure_code: str | None = None
-        self._steps: list[_Step] = []
+        self._steps: list[Row] = []
         self._step_count = self._events = self._model_turns = self._tool_calls = 0
         self._tokens = [0] * len(TOKEN_KINDS)
         self._repeats: dict[int, int] = {}
@@ -95,6 +96,14 @@ class Run:
         self._branch = _Branch("", (), started_at)
         self._branches = {"": self._branch}
         self._gap = 0.0
+        self._blank_step: Row = _BLANK_STEP | {
+            "app": names.identifier(identity.app),
+            "agent_version": identity.agent_version,
+            "run_id": identity.run_id,
+            "run_started_at": datetime.fromtimestamp(started_at, UTC),
+            "in_root_run": identity.parent_run_id is None,
+            "failed": False,
+        }
 
     @property
     def row_count(self) -> int:
@@ -102,7 +111,8 @@ class Run:
 
     def event(self, at: float, author: str, branch: str | None, *, counted: bool = True) -> None:
         self._events += counted
-        self.end(at)
+        if at > self.ended_at:
+            self.ended_at = at
         if author != self._author:
             self._author = names.name(author)
         if (branch or "") != self._branch.name:
@@ -124,14 +134,14 @@ class Run:
         tool = names.name(tool)
         self._tool_calls += 1
         self._count_repeat(tool, args)
-        self._step("tool_call", "model", tool).previous_tool = self._branch.last_tool
+        self._step("tool_call", "model", tool)["previous_tool"] = self._branch.last_tool
         self._branch.last_tool = tool
         self._settle("unanswered")
 
     def result(self, tool: str, error_code: str | None, *, raised: bool = False) -> None:
         step = self._step("tool_result", "tool", names.name(tool))
         if error_code:
-            step.failed, step.error_code = True, names.code(error_code)
+            step["failed"], step["error_code"] = True, names.code(error_code)
         self._branch.tool_raised = raised
 
     def pause(self, tool: str) -> None:
@@ -148,7 +158,7 @@ class Run:
         shaped = names.code(error_code)
         echoes_tool = self._branch.tool_raised  # That failure is counted already.
         step = self._step("error", None if echoes_tool else "model")
-        step.failed, step.error_code = True, None if echoes_tool else shaped
+        step["failed"], step["error_code"] = True, None if echoes_tool else shaped
         self._settle("model_error")
         self._branch.error_code = self._failure_code = shaped
 
@@ -170,8 +180,7 @@ class Run:
             self.error(failure_class)
 
     def end(self, at: float) -> None:
-        if at > self.ended_at:
-            self.ended_at = at
+        self.ended_at = max(at, self.ended_at)
 
     def unfinished(self) -> "Run":
         """The run as it stands, marked as evicted, for its `rows` alone."""
@@ -182,60 +191,35 @@ class Run:
         return frozen
 
     def rows(self, key: bytes | None) -> RunRows:
-        identity = self.identity
-        app, version = names.identifier(identity.app), identity.agent_version
-        started_at = datetime.fromtimestamp(self.started_at, UTC)
-        outcome, error_code = self._outcome()
-        run = {
-            "format_version": FORMAT_VERSION,
-            "app": app,
-            "agent_version": version,
-            "run_id": identity.run_id,
-            "invocation_id": names.identifier(identity.invocation_id),
-            "parent_run_id": identity.parent_run_id,
-            "session_id": names.identifier(identity.session_id),
-            "trace_id": identity.trace_id,
-            "user_hash": keyed_hash(key, "user", identity.app, identity.user_id) if key else None,
-            "source": identity.source,
-            "started_at": started_at,
-            "ended_at": datetime.fromtimestamp(self.ended_at, UTC),
-            "events": self._events,
-            "model_turns": self._model_turns,
-            "tool_calls": self._tool_calls,
-            "max_repeat": self._max_repeat,
-            "repeated_tool": self._repeated_tool,
-            "agent_path": ">".join(self._path),
-            "outcome": outcome,
-            "error_code": error_code,
-            "failure_class": self._failure_class,
-            **{f"{kind}_tokens": n for kind, n in zip(TOKEN_KINDS, self._tokens, strict=True)},
-            "evicted": self._evicted,
-            "steps_omitted": self._step_count - len(self._steps),
-        }
-        steps = [
-            {
-                "format_version": FORMAT_VERSION,
-                "app": app,
-                "agent_version": version,
-                "run_id": identity.run_id,
-                "run_started_at": started_at,
-                "in_root_run": identity.parent_run_id is None,
-                "seq": seq,
-                "occurred_at": datetime.fromtimestamp(step.at, UTC),
-                "gap_ms": round(step.gap * 1e6) / 1000,
-                "waited_on": step.waited_on,
-                "author": step.author,
-                "branch": step.branch or None,
-                "kind": step.kind,
-                "tool": step.tool,
-                "previous_tool": step.previous_tool,
-                "transfer_to": step.transfer_to,
-                "failed": step.failed,
-                "error_code": step.error_code,
-            }
-            for seq, step in enumerate(self._steps)
-        ]
-        return RunRows(run, steps)
+        identity, shared = self.identity, self._blank_step
+        run = _BLANK_RUN.copy()
+        run.update(zip(_TOKEN_COLUMNS, self._tokens, strict=True))
+        run["outcome"], run["error_code"] = self._outcome()
+        run.update(
+            app=shared["app"],
+            agent_version=identity.agent_version,
+            run_id=identity.run_id,
+            invocation_id=names.identifier(identity.invocation_id),
+            parent_run_id=identity.parent_run_id,
+            session_id=names.identifier(identity.session_id),
+            trace_id=identity.trace_id,
+            user_hash=keyed_hash(key, "user", identity.app, identity.user_id) if key else None,
+            source=identity.source,
+            started_at=shared["run_started_at"],
+            ended_at=datetime.fromtimestamp(self.ended_at, UTC),
+        )
+        run.update(
+            events=self._events,
+            model_turns=self._model_turns,
+            tool_calls=self._tool_calls,
+            max_repeat=self._max_repeat,
+            repeated_tool=self._repeated_tool,
+            agent_path=">".join(self._path),
+            failure_class=self._failure_class,
+            evicted=self._evicted,
+            steps_omitted=self._step_count - len(self._steps),
+        )
+        return RunRows(run, self._steps)
 
     def _find_branch(self, name: str) -> _Branch:
         if name not in self._branches:
@@ -245,10 +229,14 @@ class Run:
             self._branches[name] = _Branch(name, (*parent.ancestors, parent))
         return self._branches[name]
 
-    def _step(self, kind: StepKind, waited_on: Wait | None, tool: str | None = None) -> _Step:
+    def _step(self, kind: StepKind, waited_on: Wait | None, tool: str | None = None) -> Row:
         author, here, path = self._author, self._branch, self._path
-        step = _Step(self.ended_at, self._gap, author, here.name, kind, waited_on, tool)
-        self._gap = 0.0  # The first step of an event carries its whole gap.
+        step = self._blank_step.copy()
+        step["seq"], step["kind"], step["waited_on"] = self._step_count, kind, waited_on
+        step["author"], step["branch"], step["tool"] = author, here.name or None, tool
+        step["occurred_at"] = datetime.fromtimestamp(self.ended_at, UTC)
+        # The first step of an event carries its whole gap.
+        step["gap_ms"], self._gap = round(self._gap * 1e6) / 1000, 0.0
         here.tool_raised = False
         self._step_count += 1
         if self._step_count <= MAX_STEPS:
@@ -261,10 +249,10 @@ class Run:
                 path.append(author)
         return step
 
-    def _decides_transfer(self, asked: _Step, target: str, next_kind: StepKind) -> bool:
+    def _decides_transfer(self, asked: Row, target: str, next_kind: StepKind) -> bool:
         # A workflow agent speaks only through its sub-agents.
-        if self._author == target or (self._author != asked.author and next_kind != "error"):
-            asked.kind, asked.transfer_to = "transfer", target
+        if self._author == target or (self._author != asked["author"] and next_kind != "error"):
+            asked["kind"], asked["transfer_to"] = "transfer", target
             return True
         return next_kind != "other"
 
@@ -299,3 +287,10 @@ class Run:
             if outcome in last_words:
                 return outcome, last_words[outcome] if outcome == "model_error" else None
         return "unanswered", None
+
+
+def _canonical(args: object) -> object:
+    try:
+        return orjson.dumps(args, option=orjson.OPT_SORT_KEYS)
+    except orjson.JSONEncodeError:  # A model may write a number or a character that orjson refuses.
+        return json.dumps(args, sort_keys=True, default=repr)

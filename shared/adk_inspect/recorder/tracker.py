@@ -1,6 +1,6 @@
 """The runs in progress. It reads the notes that the plugin's hooks take, one thread at a time."""
 
-import os
+import random
 import time
 from collections.abc import Container
 from typing import NamedTuple
@@ -33,6 +33,7 @@ class Tracker:
         self._agent_version = agent_version
         self._tool_errors = tool_errors
         self._evict_after = evict_after
+        self._ids = random.Random()  # noqa: S311 - ids need only be unique, and this is no system call
         self.runs: dict[str, OpenRun] = {}
 
     def message(self, invocation: str, at: float, stored: Stored, origin: Origin) -> OpenRun:
@@ -109,7 +110,7 @@ class Tracker:
             parent_id, session_id = parent.run.identity.run_id, parent.run.identity.session_id
         traced = span.get_span_context()
         return RunIdentity(
-            run_id=os.urandom(16).hex(),
+            run_id=f"{self._ids.getrandbits(128):032x}",
             invocation_id=invocation,
             session_id=session_id,
             app=session.app_name,

@@ -11,7 +11,7 @@ from adk_inspect.recorder.run import Run
 from adk_inspect.recorder.schema import FORMAT_VERSION, LOSSES, Row
 from adk_inspect.recorder.sinks import Sink, write_runs
 
-_INTERVAL_SECONDS = 1.0
+_INTERVAL_SECONDS = 2.0
 _LONGEST_BACKOFF_SECONDS = 30.0
 _RUNS_PER_BATCH = 200
 

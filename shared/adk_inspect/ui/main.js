@@ -12,7 +12,7 @@ import { enterRawMode, leaveRawMode } from "./shell/raw.js";
 /** @import { Level, Me, Page } from "./lib/types.js" */
 
 const main = region("main");
-/** @type {Map<string, Promise<unknown>>} */
+/** @type {Map<string, {link: HTMLLinkElement, loaded: Promise<unknown>}>} */
 const styles = new Map();
 /** @type {Me | null} */
 let me = null;
@@ -20,16 +20,17 @@ let top = bar(null, switchPersona);
 let visit = new AbortController();
 let shownPath = "";
 
-/** @param {string} file */
-function loadStyles(file) {
-  const add = () =>
-    new Promise((onload, onerror) => {
-      document.head.append(
-        h("link", { rel: "stylesheet", href: `/ui/pages/${file}`, onload, onerror }),
-      );
-    });
-  if (!styles.has(file)) styles.set(file, add());
-  return styles.get(file);
+/** Only the open section's style sheet applies, so sections cannot disturb one another.
+ * @param {string | undefined} file */
+function useStyles(file) {
+  if (file && !styles.has(file)) {
+    const link = h("link", { rel: "stylesheet", href: `/ui/pages/${file}` });
+    const loaded = new Promise((onload, onerror) => Object.assign(link, { onload, onerror }));
+    styles.set(file, { link, loaded });
+    document.head.append(link);
+  }
+  for (const [name, { link }] of styles) link.media = name === file ? "all" : "not all";
+  return file && styles.get(file)?.loaded;
 }
 
 /** @param {(typeof SECTIONS)[number]} section @returns {Promise<{render: (page: Page) => Node | Promise<Node>}>} */
@@ -37,7 +38,7 @@ async function loadSection(section) {
   try {
     const [module] = await Promise.all([
       import(`./pages/${section.module}`),
-      section.styles && loadStyles(section.styles),
+      useStyles(section.styles),
     ]);
     return module;
   } catch {

@@ -1,7 +1,7 @@
 import { h } from "../lib/dom.js";
 import { badge } from "./badges.js";
 import { icon } from "./icons.js";
-import { masked, value } from "./text.js";
+import { foldedValue, masked } from "./text.js";
 
 /** @import { StateChange } from "../lib/types.js" */
 
@@ -23,10 +23,10 @@ export function changeList(changes) {
       h(
         "div",
         { class: "change" },
-        h("div", null, beforeKnown ? value(before) : unknown),
+        h("div", null, beforeKnown ? foldedValue(before) : unknown),
         icon("arrow"),
         h("span", { class: "unseen" }, "became"),
-        h("div", { class: "after" }, cleared ? absent("cleared") : value(after)),
+        h("div", { class: "after" }, cleared ? absent("cleared") : foldedValue(after)),
       ),
     );
   });

@@ -7,6 +7,8 @@ import { dateTime } from "../lib/format.js";
 
 const MASK = /(\[(?:redacted|shortened|[A-Z][A-Z0-9_]{1,39})\]|\*{4}[A-Za-z0-9]{0,4})/;
 const MOST_ENTRIES = 100;
+const LONG_TEXT = 1200;
+const MANY_LINES = 14;
 /** @type {Record<string, string>} */
 const WHY = {
   "[redacted]": "Hidden: not on the allow-list for your access",
@@ -55,6 +57,37 @@ export function value(data) {
   };
   extend();
   return list;
+}
+
+/** Folds what would push all else off the screen. @param {HTMLElement} content @param {boolean} long */
+function folded(content, long) {
+  if (!long) return content;
+  const onclick = () => {
+    const open = !box.classList.toggle("closed");
+    button.ariaExpanded = String(open);
+    button.textContent = open ? "Show less" : "Show all";
+  };
+  const button = h(
+    "button",
+    { class: "quiet small", "aria-expanded": "false", onclick },
+    "Show all",
+  );
+  const box = h("div", { class: "fold closed" }, content, button);
+  return box;
+}
+
+/** `prose`, folded if it is long. @param {string} text */
+export function passage(text) {
+  return folded(
+    prose(text),
+    text.length > LONG_TEXT || text.split("\n", MANY_LINES + 1).length > MANY_LINES,
+  );
+}
+
+/** `value`, folded if it is long. @param {unknown} data */
+export function foldedValue(data) {
+  const json = JSON.stringify(data);
+  return folded(value(data), json.length > LONG_TEXT || json.split(/[,{]|\\n/).length > MANY_LINES);
 }
 
 /** A local time, with UTC on hover. @param {string | null} at @param {(at: string) => string} [format] */

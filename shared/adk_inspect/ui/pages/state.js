@@ -7,7 +7,7 @@ import { field, select } from "../components/filters.js";
 import { card, sessionFrame } from "../components/frame.js";
 import { load } from "../components/states.js";
 import { table } from "../components/table.js";
-import { masked, value } from "../components/text.js";
+import { foldedValue, masked } from "../components/text.js";
 import { fill, h } from "../lib/dom.js";
 import { count, dateTime } from "../lib/format.js";
 import { href, remember, sessionPath } from "../lib/router.js";
@@ -27,7 +27,7 @@ function valuesCard(title, lead, values, note) {
       cell: (/** @type {string} */ key) =>
         h("span", { class: "row" }, h("code", null, masked(key)), note?.(key)),
     },
-    { label: "Value", cell: (/** @type {string} */ key) => value(values[key]) },
+    { label: "Value", cell: (/** @type {string} */ key) => foldedValue(values[key]) },
   ];
   const list = h("div", { class: "even" }, table({ label: title, columns, rows }));
   return card({ title, lead }, rows.length ? list : none("No keys."));

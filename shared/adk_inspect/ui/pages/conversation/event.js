@@ -2,7 +2,7 @@
 
 import { badge } from "../../components/badges.js";
 import { icon } from "../../components/icons.js";
-import { masked, prose, value } from "../../components/text.js";
+import { foldedValue, masked, passage, value } from "../../components/text.js";
 import { h } from "../../lib/dom.js";
 import { bytes, duration, words } from "../../lib/format.js";
 
@@ -10,8 +10,6 @@ import { bytes, duration, words } from "../../lib/format.js";
 /** @import { Child } from "../../lib/dom.js" */
 /** @import { Level, TimelineEvent, Tone, ToolCall, ToolResult, Values } from "../../lib/types.js" */
 
-const LONG_TEXT = 1200;
-const MANY_LINES = 14;
 const MOST_INLINE = 8;
 const MOST_KEYS = 12;
 /** @type {Record<ToolCall["status"], [label: string, tone: Tone, icon: IconName]>} */
@@ -38,31 +36,6 @@ export const NOTES = {
   too_large: ["Unreadable event", "It is too large to read.", "alert"],
 };
 
-/** Folds what would push the conversation off the screen. @param {HTMLElement} content @param {boolean} long */
-function folded(content, long) {
-  if (!long) return content;
-  const onclick = () => {
-    const open = !box.classList.toggle("closed");
-    button.ariaExpanded = String(open);
-    button.textContent = open ? "Show less" : "Show all";
-  };
-  const button = h(
-    "button",
-    { class: "quiet small", "aria-expanded": "false", onclick },
-    "Show all",
-  );
-  const box = h("div", { class: "fold closed" }, content, button);
-  return box;
-}
-
-/** @param {string} text */
-function passage(text) {
-  return folded(
-    prose(text),
-    text.length > LONG_TEXT || text.split("\n", MANY_LINES + 1).length > MANY_LINES,
-  );
-}
-
 /** Arguments or a result: on one line if they are few and flat. @param {Values} values */
 function data(values) {
   const entries = Object.entries(values);
@@ -70,8 +43,7 @@ function data(values) {
   const json = JSON.stringify(values);
   const flat = entries.every(([, item]) => typeof item !== "object" || item === null);
   if (!flat || entries.length > MOST_INLINE || json.length > 240 || json.includes("\\n")) {
-    const long = json.length > LONG_TEXT || json.split(/[,{[]|\\n/).length > MANY_LINES;
-    return h("div", { class: "block" }, folded(value(values), long));
+    return h("div", { class: "block" }, foldedValue(values));
   }
   return entries.map(([key, item]) =>
     h("span", { class: "pair" }, h("span", { class: "key" }, masked(key)), " ", value(item)),

@@ -249,14 +249,7 @@ class Conversation {
       const before = first && this.#transcript.top(first);
       const focused = this.#earlier.contains(document.activeElement);
       this.#draw();
-      if (first && focused) {
-        this.#transcript.focus(first);
-        // Rows get their true height only once they are near the window, a frame or two later.
-        for (let frame = 0; frame < 4 && !this.#page.signal.aborted; frame++) {
-          scrollBy(0, this.#transcript.top(first) - before);
-          await new Promise(requestAnimationFrame);
-        }
-      }
+      if (first && focused) await this.#transcript.hold(first, before);
     }
   }
 
@@ -278,9 +271,9 @@ class Conversation {
   #select(event, block) {
     const changed = event !== this.#selected;
     this.#selected = event;
-    remember({ eventId: event?.id, invocationId: null });
     if (changed) this.#drawAside();
     this.#transcript.select(event, block);
+    remember({ eventId: event?.id, invocationId: null });
   }
 
   #close() {

@@ -1,5 +1,5 @@
 /** The list of turns. A row is built once; filtering only hides it, and the browser lays out
- * only the rows near the window. */
+ * only the blocks of rows near the window. */
 
 import { badge } from "../../components/badges.js";
 import { icon } from "../../components/icons.js";
@@ -15,7 +15,8 @@ import { isNote, tokensOf, turnsOf } from "./history.js";
 /** @typedef {{element: HTMLElement, anchor: HTMLElement, previous?: TimelineEvent, text?: string}} Row */
 
 const MOST_HIGHLIGHTS = 1000;
-const LONG = 200; // a shorter list is laid out whole, so that it prints and captures whole
+const BLOCK = 25; // events; watching each row alone would cost more than it saves
+const LONG = 100; // a shorter list is laid out whole, so that it prints and captures whole
 
 /** @type {Record<string, {label: string, holds: (event: TimelineEvent) => unknown}>} */
 export const KINDS = {
@@ -48,8 +49,13 @@ export class Transcript {
   stop;
   /** @type {Map<TimelineEvent, Row>} */
   #rows = new Map();
-  /** @type {{element: HTMLElement, events: TimelineEvent[]}[]} */
-  #turns = [];
+  /** Turns and blocks, which are hidden when all their events are.
+   * @type {{element: HTMLElement, events: TimelineEvent[]}[]} */
+  #groups = [];
+  /** @type {TimelineEvent[]} */
+  #drawn = [];
+  /** @type {(() => void) | undefined} */
+  #jump;
   #history;
   #link;
   #choose;
@@ -70,27 +76,47 @@ export class Transcript {
     );
     this.element.classList.toggle("long", events.length > LONG);
     let number = 0;
-    this.#turns = turnsOf(events).map((turn) => {
+    /** @param {TimelineEvent[]} turn */
+    const section = (turn) => {
       const rows = turn.map((event, n) => {
         const { element } = this.#row(event, turn[n - 1]);
         const [flag] = flagged.get(event.id) ?? [];
         if (flag) element.dataset.finding = describe(flag.finding).tone;
-        return element;
+        return { element, event };
+      });
+      const lists = blocks(rows, () => 1).map((block, _, all) => {
+        const list = h(
+          "ol",
+          { class: all.length > 1 && "lazy" },
+          block.map((row) => row.element),
+        );
+        return this.#group(
+          list,
+          block.map((row) => row.event),
+        );
       });
       const found = turn
         .flatMap((event) => flagged.get(event.id) ?? [])
         .map(({ finding }) => finding);
       const head = !isNote(turn[0]) && turnHead(turn, whole ? `Turn ${++number}` : "Turn", found);
       const kind = isNote(turn[0]) ? "note" : turn.every((event) => event.rewound) ? "rewound" : "";
-      return {
-        element: h("section", { class: `turn ${kind}` }, head, h("ol", null, rows)),
-        events: turn,
-      };
-    });
-    fill(
-      this.element,
-      this.#turns.map((turn) => turn.element),
+      return this.#group(
+        h("section", { class: `turn ${kind}` }, head, h("div", null, lists)),
+        turn,
+      );
+    };
+    this.#groups = [];
+    this.#drawn = events;
+    const drawn = blocks(turnsOf(events), (turn) => turn.length).map((turns) =>
+      this.#group(h("div", { class: "lazy" }, turns.map(section)), turns.flat()),
     );
+    fill(this.element, drawn);
+  }
+
+  /** @param {HTMLElement} element @param {TimelineEvent[]} events */
+  #group(element, events) {
+    this.#groups.push({ element, events });
+    return element;
   }
 
   /** @param {TimelineEvent} event @param {TimelineEvent | undefined} previous */
@@ -140,17 +166,19 @@ export class Transcript {
   filter(kind, search) {
     const wanted = search.trim().toLowerCase();
     this.shown = [];
-    for (const turn of this.#turns) {
-      const before = this.shown.length;
-      for (const event of turn.events) {
-        const row = this.#of(event);
-        const keep =
-          KINDS[kind].holds(event) &&
-          (!wanted || (row.text ??= searchText(event)).includes(wanted));
-        if (row.element.hidden === Boolean(keep)) row.element.hidden = !keep;
-        if (keep) this.shown.push(event);
-      }
-      turn.element.hidden = this.shown.length === before;
+    for (const event of this.#drawn) {
+      const row = this.#of(event);
+      const keep =
+        KINDS[kind].holds(event) && (!wanted || (row.text ??= searchText(event)).includes(wanted));
+      row.element.toggleAttribute("hidden", !keep);
+      if (keep) this.shown.push(event);
+    }
+    for (const { element, events } of this.#groups) {
+      const rows = events.filter((event) => !this.#of(event).element.hidden).length;
+      element.toggleAttribute("hidden", rows === 0);
+      // A guess at its height, until it has been laid out.
+      if (element.matches(".lazy"))
+        element.style.containIntrinsicBlockSize = `auto ${rows * 4.5}rem`;
     }
     this.element.classList.toggle("filtered", Boolean(kind || wanted));
     this.element.classList.toggle("searched", Boolean(wanted));
@@ -204,9 +232,45 @@ export class Transcript {
     if (!block) return;
     this.focus(event);
     const { top, bottom } = row.element.getBoundingClientRect();
-    const inView = top > innerHeight / 5 && bottom < innerHeight * 0.9;
-    row.element.scrollIntoView({ block: inView ? "nearest" : block });
+    const near = top > innerHeight / 5 && bottom < innerHeight * 0.9;
+    const tall = bottom - top > innerHeight / 2;
+    this.#settle(() =>
+      row.element.scrollIntoView({ block: tall ? "start" : near ? "nearest" : block }),
+    );
   }
+
+  /** Keeps an event at a height in the window. @param {TimelineEvent} event @param {number} top */
+  hold(event, top) {
+    this.focus(event);
+    return this.#settle(() => scrollBy(0, this.top(event) - top));
+  }
+
+  /** Blocks get their true height a frame or two after they come near the window, so a jump is
+   * repeated until then. @param {() => void} jump */
+  async #settle(jump) {
+    this.#jump = jump;
+    for (let frame = 0; frame < 4 && this.#jump === jump && this.element.isConnected; frame++) {
+      jump();
+      await new Promise(requestAnimationFrame);
+    }
+  }
+}
+
+/** Runs of items that each hold about `BLOCK` events.
+ * @template T @param {T[]} items @param {(item: T) => number} size */
+function blocks(items, size) {
+  /** @type {T[][]} */
+  const runs = [];
+  let filled = BLOCK;
+  for (const item of items) {
+    if (filled >= BLOCK) {
+      runs.push([]);
+      filled = 0;
+    }
+    runs[runs.length - 1].push(item);
+    filled += size(item);
+  }
+  return runs;
 }
 
 /** @param {TimelineEvent[]} turn @param {string} title @param {Finding[]} findings */

@@ -54,6 +54,7 @@ BIRTH_DATES = {
     "sure, 1985-06-15": "sure, [DOB]",
 }
 ADDRESSES = {
+    "Sure — it's 445 Maple Drive, Fort Worth, Texas 76165.": "Sure — it's [ADDRESS].",
     "Ship to 517 Lakeview Drive, Suite 183, Austin, TX 76165 today": "Ship to [ADDRESS] today",
     "its 14 alder road, leeds ls6 2ab": "its [ADDRESS]",
     "Lindenweg 4, 27568 Bremerhaven": "[ADDRESS]",

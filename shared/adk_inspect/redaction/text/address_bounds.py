@@ -62,10 +62,10 @@ def start_before_postcode(text: str, position: int) -> int:
     while part := _REVERSED_PART.match(backwards, read):
         word, read = part[1][::-1], part.end()
         plain = word.lower()
-        if plain in GRAMMAR and plain != "the":
+        if plain.partition("'")[0] in GRAMMAR and plain != "the":
             break
         is_unbroken &= word[0].isupper() or plain in _PLACE_WORDS or not is_common(plain)
-        if is_unbroken or (word[0].isdigit() and len(word) <= 5):
+        if (is_unbroken and word[0].isalnum()) or (word[0].isdigit() and len(word) <= 5):
             taken, is_unbroken = read, True
     return position - taken
 

@@ -113,7 +113,11 @@ def main():
         Iap() as iap,
         LoggingServer() as logging,
     ):
-        pairs = measure(Path(folder), iap, logging)
+        try:
+            pairs = measure(Path(folder), iap, logging)
+        except bundles.NoIndexError as error:
+            print(f"Cold start: skipped, {error}")
+            return
     ratio = statistics.median(own / other for own, other in pairs)
     own, other = map(statistics.median, zip(*pairs, strict=True))
     print(f"Cold start of timeline: {own:.2f} s of CPU against {other:.2f} s, {ratio:.2f}", end="")

@@ -8,7 +8,7 @@ import zipfile
 from infra.pins import PYTHON
 
 _UV = [sys.executable, "-m", "uv", "--no-python-downloads", "--quiet"]
-_UNREACHABLE = ("error sending request", "dns error", "network connectivity is disabled")
+_UNREACHABLE = ("error sending request", "dns error", "network was disabled")
 
 
 class NoIndexError(Exception):

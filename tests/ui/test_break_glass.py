@@ -3,9 +3,11 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from adk_inspect.local.demo.app import demo_app
 from tests.support.events import refund
 from tests.support.pager import approved_grant, asking
-from tests.ui.sites import S, site_with
+from tests.support.site import TOKEN, Site
+from tests.ui.sites import REFUND, S, site_with
 
 
 @pytest.fixture
@@ -56,6 +58,18 @@ def test_from_a_refusal_through_approval_to_raw_mode_and_out(visit, site, pager)
     expect(page.locator(".request")).to_contain_text("Revoked by engineer@example.com")
     page.go_back()
     expect(page.get_by_role("heading", name="Raw access is not open")).to_be_visible()
+    expect(page.locator(".raw-banner")).to_have_count(0)
+
+
+def test_every_tab_shows_raw_mode_when_it_is_opened_first(visit, demo_folder):
+    demo = Site(demo_folder)
+    demo.app = demo_app(demo_folder, TOKEN)
+    grant = approved_grant(demo, user="cus_3194820", session="refund")
+    tab = visit(demo.app)
+    for view in ("/state", "/artifacts", "/traces"):
+        page = tab.open(f"{REFUND}{view}?grant={grant}", "engineer")
+        expect(page.get_by_role("timer")).to_contain_text("left")
+    page.get_by_role("link", name="Break-glass").click()
     expect(page.locator(".raw-banner")).to_have_count(0)
 
 

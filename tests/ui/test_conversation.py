@@ -10,6 +10,8 @@ from tests.support.site import Site
 from tests.support.writers import write_export
 from tests.ui.sites import OPEN, REFUND, long_session, site_with
 
+# What keeps a long page smooth: rows far from the window are not laid out.
+LAID_OUT = "rows => rows.filter(r => r.checkVisibility({contentVisibilityAuto: true})).length"
 STATEMENT = "/apps/billing/users/cus_3194820/sessions/statement?ticket=T-1001"
 
 
@@ -49,7 +51,7 @@ def test_filter_and_search(visit, tmp_path):
         page.get_by_role("button", name=kind).click()
         expect(shown(page)).to_have_text([re.compile(text) for text in texts])
     page.reload()
-    expect(page.get_by_text("1 of 4 events")).to_be_visible()
+    expect(page.get_by_text("1 of 4")).to_be_visible()
 
     # A finding's link gets through a filter that hides its event.
     page.get_by_role("link", name="Failure").click()
@@ -83,7 +85,7 @@ def test_a_long_session_is_read_back_page_by_page(visit, tmp_path):
     first = page.locator(".event").filter(has_text="Question 500,")
     before = first.bounding_box()["y"]
     page.get_by_role("button", name="Load earlier events").click()
-    expect(page.get_by_text("400 events loaded")).to_be_visible()
+    expect(page.get_by_text("400+ events")).to_be_visible()
     page.locator(".earlier [aria-disabled]").wait_for(state="detached")
     assert abs(first.bounding_box()["y"] - before) < 20
 
@@ -94,9 +96,17 @@ def test_a_long_session_is_read_back_page_by_page(visit, tmp_path):
     expect(page.locator(".event").last).to_be_in_viewport()
     ids = page.eval_on_selector_all(".when", "links => links.map(a => a.hash.slice(-6))")
     assert ids == [f"e{n:05}" for n in range(2200)]
-    # What keeps it smooth: rows far from the window are not laid out.
-    drawn = "rows => rows.filter(r => r.checkVisibility({contentVisibilityAuto: true})).length"
-    assert 0 < page.eval_on_selector_all(".event .body", drawn) < 200
+    assert 0 < page.eval_on_selector_all(".event", LAID_OUT) < 200
+
+
+def test_one_long_turn_is_laid_out_in_parts_too(visit, tmp_path):
+    events = numbered([user("Hi"), *(event(f"Step {n}.") for n in range(600))])
+    page = visit(site_with(tmp_path, events).app).open(f"{OPEN}&eventId=e00300", "reader")
+    expect(page.locator(".turn")).to_have_count(1)
+    expect(page.get_by_text("Step 299.")).to_be_in_viewport()
+    assert 0 < page.eval_on_selector_all(".event", LAID_OUT) < 200
+    page.get_by_role("searchbox").fill("step 599")
+    expect(page.get_by_text("Step 599.")).to_be_in_viewport()
 
 
 def test_a_link_to_an_event_loads_earlier_pages_until_it_is_found(visit, tmp_path):

@@ -62,7 +62,7 @@ class Conversation {
   #kind;
   #findings = h("section", { class: "findings" });
   #kinds = h("div");
-  #tally = h("span", { class: "muted small push", role: "status" });
+  #tally = h("span", { class: "tally muted small push", role: "status" });
   #earlier = h("div", { class: "earlier" });
   #nothing = h("div");
   #aside = h("aside", { class: "details", "aria-label": "Details" });
@@ -221,12 +221,9 @@ class Conversation {
     const { events, whole } = this.#history;
     this.#transcript.filter(this.#kind, this.#search.value);
     const shown = this.#transcript.shown.length;
-    fill(
-      this.#tally,
-      shown < events.length && `${number(shown)} of `,
-      count(events.length, "event"),
-      !whole && " loaded",
-    );
+    const total = `${number(events.length)}${whole ? "" : "+"}`;
+    const all = whole ? count(events.length, "event") : `${total} events`;
+    fill(this.#tally, shown < events.length ? `${number(shown)} of ${total}` : all);
     const advice = `Masked values cannot be searched.${whole ? "" : " Earlier events are not loaded yet."}`;
     const clear = h("button", { onclick: () => this.#clearFilter() }, "Clear the filter");
     fill(this.#nothing, shown === 0 && card({}, empty("No event matches", advice, clear)));

@@ -19,6 +19,9 @@ PHONES = {
     "my cell is four one five, five five five, zero one three two": "my cell is [PHONE]",
 }
 NUMBERS = {
+    "invoice_2025.pdf, statement-2026-09.csv, mark_brown_2019": (
+        "invoice_2025.pdf, statement-2026-09.csv, ****2019"
+    ),
     "Please refund order 88214417": "Please refund order ****4417",
     "order #W1234567 cost $49.99": "order #****4567 cost $49.99",
     "card 4111 1111 1111 1111 exp 09/27": "card ****1111 exp 09/27",

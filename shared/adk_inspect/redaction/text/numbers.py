@@ -68,6 +68,7 @@ _IBAN_GROUP = lazy_regex(r"[a-z0-9]+")
 _RUN = lazy_regex(r"\d+|[a-z]+")
 _YEARS = lazy_regex(rf"{YEAR}(?:\W{{1,3}}{YEAR})*")
 _WORD_SUFFIX = lazy_regex(r"[-_]([A-Z]?[a-z]{2,})$")
+_DATED_WORDS = lazy_regex(r"((?:[a-z]{4,20}[-_]){1,4})20[12]\d(?:[-_](?:0[1-9]|1[0-2]))?")
 _LONGEST_PHONE = 15
 
 _DOTTED_NAME = lazy_regex(r"\b([a-z]{2,20})\.$")
@@ -249,6 +250,8 @@ def _identifies(value: str, runs: list[str], label: Label, *, is_answer: bool) -
         return False
     if label.is_explicit:
         return length >= 3
+    if not value.isdigit() and _is_dated_word(value, label):
+        return False
     if label.is_direct:
         is_count = _YEARS.fullmatch(value) or (length < 6 and value.endswith("00"))
         return length >= (6 if label.kind is Kind.PHONE else 4) and not is_count
@@ -264,6 +267,13 @@ def _identifies(value: str, runs: list[str], label: Label, *, is_answer: bool) -
     if digits.endswith("000") and len(digits.rstrip("0")) <= 3:
         return False
     return length >= (5 if is_answer or (label.kind and not digits.endswith("00")) else 6)
+
+
+def _is_dated_word(value: str, label: Label) -> bool:
+    """As files are named: "statement-2026-09", "invoice_2025". A name and a year is a user."""
+    if label.is_direct or not (dated := _DATED_WORDS.fullmatch(value)):
+        return False
+    return all(classify(word) is Word.ORDINARY for word in _RUN.findall(dated[1]))
 
 
 def _is_product_or_field(passage: Passage, start: int, value: str) -> bool:

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from google.adk.platform.time import set_time_provider
 from google.adk.plugins import BasePlugin
+from google.adk.tools import LongRunningFunctionTool
 from opentelemetry.sdk.trace import TracerProvider
 
 from adk_inspect.local.demo.model import call
@@ -162,6 +163,19 @@ def test_the_first_model_call_is_timed_from_the_start(tmp_path):
         ("tool", 500),
         ("model", 2000),
     ]
+
+
+def test_a_long_running_tool_pauses_and_a_result_without_summary_answers(tmp_path):
+    def approve():
+        return None
+
+    def finish(tool_context):
+        tool_context.actions.skip_summarization = True
+        return {"done": True}
+
+    run_once(agent("front", call("approve"), tools=[LongRunningFunctionTool(approve)]), tmp_path)
+    runs, _ = run_once(agent("front", call("finish"), tools=[finish]), tmp_path)
+    assert columns(runs, "outcome") == [("paused",), ("answered",)]
 
 
 def test_a_tool_error_that_a_callback_handles_counts_once(tmp_path):

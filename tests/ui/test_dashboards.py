@@ -53,7 +53,7 @@ def test_three_clicks_from_the_start_to_a_looping_run(tab):
     page = tab.open(run_page.partition("#")[2], "ops")
     page.get_by_role("main").get_by_role("link", name="Conversation").click()
     expect(page).to_have_url(re.compile(r"#/open\?app=billing&session=invoice&invocationId=e-"))
-    expect(page.get_by_label("Ticket id")).to_be_visible()
+    expect(page.get_by_role("heading", name="This needs a ticket")).to_be_visible()
 
 
 def test_each_panel_opens_its_runs(visit, site, add):

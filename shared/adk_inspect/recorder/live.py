@@ -3,12 +3,11 @@
 import time
 from collections.abc import Container
 
-from google.adk.events import Event as AdkEvent
+from google.adk.events import Event
 from google.adk.sessions import Session
 
 from adk_inspect.recorder.reader import Reader
 from adk_inspect.recorder.run import Run
-from adk_inspect.stores.events import USER, Attachment, Call, Event, Result
 from adk_inspect.tool_errors import ToolErrorRule
 
 Stored = tuple[Session, int]
@@ -33,7 +32,7 @@ class OpenRun:
         self.last_active = time.monotonic()
         self.written = False
 
-    def see(self, event: AdkEvent, at: float, stored: Stored) -> None:
+    def see(self, event: Event, at: float, stored: Stored) -> None:
         if stored[1] - self._stored_events > len(self._awaiting_storage):
             self.catch_up(stored)
         self._awaiting_storage.add(event.id)
@@ -49,29 +48,20 @@ class OpenRun:
                 self._read(event, event.timestamp)
         self._stored_events = count
 
-    def _read(self, live: AdkEvent, at: float) -> None:
-        if live.author == USER:
+    def _read(self, event: Event, at: float) -> None:
+        if event.author == "user":
             return
-        event = Event("", (), at)
-        event.author, event.branch, event.error_code = live.author, live.branch, live.error_code
-        event.transfer_to = live.actions.transfer_to_agent
-        event.skip_summarization = bool(live.actions.skip_summarization)
-        calls, results, spoke = [], [], False
-        for part in (live.content.parts if live.content else None) or ():
+        calls, results, spoke = [], [], event.output_transcription is not None
+        for part in (event.content.parts if event.content else None) or ():
             if call := part.function_call:
-                slow = call.id in (live.long_running_tool_ids or ())
-                calls.append(Call(call.id, call.name or "", call.args, slow))
+                long_running = call.id in (event.long_running_tool_ids or ())
+                calls.append((call.id, call.name or "", call.args, long_running))
             elif result := part.function_response:
-                results.append(Result(result.id, result.name or "", result.response))
+                results.append((result.id, result.name or "", result.response))
             elif not part.thought and (part.text or part.inline_data or part.file_data):
                 spoke = True
-        event.calls, event.results = calls, results
-        if spoke or live.output_transcription:
-            event.kind = "final"
-        elif live.output is not None:
-            event.attachments = [Attachment("output")]
         tokens = None
-        if usage := live.usage_metadata:
+        if usage := event.usage_metadata:
             tokens = (
                 usage.prompt_token_count,
                 usage.candidates_token_count,
@@ -79,4 +69,16 @@ class OpenRun:
                 usage.cached_content_token_count,
                 usage.tool_use_prompt_token_count,
             )
-        self.reader.read(event, tokens)
+        self.reader.read(
+            at,
+            event.author,
+            event.branch,
+            calls=calls,
+            results=results,
+            spoke=spoke,
+            gave_output=event.output is not None,
+            skips_summary=bool(event.actions.skip_summarization),
+            tokens=tokens,
+            error_code=event.error_code,
+            transfer_to=event.actions.transfer_to_agent,
+        )

@@ -1,20 +1,20 @@
 """Reads events into a run. Live and stored events take this one path, so their rows agree."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from typing import Any
 
 from adk_inspect.recorder import names
 from adk_inspect.recorder.run import Run, Tokens
-from adk_inspect.stores.events import (
-    REQUEST_CONFIRMATION,
-    REQUEST_CREDENTIAL,
-    REQUEST_INPUT,
-    Event,
-)
 from adk_inspect.tool_errors import ToolErrorRule, awaits_confirmation
 
 ABORTED = "INVOCATION_ABORTED"
 # ADK makes these calls itself, to ask a person for something.
-REQUESTS = frozenset({REQUEST_CONFIRMATION, REQUEST_CREDENTIAL, REQUEST_INPUT})
+REQUESTS = frozenset({"adk_request_confirmation", "adk_request_credential", "adk_request_input"})
+
+Call = tuple[str | None, str, Any, bool]
+"""The call's id, the tool, the arguments, and whether the tool is long-running."""
+Result = tuple[str | None, str, Any]
+"""The call's id, the tool and the response."""
 
 
 def names_exception(error_code: str) -> bool:
@@ -33,37 +33,48 @@ class Reader:
         self._exists = exists
         self._raised_calls: set[str | None] = set()
 
-    def read(self, event: Event, tokens: Tokens | None) -> None:
-        """`event` is a whole event from an agent. Its kind is `final` if the agent spoke."""
-        run, author, code = self.run, event.author or "", event.error_code
-        run.event(event.at or run.ended_at, author, event.branch)
-        if code == ABORTED:
+    def read(
+        self,
+        at: float,
+        author: str,
+        branch: str | None,
+        *,
+        calls: Sequence[Call],
+        results: Sequence[Result],
+        spoke: bool,
+        gave_output: bool,
+        skips_summary: bool,
+        tokens: Tokens | None,
+        error_code: str | None,
+        transfer_to: str | None,
+    ) -> None:
+        """One whole event from an agent."""
+        run = self.run
+        run.event(at, author, branch)
+        if error_code == ABORTED:
             run.cancel()
             return
-        calls = event.calls and [call for call in event.calls if call.name not in REQUESTS]
-        spoke = event.kind == "final"
-        from_model = bool(tokens or calls or spoke or (code and not names_exception(code)))
+        from_model = tokens or spoke or (error_code and not names_exception(error_code))
+        if calls or results:
+            for _, tool, args, _ in calls:
+                if tool not in REQUESTS:
+                    from_model = True
+                    run.call(self._real(author, tool), args)
+            for _, tool, _, long_running in calls:
+                if long_running:
+                    run.pause(self._real(author, tool))
+            if results and self._read_results(author, results) and skips_summary:
+                run.answer(waited_on=None)
+        elif error_code:
+            run.error(error_code)
+        elif spoke or gave_output:
+            run.answer("model" if spoke else None)
+        elif not transfer_to:
+            run.other("model" if from_model else None)
         if from_model:
             run.model_turn(tokens)
-
-        if event.calls or event.results:
-            for call in calls:
-                run.call(self._real(author, call.name), call.args)
-            for call in event.calls:
-                if call.long_running:
-                    run.pause(self._real(author, call.name))
-            if event.results:
-                self._read_results(event, author)
-        elif code:
-            run.error(code)
-        elif spoke:
-            run.answer()
-        elif any(attachment.type == "output" for attachment in event.attachments):
-            run.answer(waited_on=None)
-        elif not event.transfer_to:
-            run.other("model" if from_model else None)
-        if event.transfer_to:
-            run.transfer(event.transfer_to)
+        if transfer_to:
+            run.transfer(transfer_to)
 
     def tool_raised(
         self, at: float, author: str, branch: str | None, call: tuple[str | None, str], code: str
@@ -73,18 +84,18 @@ class Reader:
         self.run.event(at, author, branch, counted=False)
         self.run.result(self._real(author, call[1]), code, raised=True)
 
-    def _read_results(self, event: Event, author: str) -> None:
+    def _read_results(self, author: str, results: Sequence[Result]) -> bool:
+        """Returns whether any succeeded."""
         succeeded = False
-        for result in event.results:
-            if result.id in self._raised_calls:  # A callback turned the exception into a result.
-                self._raised_calls.remove(result.id)
-            elif not awaits_confirmation(result.response):
-                failed = self._tool_errors.failed(result.response)
-                succeeded |= not failed
-                code = names.tool_error_code(result.response) if failed else None
-                self.run.result(self._real(author, result.name), code)
-        if succeeded and event.skip_summarization:
-            self.run.answer(waited_on=None)
+        for call_id, tool, response in results:
+            if call_id in self._raised_calls:  # A callback turned the exception into a result.
+                self._raised_calls.remove(call_id)
+            elif self._tool_errors.failed(response):
+                self.run.result(self._real(author, tool), names.tool_error_code(response))
+            elif not awaits_confirmation(response):
+                succeeded = True
+                self.run.result(self._real(author, tool), None)
+        return succeeded
 
     def _real(self, author: str, tool: str) -> str:
         return tool if tool in REQUESTS or self._exists(author, tool) else names.UNKNOWN

@@ -9,8 +9,10 @@ from itertools import islice
 from typing import Literal
 
 from adk_inspect.dashboards.engine import Engine, open_engine, store_failure
-from adk_inspect.recorder.run import Run, RunRows
+from adk_inspect.recorder.reader import Reader
+from adk_inspect.recorder.run import Run, RunRows, Tokens
 from adk_inspect.recorder.sinks import hashing_key, open_sink, write_runs
+from adk_inspect.stores.events import Event
 
 Tally = Counter[Literal["written", "known", "refused"]]
 _BATCH = 2000
@@ -27,6 +29,23 @@ def says_made_up(tool: str, message: object) -> bool:
     """Whether ADK's error says that the model called a tool which does not exist."""
     return isinstance(message, str) and (
         f"`{tool}()` failed as no tool" in message or f"Tool '{tool}' not found" in message
+    )
+
+
+def read_event(reader: Reader, event: Event, tokens: Tokens | None) -> None:
+    gave_output = any(attachment.type == "output" for attachment in event.attachments)
+    reader.read(
+        event.at or 0.0,
+        event.author or "",
+        event.branch,
+        calls=event.calls,
+        results=event.results,
+        spoke=event.kind == "final" and not gave_output,
+        gave_output=gave_output,
+        skips_summary=event.skip_summarization,
+        tokens=tokens,
+        error_code=event.error_code,
+        transfer_to=event.transfer_to,
     )
 
 

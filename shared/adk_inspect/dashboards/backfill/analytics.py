@@ -9,7 +9,7 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import Any
 
-from adk_inspect.dashboards.backfill import derived_run_id, says_made_up
+from adk_inspect.dashboards.backfill import derived_run_id, read_event, says_made_up
 from adk_inspect.dashboards.bigquery import explained, job_config
 from adk_inspect.dashboards.engine import Parameters, read_sql
 from adk_inspect.google_apis import bigquery_client
@@ -150,7 +150,7 @@ class _Invocation:
                 call = None, event.results[-1].name if event.results else names.UNKNOWN
                 reader.tool_raised(event.at or 0, event.author or "", None, call, names.TOOL_ERROR)
             else:
-                reader.read(event, self._tokens.get(event))
+                read_event(reader, event, self._tokens.get(event))
         if closing:
             run.end(closing["timestamp"].timestamp())
         if raised or died:

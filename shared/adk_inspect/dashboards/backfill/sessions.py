@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from adk_inspect.dashboards.backfill import derived_run_id, says_made_up
+from adk_inspect.dashboards.backfill import derived_run_id, read_event, says_made_up
 from adk_inspect.recorder.reader import Reader, names_exception
 from adk_inspect.recorder.run import Run, RunIdentity
 from adk_inspect.stores.events import USER, Call, Event, SessionRef, in_time_order
@@ -69,7 +69,7 @@ def _replay(run: Run, events: list[Event], tool_errors: ToolErrorRule) -> None:
         elif event.kind != "system":
             raised = None
         waiting[event.branch] = list(event.calls)
-        reader.read(event, event.usage[:4] if event.usage else None)
+        read_event(reader, event, event.usage[:4] if event.usage else None)
     if raised:
         run.fail(raised)
 

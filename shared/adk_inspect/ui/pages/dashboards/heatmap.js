@@ -33,7 +33,7 @@ export function heatmap({ rows, since, until }, link) {
         "grid-column": Math.floor(Date.parse(cell.since) / size) - first + 1,
         "grid-row": top - cell.toolCalls + 1,
         // A logarithmic scale keeps a few looping runs visible beside thousands of others.
-        "--heat": `${30 + (70 * Math.log(cell.runs)) / Math.log(Math.max(most, 2))}%`,
+        "--heat": `${38 + (62 * Math.log(cell.runs)) / Math.log(Math.max(most, 2))}%`,
       },
     });
   };

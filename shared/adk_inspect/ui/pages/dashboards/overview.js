@@ -181,7 +181,11 @@ function healthLine({ rows: [health], generatedAt, note }, link, refresh) {
     "div",
     { class: "health row" },
     h("ul", { "aria-label": "State of the data" }, items),
-    h("span", { class: "push" }, "Updated at ", time(generatedAt, clock), ", and every 5 minutes"),
-    action("Refresh", refresh, { icon: "refresh", class: "small" }),
+    h(
+      "span",
+      { class: "row push" },
+      h("span", null, "Updated at ", time(generatedAt, clock), ", and every 5 minutes"),
+      action("Refresh", refresh, { icon: "refresh", class: "small" }),
+    ),
   );
 }

@@ -8,7 +8,7 @@ import pytest
 from google.api_core.exceptions import NotFound
 
 from adk_inspect.config import load_config
-from adk_inspect.endpoints.traces_content import TRACE_LOGS, TRACE_OBJECTS
+from adk_inspect.endpoints.traces_content import LOG_READS_PER_MINUTE, TRACE_LOGS, TRACE_OBJECTS
 from adk_inspect.stores.gcs import storage_client
 from adk_inspect.stores.traces.base import MAX_SPAN_BYTES
 from tests.support.site import S
@@ -63,6 +63,13 @@ def test_spans_are_shown_while_the_logs_are_not(traced, logged, cloud_logging, f
     assert codes(logged.read(f"{S}/traces")) == [code]
     with pytest.raises(Exception, match=r"refused by the test|quota"):
         TRACE_LOGS.open(LOG_VIEW, load_config(logged.config_path)).check()
+
+
+def test_the_projects_log_quota_is_spared(traced, logged, cloud_logging):
+    for _ in range(LOG_READS_PER_MINUTE):
+        assert codes(logged.read(f"{S}/traces")) == []
+    assert codes(logged.read(f"{S}/traces")) == ["trace_quota"]
+    assert len(cloud_logging.list_requests) == LOG_READS_PER_MINUTE
 
 
 def test_a_trace_with_many_entries_is_read_span_by_span(traced, logged, cloud_logging):

@@ -8,6 +8,7 @@ from opentelemetry.sdk.trace import Event
 
 from adk_inspect.local.demo.model import say
 from adk_inspect.stores.traces.attributes import CONTENT, INVOCATION, METADATA, OPERATION
+from tests.support.pager import approved_grant
 from tests.support.site import S
 from tests.support.tracing import NOW, run_span, span, span_id, trace_id
 from tests.traces.scenes import (
@@ -95,6 +96,19 @@ def planted_spans(chance, invocation, secrets):
             options = {"error": personal(), "events": events}
             spans.append(span(f"{name} {personal()}", root, attributes() | more, **options))
     return spans
+
+
+def test_raw_access_shows_nothing_of_spans_that_may_be_anothers(traced, serve, pager):
+    secrets = []
+    traced.run(agent(say("Hello.")), "Hi", invocation_id="run-1")
+    spans = planted_spans(random.Random(3), "run-1", secrets)
+    traced.write(*spans)
+    site = serve(break_glass=pager.section)
+    glass, paths = approved_grant(site), (f"{S}/traces", f"{S}/traces/{trace_id(spans[0])}")
+    listed, trace = (site.read(path, "engineer", glass=glass) for path in paths)
+    assert (trace["level"], trace["spanCount"]) == ("raw", len(spans) - 1)
+    shown = json.dumps([listed, trace])
+    assert [secret for secret in secrets if secret in shown] == []
 
 
 @all_sources

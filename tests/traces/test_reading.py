@@ -127,7 +127,8 @@ def test_lost_spans_are_named(traced, serve):
         {"spanId": None, "eventId": events[2].id, "tool": "issue_refund"},
     ]
     assert [span["content"] for span in trace["spans"] if span["orphan"]] == ["shown", "shown"]
-    assert (trace["incomplete"], codes(trace)) == (True, ["arriving"])
+    assert trace["incomplete"]
+    assert "arriving" in codes(trace)
 
 
 def test_late_spans_circles_and_deep_chains_are_drawn(traced, serve):

@@ -118,7 +118,7 @@ def read_trace(grant: Grant, asked: AppTraceInput) -> TraceView:
         message = f"The content of {deferred:,} spans did not fit. Read each of those by itself."
         reading.notices.append(NoticeView(code="content_deferred", message=message))
     return TraceView.model_validate(
-        trace_row(reading.show, tree)
+        trace_row(reading.outline, tree)
         | {
             "level": grant.level,
             "spans": spans,

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 
+from adk_inspect.access.rate import RateLimit
 from adk_inspect.endpoints.backends import Backend
 from adk_inspect.endpoints.grant import Grant
 from adk_inspect.problems import TooFrequent, Unavailable
@@ -14,12 +15,18 @@ from adk_inspect.stores.traces.messages import Exchange, OverweightError, Parser
 from adk_inspect.views.traces.models import ContentState, NoticeView
 from adk_inspect.views.traces.tree import Node, Tree
 
+# A project has 60 list calls a minute, and the search of the audit trail takes up to 30.
+LOG_READS_PER_MINUTE = 25
 TRACE_LOGS: Backend[ContentLogs] = Backend(
     "trace_logs",
     "log view for traces",
     "apps.NAME.trace_logs",
     lambda _, app: app.trace_logs if app else None,
-    lambda where, config: open_content_logs(where, config.limits.timeout_seconds * 2),
+    lambda where, config: open_content_logs(
+        where,
+        config.limits.timeout_seconds * 2,
+        partial(RateLimit(LOG_READS_PER_MINUTE).wait, where),
+    ),
     patience=2,
 )
 TRACE_OBJECTS: Backend[ContentObjects] = Backend(

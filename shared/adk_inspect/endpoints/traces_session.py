@@ -9,6 +9,7 @@ from adk_inspect.endpoints.conversation import MAX_BATCH_WEIGHT
 from adk_inspect.endpoints.grant import Grant
 from adk_inspect.endpoints.traces_content import TRACE_LOGS, Content, optional
 from adk_inspect.problems import NotFound, Unavailable
+from adk_inspect.redaction.redactor import Redactor
 from adk_inspect.redaction.traces.instructions import Instructions
 from adk_inspect.redaction.traces.prompts import Prompts, Spoken
 from adk_inspect.roles import Level, Role
@@ -62,8 +63,10 @@ class Reading:
         self.grant, self.notices = grant, list[NoticeView]()
         self.record: Record | None = None
         self._prompts: Prompts | None = None
+        # For spans that may be somebody else's: raw access would show any name as it is.
+        self.show = self.outline = grant.redactor()
+        self.outline.level = Level.METADATA
         if grant.decision.scope.user is None:
-            self.show = grant.redactor()
             return
         conversation = grant.conversation()
         self.show = show = grant.redactor(conversation)
@@ -89,6 +92,9 @@ class Reading:
         if more and instructions:
             instructions.give_up()
         self._prompts = Prompts(show, spoken, instructions)
+
+    def _for(self, is_open: bool) -> Redactor:
+        return self.show if is_open else self.outline
 
     def _own(self, spans: Spans) -> list[Tree]:
         found = trees(spans.spans)
@@ -144,7 +150,7 @@ class Reading:
         show, standings = self.show, record.standings(tree)
         barriers = detail.barriers(tree, record, show.level)
         proven = [run.invocation or "" for run in tree.runs if standings[run] == "proven"]
-        row = trace_row(show, tree)
+        row = trace_row(self.outline, tree)
         row["unproven"] = None if proven else standings[tree.runs[0]]
         if proven:
             row["input"] = show.text(record.texts.get((proven[0], "input")))
@@ -152,14 +158,14 @@ class Reading:
         scores = [
             score
             for node in tree.nodes
-            for score in detail.evaluations(show, node.span, is_open=barriers[node] is None)
+            for score in detail.evaluations(self._for(barriers[node] is None), node.span)
         ]
         spans = {node.span.id: barriers[node] is None for node in tree.nodes}
         for entry in logged:
             # A result for a whole trace may be about a run that is not this user's.
             is_open = spans.get(entry.span_id) if entry.span_id else False
             if is_open is not None and (
-                score := detail.evaluation(show, entry.fields, is_open=is_open)
+                score := detail.evaluation(self._for(is_open), entry.fields)
             ):
                 scores.append(score)
         return row | {"evaluations": scores}
@@ -196,7 +202,7 @@ class Reading:
             for node, exchange in content.exchanges.items():
                 joined[node] |= prompts.show(exchange, record.place_of(node))
         return [
-            detail.span_view(self.show, tree, node, record, is_open=node in joined)
+            detail.span_view(self._for(node in joined), tree, node, record)
             | joined.get(node, {"content": barriers[node]})
             for node in nodes
         ]

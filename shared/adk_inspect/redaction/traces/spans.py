@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from adk_inspect.redaction.redactor import REDACTED, Redactor
+from adk_inspect.roles import Level
 from adk_inspect.stores.traces.attributes import Treatment
 from adk_inspect.stores.traces.base import KINDS, MAX_VALUE
 
@@ -15,15 +16,12 @@ _NUMBER = re.compile(r"-?\d{1,8}(\.\d{1,20})?(e-\d{1,3})?", re.ASCII)  # too sho
 _FIRST_ITEM = re.compile(r"""[\[(]["']([\w.-]+)["'].*""")  # Cloud Trace gives a list as text
 
 
-def span_name(show: Redactor, name: str, *, as_content: bool = False) -> str:
-    """ADK's names are an operation and a name. Programs build others from anything, such as a URL.
-
-    `as_content` is for a span whose content may be shown: the rest is then masked, not hidden.
-    """
+def span_name(show: Redactor, name: str) -> str:
+    """ADK's names are an operation and a name. Programs build others from anything, even data."""
     operation, _, subject = name.partition(" ")
     if operation in KINDS:
         return f"{operation} {_name(show, subject)}" if subject else operation
-    if as_content:
+    if show.level is not Level.METADATA:
         # Its end may have been cut inside a value, which the masker would then not know.
         return show.key(name) if len(name) < MAX_VALUE else REDACTED
     if operation in _HTTP_METHODS:

@@ -1,5 +1,7 @@
 """Where spans are, and the places that hold their content."""
 
+from collections.abc import Callable
+
 from adk_inspect.config.base import SQLITE, scheme
 from adk_inspect.stores.traces.base import ContentLogs, ContentObjects, TraceSource
 
@@ -21,10 +23,10 @@ def open_trace_source(where: str, timeout: float) -> TraceSource:
             return SqliteSpans(where.removeprefix(SQLITE), timeout)
 
 
-def open_content_logs(view: str, timeout: float) -> ContentLogs:
+def open_content_logs(view: str, timeout: float, wait: Callable[[], int]) -> ContentLogs:
     from adk_inspect.stores.traces.logs import CloudLogs
 
-    return CloudLogs(view, timeout)
+    return CloudLogs(view, timeout, wait)
 
 
 def open_content_objects(where: str, timeout: float) -> ContentObjects:

@@ -1,19 +1,19 @@
 """Cloud Trace's spans through a linked dataset, which also has those that were sent by OTLP."""
 
-from collections.abc import Collection, Generator, Iterator
+from collections.abc import Collection, Generator, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 
 from google.api_core.exceptions import GoogleAPICallError, TooManyRequests
 from google.cloud import bigquery
 
-from adk_inspect.dashboards.bigquery import job_config
 from adk_inspect.google_apis import bigquery_client
 from adk_inspect.stores.traces import attributes as keys
-from adk_inspect.stores.traces.base import Period, quota_spent
+from adk_inspect.stores.traces.base import MAX_VALUE, Period, quota_spent
 from adk_inspect.stores.traces.sql import Parameters, Row, SqlSource
 
 _ROWS_PER_PAGE = 1000  # as the API sends them, rows take twenty times the memory of their spans
+_TYPES = {str: "STRING", int: "INT64"}
 _OVER_QUOTA = {"quotaExceeded", "rateLimitExceeded"}
 
 
@@ -50,8 +50,13 @@ class BigQuerySpans(SqlSource):
               AND start_time < TIMESTAMP_MICROS(@latest))"""  # noqa: S608 - a checked setting
 
     def _value(self, key: str) -> str:
+        """An attribute as text, or a list's first item."""
         first, whole = (f"""JSON_VALUE(attributes, '$."{key}"{end}')""" for end in ("[0]", ""))
         return f"COALESCE({first}, {whole})"
+
+    def _values(self, known: Iterable[str]) -> str:
+        values = (f"COALESCE(SUBSTR({self._value(key)}, 1, {MAX_VALUE}), '')" for key in known)
+        return f"TO_JSON_STRING([{', '.join(values)}])"
 
     def _among(self, values: Collection[str], parameters: Parameters) -> str:
         parameters["among"] = list(values)
@@ -61,7 +66,7 @@ class BigQuerySpans(SqlSource):
         with _quota_explained():
             rows = self._client.query_and_wait(
                 sql,
-                job_config=job_config(sql, parameters),
+                job_config=_job_config(parameters),
                 api_timeout=self._timeout,
                 wait_timeout=self._timeout,
                 page_size=_ROWS_PER_PAGE,
@@ -70,6 +75,16 @@ class BigQuerySpans(SqlSource):
             )
             for row in rows:
                 yield tuple(row)
+
+
+def _job_config(parameters: Parameters) -> bigquery.QueryJobConfig:
+    bound = [
+        bigquery.ArrayQueryParameter(name, "STRING", value)
+        if isinstance(value, list)
+        else bigquery.ScalarQueryParameter(name, _TYPES[type(value)], value)
+        for name, value in parameters.items()
+    ]
+    return bigquery.QueryJobConfig(query_parameters=bound, labels={"tool": "adk-inspect"})
 
 
 @contextmanager

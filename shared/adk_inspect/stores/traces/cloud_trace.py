@@ -28,7 +28,7 @@ from adk_inspect.stores.traces.base import (
     quota_spent,
 )
 
-MAX_ANSWER_BYTES = 24 * 2**20
+MAX_ANSWER_BYTES = 16 * 2**20
 _MOST_SPANS = 1000  # that the API returns of one trace
 _PAGE_SIZES = (100, 10)  # traces come with their prompts, so the full page can be too large
 _REMEMBERED_SECONDS = 20  # so that paging through a list does not spend the quota

@@ -1,7 +1,7 @@
 """Prompts, answers and evaluation results in one Cloud Logging view."""
 
 import json
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from datetime import UTC, datetime
 from functools import cached_property
 from typing import Any
@@ -15,7 +15,6 @@ from google.cloud.logging_v2.services.logging_service_v2.transports import (
 )
 from google.protobuf.json_format import MessageToDict
 
-from adk_inspect.access.rate import RateLimit
 from adk_inspect.google_apis import grpc_transport, stand_in
 from adk_inspect.stores.traces import attributes as keys
 from adk_inspect.stores.traces.base import (
@@ -28,17 +27,15 @@ from adk_inspect.stores.traces.base import (
 )
 from adk_inspect.stores.traces.messages import LOG_EVENTS
 
-# A project has 60 list calls a minute, and the search of the audit trail takes up to 30.
-READS_PER_MINUTE = 25
 _PAGE_SIZE = 80  # an entry has up to 256 KiB
 _MOST_PAGES = 4
 _MOST_EVALUATION_BYTES = 2**20
 
 
 class CloudLogs:
-    def __init__(self, view: str, timeout: float) -> None:
-        self._view, self._timeout = view, timeout
-        self._reads = RateLimit(READS_PER_MINUTE)
+    def __init__(self, view: str, timeout: float, wait: Callable[[], int]) -> None:
+        """`wait` counts one read, or gives the seconds until the next is allowed."""
+        self._view, self._timeout, self._wait = view, timeout, wait
 
     @cached_property
     def _client(self) -> LoggingServiceV2Client:
@@ -86,7 +83,7 @@ class CloudLogs:
         return LogEntries(entries, cut=bool(request.page_token))
 
     def _page(self, request: types.ListLogEntriesRequest) -> Any:
-        if seconds := self._reads.wait("project"):
+        if seconds := self._wait():
             raise quota_spent("Cloud Logging", seconds)
         request.resource_names = [self._view]
         try:

@@ -14,7 +14,7 @@ from adk_inspect.stores.decode import decode, weigh
 from adk_inspect.stores.events import Attachment, Call, Result
 from adk_inspect.stores.traces.base import LogEntry, Span
 
-MAX_WEIGHT = 12 * 2**20  # of all the JSON that one answer parses
+MAX_WEIGHT = 8 * 2**20  # of all the JSON that one answer parses
 MAX_PARTS = 2000  # of one span's input, the newest
 _LEGACY = "gcp.vertex.agent."
 INSTRUCTIONS, TOOLS = "gen_ai.system_instructions", "gen_ai.tool.definitions"

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from pydantic_core import from_json
 
-from adk_inspect.stores.decode import MAX_EVENT_WEIGHT, weigh
+from adk_inspect.stores.decode import weigh
 from adk_inspect.stores.traces import attributes as keys
 from adk_inspect.stores.traces.base import (
     HOUR,
@@ -29,11 +29,11 @@ from adk_inspect.stores.traces.base import (
 Parameters = dict[str, Any]
 Row = Sequence[Any]
 _LONGEST_EVALUATIONS = 16_384  # of one span's events, in a list
-_MOST_EVALUATION_WEIGHT = 4 * 2**20
+_MOST_EVALUATION_WEIGHT, _MOST_CONTENT_WEIGHT = 4 * 2**20, 12 * 2**20
 
 
 class _Content(NamedTuple):
-    """SQL for the last four columns of a row."""
+    """SQL for these columns of a row."""
 
     size: str = "0"
     attributes: str = "NULL"
@@ -48,8 +48,8 @@ class SqlSource(TraceSource):
         session, invocation, attributes, size, and as text attributes_text, events and message."""
 
     @abstractmethod
-    def _value(self, key: str) -> str:
-        """An attribute as text, or a list's first item."""
+    def _values(self, known: Iterable[str]) -> str:
+        """The text of a JSON list with the values of these attributes."""
 
     @abstractmethod
     def _among(self, values: Collection[str], parameters: Parameters) -> str:
@@ -124,15 +124,15 @@ class SqlSource(TraceSource):
             SELECT {self._columns(keys.METADATA, content)}
             FROM sized JOIN {spans} AS span USING (span_id)
             ORDER BY started, span_id LIMIT {MAX_TRACE_SPANS + 1}"""
-        reader = _Reader(keys.METADATA, MAX_EVENT_WEIGHT // 2)
+        reader = _Reader(keys.METADATA, _MOST_CONTENT_WEIGHT)
         with closing(self._rows(sql, parameters)) as rows:
             found = [reader.span(row) for row in rows]
         return _sound(found[:MAX_TRACE_SPANS], cut=len(found) > MAX_TRACE_SPANS)
 
     def _columns(self, known: Iterable[str], content: _Content) -> str:
-        ids = ("trace_id", "span_id", "parent_id", "name")
-        texts = [f"SUBSTR({text}, 1, {MAX_VALUE})" for text in (*ids, *map(self._value, known))]
-        columns = ("started", "ended", "failed", *content, *texts)
+        names = ("trace_id", "span_id", "parent_id", "name", "session", "invocation")
+        texts = [f"SUBSTR({name}, 1, {MAX_VALUE})" for name in names]
+        columns = ("started", "ended", "failed", *content, self._values(known), *texts)
         return ", ".join(f"{column} AS c{number}" for number, column in enumerate(columns))
 
 
@@ -209,9 +209,12 @@ class _Reader:
         self._known, self._weight = known, weight
 
     def span(self, row: Row) -> Span:
-        start, end, failed, size, attributes, events, message, *texts = row
-        trace_id, span_id, parent_id, name, *values = (str(text or "") for text in texts)
-        metadata = {key: value for key, value in zip(self._known, values, strict=False) if value}
+        start, end, failed, size, attributes, events, message, listed, *texts = row
+        trace_id, span_id, parent_id, name, session, invocation = (str(t or "") for t in texts[:6])
+        # Where the attributes are unreadable, the ids may still have their columns.
+        pairs = list(zip(self._known, _parsed(listed or "", list), strict=False))
+        pairs = pairs or [(keys.CONVERSATION, session), (keys.INVOCATION, invocation)]
+        metadata = {key: text for key, value in pairs if (text := _text(value))}
         ids = (trace_id, span_id, parent_id or None)
         span = Span(*ids, name, start, end, bool(failed), metadata, size)
         if attributes or events:
@@ -224,7 +227,13 @@ class _Reader:
         return span
 
 
-def _parsed(stored: bytes, kind: type) -> Any:
+def _text(value: object) -> str:
+    """An attribute as text, or a list's first item."""
+    value = value[0] if isinstance(value, list) and value else value
+    return str(value)[:MAX_VALUE] if isinstance(value, str | int | float) else ""
+
+
+def _parsed(stored: str | bytes, kind: type) -> Any:
     with suppress(ValueError):
         if isinstance(value := from_json(stored), kind):
             return value

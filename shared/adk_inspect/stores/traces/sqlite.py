@@ -1,7 +1,7 @@
 """The file that ADK's `SqliteSpanExporter` writes."""
 
 import json
-from collections.abc import Collection, Generator
+from collections.abc import Collection, Generator, Iterable
 from contextlib import AbstractContextManager
 from sqlite3 import Connection
 
@@ -10,6 +10,8 @@ from adk_inspect.stores.sqlite_file import read_only
 from adk_inspect.stores.traces import attributes as keys
 from adk_inspect.stores.traces.base import Period
 from adk_inspect.stores.traces.sql import Parameters, Row, SqlSource
+
+_LONGEST_VALUES = 8192
 
 
 class SqliteSpans(SqlSource):
@@ -51,13 +53,11 @@ class SqliteSpans(SqlSource):
               COALESCE(CAST(attributes_json AS TEXT), '{{}}') AS attributes_text
             FROM spans)"""  # noqa: S608 - only column names vary
 
-    def _value(self, key: str) -> str:
-        columns = {keys.CONVERSATION: "session", keys.INVOCATION: "invocation"}
-        first, whole = (f"""json_extract(attributes, '$."{key}"{end}')""" for end in ("[0]", ""))
-        # Python writes NaN, which SQLite's JSON refuses. The ids have columns to fall back on.
-        return f"""CASE WHEN NOT INSTR(attributes, '"{key}"') THEN NULL
-            WHEN json_valid(attributes) THEN COALESCE({first}, {whole})
-            ELSE {columns.get(key, "NULL")} END"""
+    def _values(self, known: Iterable[str]) -> str:
+        # In one call: SQLite holds a copy of the attributes for each time that they are named.
+        paths = ", ".join(f"""'$."{key}"'""" for key in known)
+        listed = f"SUBSTR(json_extract(attributes, {paths}), 1, {_LONGEST_VALUES})"
+        return f"CASE WHEN json_valid(attributes) THEN {listed} END"
 
     def _among(self, values: Collection[str], parameters: Parameters) -> str:
         parameters["among"] = json.dumps(list(values))

@@ -53,10 +53,14 @@ def _barrier(
     return None if level is Level.RAW and outer_is_open and is_agent_tool else standing
 
 
-def evaluation(show: Redactor, fields: Mapping[str, Any], *, is_open: bool) -> Row | None:
+def _is_open(show: Redactor) -> bool:
+    return show.level is not Level.METADATA
+
+
+def evaluation(show: Redactor, fields: Mapping[str, Any]) -> Row | None:
     if not isinstance(name := fields.get(keys.EVALUATION_NAME), str):
         return None
-    words = attributes(show, fields, keys.CONTENT) if is_open else {}
+    words = attributes(show, fields, keys.CONTENT) if _is_open(show) else {}
     return {
         "name": show.name(name),
         "score": number(fields.get(keys.SCORE)),
@@ -65,15 +69,15 @@ def evaluation(show: Redactor, fields: Mapping[str, Any], *, is_open: bool) -> R
     }
 
 
-def evaluations(show: Redactor, span: Span, *, is_open: bool) -> list[Row]:
-    events = span.events[:MAX_EVENTS] if is_open else ()
+def evaluations(show: Redactor, span: Span) -> list[Row]:
+    events = span.events[:MAX_EVENTS] if _is_open(show) else ()
     stored = [event.attributes for event in events if event.name == keys.EVALUATION]
     stored.append({**(span.attributes or {}), **span.metadata})
-    return [row for fields in stored if (row := evaluation(show, fields, is_open=is_open))]
+    return [row for fields in stored if (row := evaluation(show, fields))]
 
 
-def span_view(show: Redactor, tree: Tree, node: Node, record: Record | None, is_open: bool) -> Row:
-    """All but the input and the output. `is_open` says that its content may be shown."""
+def span_view(show: Redactor, tree: Tree, node: Node, record: Record | None) -> Row:
+    """All but the input and the output, at the level that `show` has for this span."""
     span = node.span
     event = record.event_of(span) if record else None
     event_id = event.id if event else None if record else span.event_id
@@ -81,7 +85,7 @@ def span_view(show: Redactor, tree: Tree, node: Node, record: Record | None, is_
         **run_ids(show, node),
         "span_id": span.id,
         "parent_span_id": span.parent_id,
-        "name": span_name(show, span.name, as_content=is_open),
+        "name": span_name(show, span.name),
         "kind": span.kind,
         "depth": node.depth,
         "start": moment(span.start),
@@ -94,9 +98,9 @@ def span_view(show: Redactor, tree: Tree, node: Node, record: Record | None, is_
         "event_id": event_id and show.id(event_id),
         "tokens": tokens([node]),
         "attributes": (listed := attributes(show, span.metadata, keys.METADATA)),
-        "evaluations": evaluations(show, span, is_open=is_open),
+        "evaluations": evaluations(show, span),
     }
-    if is_open:
+    if _is_open(show):
         listed |= attributes(show, span.attributes or {}, keys.CONTENT)
         view["status_message"] = show.text(span.message or None)
         view["events"] = [

@@ -2,7 +2,7 @@
 
 import { badge } from "../../components/badges.js";
 import { icon } from "../../components/icons.js";
-import { fill, h } from "../../lib/dom.js";
+import { h } from "../../lib/dom.js";
 import { duration } from "../../lib/format.js";
 import { kindIcon, spanName } from "./parts.js";
 
@@ -71,36 +71,44 @@ export function waterfall(roots, length, choose) {
   /** @type {Span | null} */
   let chosen = null;
   let first = -1;
+  /** @type {Map<Branch, HTMLElement>} */
+  const drawn = new Map();
 
-  /** @param {number} index */
-  const row = (index) => {
-    const branch = rows[index];
+  /** @param {Branch} branch */
+  const row = (branch) => {
     /** @param {MouseEvent & {target: Element}} event */
     const onclick = ({ target }) => (target.closest(".twist") ? toggle(branch) : move(branch));
     const props = {
       id: `span-${branch.id}`,
       role: "treeitem",
-      class: branch === active && "active",
       "aria-level": branch.depth + 1,
       "aria-posinset": branch.position,
       "aria-setsize": (branch.parent?.children ?? roots).length,
-      "aria-selected": String(chosen !== null && branch.span === chosen),
-      "aria-expanded": branch.children.length > 0 && String(!closed.has(branch)),
-      style: { top: `${index * ROW}px`, height: `${ROW}px` },
+      style: { height: `${ROW}px` },
       onclick,
     };
     return h("div", props, cells(branch, total));
   };
-  const firstInView = () => Math.max(0, Math.floor(box.scrollTop / ROW / 4) * 4 - SPARE);
+  const firstInView = () => Math.max(0, Math.floor(box.scrollTop / ROW) - SPARE);
   const draw = () => {
     first = firstInView();
-    const shown = Array.from(
-      { length: Math.min(WINDOW, rows.length - first) },
-      (_, n) => first + n,
-    );
     // The row that has the focus stays, wherever the reader scrolls.
-    const indexes = [...new Set([...shown, rows.indexOf(active)])].sort((a, b) => a - b);
-    fill(sheet, indexes.map(row));
+    const wanted = new Map([[active, rows.indexOf(active)]]);
+    for (const [n, branch] of rows.slice(first, first + WINDOW).entries())
+      wanted.set(branch, first + n);
+    for (const [branch, element] of drawn) {
+      if (!wanted.has(branch) && drawn.delete(branch)) element.remove();
+    }
+    let next = sheet.firstChild;
+    for (const [branch, index] of [...wanted].sort((a, b) => a[1] - b[1])) {
+      const element = drawn.get(branch) ?? sheet.insertBefore(row(branch), next);
+      drawn.set(branch, element);
+      next = element.nextSibling;
+      element.style.top = `${index * ROW}px`;
+      element.classList.toggle("active", branch === active);
+      element.ariaSelected = String(chosen !== null && branch.span === chosen);
+      element.ariaExpanded = branch.children.length ? String(!closed.has(branch)) : null;
+    }
     box.setAttribute("aria-activedescendant", `span-${active.id}`);
   };
   const refold = () => {

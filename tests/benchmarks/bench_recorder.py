@@ -109,8 +109,9 @@ def main():
         bare, empty, hooks, threads = asyncio.run(overhead(Path(folder)))
         added = (hooks + threads) / bare
         print(
-            f"Added to a {bare * 1000:.1f} ms run: {added:.2%}, of which {hooks / bare:.2%} in the"
-            f" run itself (target: at most 2%) {verdict(added <= 0.02)}"
+            f"Added to a {bare * 1000:.1f} ms run: {added * bare * 1000:.2f} ms or {added:.2%}, of"
+            f" which {hooks / bare:.2%} in the run itself"
+            f" (target: at most 2%) {verdict(added <= 0.02)}"
         )
         print(f"Of that, ADK takes {empty / bare:.2%} to call a plugin that does nothing")
         filling, full = asyncio.run(growth(Path(folder)))

@@ -19,6 +19,11 @@ def _match(path: str) -> gcp.compute.URLMapPathMatcherRouteRuleMatchRuleArgs:
     return gcp.compute.URLMapPathMatcherRouteRuleMatchRuleArgs(path_template_match=template)
 
 
+def _matches(path: str) -> list[gcp.compute.URLMapPathMatcherRouteRuleMatchRuleArgs]:
+    """IAP's sign-in fails if a path and the same with a closing slash go to different backends."""
+    return [_match(path), *([] if path.endswith(("/", "*}")) else [_match(f"{path}/")])]
+
+
 def declare_balancer(cloud: Cloud, backends: Mapping[str, pulumi.Input[str]]) -> pulumi.Output[str]:
     """Returns its IP address. Whatever is no route goes to `ui`, which can read nothing."""
     project, name = cloud.project, cloud.stack.name
@@ -35,7 +40,7 @@ def declare_balancer(cloud: Cloud, backends: Mapping[str, pulumi.Input[str]]) ->
                 default_service=backends["ui"],
                 route_rules=[
                     gcp.compute.URLMapPathMatcherRouteRuleArgs(
-                        priority=priority, match_rules=[_match(path)], service=backends[owner]
+                        priority=priority, match_rules=_matches(path), service=backends[owner]
                     )
                     for priority, (path, owner) in enumerate(owners.items(), start=1)
                 ],

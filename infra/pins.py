@@ -28,6 +28,7 @@ _CLOUD_RUN = {
 # All that a function may import from outside the standard library.
 _PROVIDERS = {
     "cachetools": "cachetools",
+    "cryptography": "cryptography",
     "google.api_core": "google-api-core",
     "google.auth": "google-auth",
     "google.auth.transport.requests": "google-auth[requests]",

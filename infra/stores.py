@@ -14,12 +14,11 @@ _DAY_MS = 86_400_000
 
 
 def _index(
-    cloud: Cloud,
     database: places.Database,
     collection: str,
     equal: str,
     newest_first: str,
-    *after: pulumi.Resource,
+    opts: pulumi.ResourceOptions,
 ) -> None:
     gcp.firestore.Index(
         f"{database.project}/{database.name}/{collection}",
@@ -31,7 +30,7 @@ def _index(
             {"field_path": equal, "order": "ASCENDING"},
             {"field_path": newest_first, "order": "DESCENDING"},
         ],
-        opts=cloud.options(*after),
+        opts=opts,
     )
 
 
@@ -40,7 +39,8 @@ def session_indexes(cloud: Cloud) -> None:
     stores = [app.sessions for app in cloud.config.apps.values()]
     java = [url for url in stores if url.startswith("firestore:") and "layout=java" in url]
     for database in dict.fromkeys(map(places.Database.at, java)):
-        _index(cloud, database, "sessions", "appName", "updateTime")
+        # It is in the agent's database, where others may rely on it.
+        _index(database, "sessions", "appName", "updateTime", cloud.options(keep=True))
 
 
 def grants_database(cloud: Cloud, place: places.Database) -> pulumi.Resource:
@@ -53,7 +53,7 @@ def grants_database(cloud: Cloud, place: places.Database) -> pulumi.Resource:
         deletion_policy="DELETE",  # grants last an hour, and the audit trail has every step
         opts=cloud.options(),
     )
-    _index(cloud, place, "requests", "author", "at", database)
+    _index(place, "requests", "author", "at", cloud.options(database))
     return database
 
 

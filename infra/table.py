@@ -15,6 +15,7 @@ class Row:
     touches: tuple[Access, ...]
     concurrency: int = 8
     memory_mib: int = 8 * 256  # enough for every request to be at the limits at once
+    one_instance: bool = False
 
     def bindings(self, config: Config) -> list[Binding]:
         return list(dict.fromkeys(found for access in self.touches for found in access(config)))
@@ -54,7 +55,8 @@ TABLE = {
     ),
     "dashboards": Row((Role.OPS, Role.ANALYST), (may.read_runs, *_AUDITED)),
     "break_glass": Row((Role.ENGINEER, Role.APPROVER), (may.add_grants, may.page, *_AUDITED)),
-    "audit": Row((Role.AUDITOR,), (may.read_audit, *_AUDITED)),
+    # One instance can keep count of Cloud Logging's quota for searches.
+    "audit": Row((Role.AUDITOR,), (may.read_audit, *_AUDITED), one_instance=True),
     # A browser asks for all of a page's modules at once.
     "ui": Row(tuple(Role), (), concurrency=32, memory_mib=512),
     SCHEDULED: Row((), (may.read_runs,), concurrency=1, memory_mib=512),

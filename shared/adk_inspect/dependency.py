@@ -5,7 +5,7 @@ from collections.abc import Callable
 from concurrent.futures import Future, wait
 from typing import TypeVar
 
-from adk_inspect.logs import log_failure
+from adk_inspect.logs import kind_of, log_failure
 from adk_inspect.problems import Problem, Unavailable
 
 T = TypeVar("T")
@@ -36,7 +36,7 @@ class Dependency:
         except Problem:
             raise
         except Exception as error:
-            raise self._failure(error, f"failed ({type(error).__name__})") from None
+            raise self._failure(error, f"failed ({kind_of(error)})") from None
 
     def _run(self, work: Callable[[], T], outcome: Future[T]) -> None:
         try:

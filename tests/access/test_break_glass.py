@@ -152,11 +152,24 @@ def test_approvers_list_all_requests_and_engineers_their_own(site):
 
 def test_credentials_stay_hidden_in_raw_mode(store, site):
     args = {"api_key": "plain-looking", "note": "my password is Tr0ub4dor&3", "city": "Ghent"}
-    store.write(numbered([user("Hi"), call("sign_in", args)]), session="s2")
+    args["headers"] = [{"name": "X-Api-Key", "value": "abc"}]
+    store.write(numbered([user("Try plain-looking"), call("sign_in", args)]), session="s2")
     response = raw(site, approved_grant(site, session="s2"), f"{SESSIONS}/s2/timeline")
     assert "Ghent" in response.text
     assert "plain-looking" not in response.text
     assert "Tr0ub4dor" not in response.text
+    assert '"abc"' not in response.text
+
+
+def test_state_that_other_sessions_share_is_never_raw(store, site):
+    shared = {"app:recent": "another customer", "user:note": "another session", "user:tier": "gold"}
+    store.write([], session="s2", state=shared | {"note": "this session"})
+    state = raw(site, approved_grant(site, session="s2"), f"{SESSIONS}/s2/state").json
+    assert state["current"] == {"note": "this session"}
+    assert state["shared"] == {
+        "user": {"user:note": "[redacted]", "user:tier": "gold"},
+        "app": {"app:recent": "[redacted]"},
+    }
 
 
 class TestPaging:
@@ -173,6 +186,11 @@ class TestPaging:
         pager.status, pager.delay = status, delay
         assert refusal(site.post("/break-glass", "engineer", asking()))[0] == 503
         assert not (site.folder / "grants.db").exists()
+        assert [record["outcome"] for record in site.audit] == ["allowed", "denied"]
+
+    def test_a_page_does_not_name_the_customer(self, paging, pager):
+        ask(paging(), user="zorblat", reason="checking zorblat refund")
+        assert "zorblat" not in str(pager.pages)
 
     @pytest.mark.parametrize(
         "changed",

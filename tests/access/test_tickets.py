@@ -111,7 +111,7 @@ def test_numbers_are_ids_too(site):
         (json.dumps([ticket(), ticket(status="closed")]), "twice"),
         (json.dumps([ticket(sesion="s2")]), "resembles `session`"),
         (json.dumps([ticket(sessionId="s2")]), "resembles `session`"),
-        (json.dumps([ticket(session_id="s2")]), "resembles `session`"),
+        (json.dumps([ticket(adk_session_id="s2")]), "resembles `session`"),
     ],
     ids=lambda value: value[:20],
 )

@@ -48,6 +48,12 @@ def test_who_read_this_customer_and_what_did_this_person_read(site):
     ]
 
 
+def test_what_was_done_under_a_grant(site):
+    site.get(f"{S}/timeline")
+    site.get(f"{S}/state", "engineer", glass="g1")
+    assert [record["endpoint"] for record in search(site, breakGlassId="g1")] == ["state"]
+
+
 def test_the_search_is_audited_with_its_terms(site):
     search(site, user=USER)
     latest, earlier = search(site, caller="auditor@example.com")

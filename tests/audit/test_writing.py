@@ -63,6 +63,11 @@ def test_each_kind_of_refusal_is_recorded(site):
     ]
 
 
+def test_another_sites_page_cannot_plant_a_read(site):
+    response = site.get(f"{S}/timeline", "ops", headers={"Sec-Fetch-Site": "cross-site"})
+    assert (refusal(response), site.audit[0]["outcome"]) == ((403, "cross_site"), "denied")
+
+
 def test_opening_a_ticket_records_whose_it_is(site):
     site.read("/tickets/T-1", ticket="T-other")
     assert [(r["ticket"], r["user"]) for r in site.audit] == [("T-1", USER)]
@@ -71,7 +76,9 @@ def test_opening_a_ticket_records_whose_it_is(site):
 def test_nothing_is_released_if_the_file_cannot_be_written(site, capsys):
     (site.folder / "audit.jsonl").mkdir()
     assert refusal(site.get(f"{S}/timeline")) == (503, "audit_unavailable")
-    assert json.loads(capsys.readouterr().err)["event"] == "audit_unavailable"
+    failure, answer = map(json.loads, capsys.readouterr().err.splitlines())
+    assert (failure["event"], failure["error"]) == ("audit_unavailable", "IsADirectoryError")
+    assert (answer["event"], len(answer["requestId"])) == ("request_failed", 32)
     assert refusal(site.get(f"{S}/timeline", "analyst")) == (503, "audit_unavailable")
 
 

@@ -1,5 +1,7 @@
 """Bad requests get a problem document that names the cause."""
 
+import base64
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -104,11 +106,19 @@ def test_a_cursor_works_only_unchanged_and_on_its_own_list(store, site):
     edited()
 
 
+def test_a_cursor_tells_nothing_of_what_is_stored(store, site):
+    events = numbered(user("Hi") for _ in range(2))
+    events[1].id = "sms from jo@example.org"
+    store.write(events)
+    cursor = site.read(f"{S}/timeline?limit=1", "ops")["nextCursor"]
+    assert b"example.org" not in base64.urlsafe_b64decode(cursor + "==")
+
+
 def test_each_caller_has_a_rate_limit_of_their_own(store, make_site):
     store.write(refund())
     site = make_site(limits={"reads_per_minute": 3})
-    answers = [site.get(path) for path in (SESSIONS, f"{S}/timeline", f"{S}/state", SESSIONS)]
-    assert [answer.status_code for answer in answers] == [200, 200, 200, 429]
+    answers = [site.get(path) for path in (SESSIONS, f"{S}/timeline", f"{S}/state?x", SESSIONS)]
+    assert [answer.status_code for answer in answers] == [200, 200, 400, 429]
     assert 0 < int(answers[-1].headers["Retry-After"]) <= 60
     assert site.audit[-1]["reason"] == "rate_limited"
     assert site.get(SESSIONS, "ops").status_code == 200

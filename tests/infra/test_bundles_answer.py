@@ -113,7 +113,7 @@ def started(cloud, iap, tmp_path):
         try:
             python = bundles.install(source, tmp_path / "venv", bundles.runtime_python())
         except bundles.NoIndexError as error:
-            pytest.skip(str(error))
+            (pytest.fail if os.environ.get("CI") else pytest.skip)(str(error))
         secrets = {key: cloud.secrets[key] for key in TABLE[name].secrets(cloud.config)}
         environment = dict.fromkeys([*SECRETS, "PYTHONPATH"], "") | secrets
         environment |= iap.environment(CONFIG_FILE)

@@ -51,7 +51,7 @@ def test_threads_match_concurrency_and_instances_are_capped(planned):
         service = function["serviceConfig"]
         threads = int(service["environmentVariables"]["THREADS"])
         assert (threads, service["availableCpu"]) == (service["maxInstanceRequestConcurrency"], "1")
-        assert service["maxInstanceCount"] == (1 if name == "alerts" else 2)
+        assert service["maxInstanceCount"] == (1 if name in ("alerts", "audit") else 2)
 
 
 def test_only_those_that_read_postgres_enter_its_network(example):
@@ -113,7 +113,8 @@ def test_a_teardown_keeps_the_audit_trail_and_the_runs(example):
         (r.type.rpartition(":")[2], r.name) for r in example.requests.values() if r.retainOnDelete
     }
     tables = {("Table", table.name) for table in TABLES}
-    assert kept == {("ProjectBucketConfig", "audit"), ("Dataset", "runs"), *tables}
+    agents_index = ("Index", "acme-agents/claims/sessions")
+    assert kept == {("ProjectBucketConfig", "audit"), ("Dataset", "runs"), *tables, agents_index}
 
 
 @pytest.mark.parametrize(

@@ -16,10 +16,10 @@ def destinations(plan, path):
     (matcher,) = plan.of(":URLMap")["routes"]["pathMatchers"]
     services = []
     for rule in matcher["routeRules"]:
-        (match,) = rule["matchRules"]
-        pattern = re.escape(match.get("fullPathMatch") or match["pathTemplateMatch"])
-        if re.fullmatch(pattern.replace(r"\*\*", ".*").replace(r"\*", "[^/]+"), path):
-            services.append(rule["service"])
+        for match in rule["matchRules"]:
+            pattern = re.escape(match.get("fullPathMatch") or match["pathTemplateMatch"])
+            if re.fullmatch(pattern.replace(r"\*\*", ".*").replace(r"\*", "[^/]+"), path):
+                services.append(rule["service"])
     found = []
     for service in services or [matcher["defaultService"]]:
         (backend,) = named(plan, ":BackendService", service.rpartition("/")[2]).values()
@@ -38,6 +38,7 @@ def test_every_route_goes_to_its_own_function_and_no_other(example, an_id):
         for route in function.routes:
             path = re.sub(r"\{\w+\}", an_id, route.path.replace("{file*}", "pages/a.js"))
             assert destinations(example, path) == [function.name], route.path
+            assert destinations(example, f"{path}/") == [function.name], route.path
 
 
 def test_anything_else_goes_to_the_function_that_can_read_nothing(example):

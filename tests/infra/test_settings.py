@@ -81,7 +81,7 @@ def test_a_wrong_setting_is_named(tmp_path, name, value, words):
         ("apps.travel.sessions", "postgresql://me@localhost/db", "this machine"),
         ("apps.travel.sessions", "postgresql://me@/db?host=/var/run", "this machine"),
         ("apps.travel.sessions", "postgresql://me@10.0.0.3/db?sslrootcert=ca.pem", "a file"),
-        ("apps.travel.sessions", "postgresql://me@10.0.0.3:x/db", "not a number"),
+        ("apps.travel.sessions", "postgresql://me@10.0.0.3:x/db", "bad host or port"),
         ("apps.billing.trace_objects", "gs://acme-artifacts", "only artifact_download"),
         ("apps.billing.trace_objects", "gs://acme-artifacts/claims/x", "only artifact_download"),
         ("apps.billing.trace_logs", f"{VIEW}/_AllLogs", "audit trail"),

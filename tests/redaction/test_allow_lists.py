@@ -34,6 +34,13 @@ def test_only_listed_paths_show_and_still_pass_the_masker(store, make_site, path
     assert set(returned["toolResults"][0]["result"].values()) == {HIDDEN}
 
 
+def test_a_state_key_with_a_dot_is_a_key_of_its_own(store, make_site):
+    store.write([], state={"order": {"n": 1}, "order.note": "x", "order.step": 2})
+    site = make_site({"show_state": ["order", "order.step"]})
+    shown = {"order": {"n": 1}, "order.note": HIDDEN, "order.step": 2}
+    assert site.read(f"{S}/state")["current"] == shown
+
+
 def test_deep_nesting_is_visibly_shortened(store, make_site):
     deep = "bottom"
     for _ in range(60):

@@ -2,10 +2,12 @@
 
 import json
 import pickle
+import traceback
 
 import psycopg
 import pytest
 
+from adk_inspect.problems import SetupError
 from adk_inspect.stores.sessions.postgres import POOL_SIZE, PostgresSessions
 from tests.support import writers
 from tests.support.events import numbered, refund, user
@@ -33,6 +35,12 @@ def test_the_agents_own_url_is_accepted(postgres, store, make_site, url):
     store.write(refund())
     url = url.format(port=postgres.port, db=store.database, folder=postgres.socket_folder)
     assert len(make_site({"sessions": url}).read(TIMELINE)["events"]) == 4
+
+
+def test_a_url_that_cannot_be_parsed_is_not_quoted():
+    with pytest.raises(SetupError, match="PGPASSWORD") as raised:
+        PostgresSessions("postgresql://reader:ab[s3cret]cd@db/adk", timeout=1)
+    assert "s3cret" not in "".join(traceback.format_exception(raised.value, limit=0))
 
 
 def test_even_a_role_that_may_write_is_kept_from_it(postgres, store):

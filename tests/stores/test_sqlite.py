@@ -10,7 +10,7 @@ from google.genai.types import Part
 from adk_inspect.stores.decode import MAX_EVENT_WEIGHT
 from adk_inspect.stores.sessions import sql
 from tests.support import writers
-from tests.support.events import numbered, refund, user
+from tests.support.events import numbered, refund, result, user
 from tests.support.site import SESSIONS, S, refusal
 
 TIMELINE = f"{S}/timeline"
@@ -92,6 +92,28 @@ def test_large_events_make_shorter_pages_and_none_is_lost(store, site):
     pages = [[e["id"] for e in page["events"]] for page in site.pages(TIMELINE, "ops")]
     assert len(pages) > 1
     assert [name for page in pages[::-1] for name in page] == [f"e{n:05}" for n in range(8)]
+
+
+def test_much_text_makes_shorter_pages(store, site):
+    store.write(numbered(user("word " * 10_000) for _ in range(100)))
+    assert [len(page["events"]) for page in site.pages(TIMELINE, "ops")] == [80, 20]
+
+
+def test_a_page_that_large_events_shorten_loses_no_rewind(store, site):
+    photo = Part.from_bytes(data=bytes(7 * 2**20), mime_type="image/png")
+    undone = [user("Undone", run="b"), user(photo, run="b"), user(photo, run="b")]
+    rewind = user(run="c", actions={"rewind_before_invocation_id": "b"})
+    store.write(numbered([user(photo, run="a"), *undone, rewind]))
+    events = [e for page in list(site.pages(TIMELINE))[::-1] for e in page["events"]]
+    assert [e["rewound"] for e in events] == [False, True, True, True, False]
+
+
+def test_a_large_event_does_not_let_a_small_limit_unmask(store, site):
+    photo = Part.from_bytes(data=bytes(6 * 2**20), mime_type="image/png")
+    known = result("lookup", {"last_name": "Zorblat"})
+    padding = [user("Hi") for _ in range(40)]
+    store.write(numbered([*padding, user("ask zorblat"), user("Hi"), user(photo), known]))
+    assert "zorblat" not in str(list(site.pages(TIMELINE, limit=2)))
 
 
 def test_a_page_reads_about_one_page(store, site, monkeypatch):

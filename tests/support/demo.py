@@ -48,7 +48,6 @@ def _ids(site, route, requester):
         "runId": lambda: first("/apps/billing/runs", "runs")["runId"],
         "traceId": lambda: first(f"{REFUND}/traces", "traces")["traceId"],
         "spanId": lambda: first(f"{REFUND}/traces/{find['traceId']()}", "spans")["spanId"],
-        "spanId": lambda: first(f"{REFUND}/traces/{find['traceId']()}", "spans")["spanId"],
     }
     ids = {name: PLACE.get(name) or find[name]() for name in re.findall(r"{(\w+)}", route.path)}
     return ids | ({"body": asking(**PLACE)} if route.name == "request_break_glass" else {})

@@ -24,7 +24,6 @@ class Decision:
     level: Level
     reason: str
     scope: Scope
-    role: Role | None = None
     ticket: Ticket | None = None
     only_session: str | None = None  # set if nothing of the user's beyond it may be shown
 
@@ -55,7 +54,7 @@ class Gate:
                 refusal = problem
         # Roles add up: a ticket that opens nothing takes nothing away.
         if role := self.members.first_held(caller, holders.always):
-            return Decision(Level.METADATA, f"role:{role}", scope, role)
+            return Decision(Level.METADATA, f"role:{role}", scope)
         raise refusal or self._lacking(caller, holders)
 
     def _lacking(self, caller: str, holders: Holders) -> Forbidden:
@@ -111,13 +110,12 @@ class Gate:
                 "The ticket opens one session only, and this is another.",
                 "Open the session that it names, or correct the ticket.",
             )
-        return Decision(Level.REDACTED, f"ticket:{role}", scope, role, ticket, ticket.session)
+        return Decision(Level.REDACTED, f"ticket:{role}", scope, ticket, ticket.session)
 
     def _by_break_glass(
         self, caller: str, holders: Holders, scope: Scope, grant_id: str
     ) -> Decision:
-        role = self.members.first_held(caller, holders.with_break_glass)
-        if role is None:
+        if not self.members.first_held(caller, holders.with_break_glass):
             raise _role_required(holders.with_break_glass)
         grant = self.find_break_glass(grant_id)
         asked = grant.request if grant else None
@@ -137,7 +135,7 @@ class Gate:
                 f"The break-glass grant is {status}.",
                 "Wait for an approver." if status == "pending" else "Request a new one.",
             )
-        return Decision(Level.RAW, "break_glass", scope, role, only_session=scope.session)
+        return Decision(Level.RAW, "break_glass", scope, only_session=scope.session)
 
 
 def _role_required(roles: tuple[Role, ...]) -> Forbidden:

@@ -17,6 +17,7 @@ from google.cloud.logging_v2.services.logging_service_v2.transports import (
 from google.cloud.logging_v2.types import ListLogEntriesRequest, LogEntry, WriteLogEntriesRequest
 from google.protobuf.json_format import MessageToDict
 from pydantic import ValidationError
+from pydantic.alias_generators import to_camel
 
 from adk_inspect.access.rate import RateLimit
 from adk_inspect.audit.record import AuditPage, AuditQuery, AuditRecord
@@ -80,7 +81,7 @@ class CloudAuditTrail:
         if query.until:
             terms.append(f'timestamp<"{query.until.isoformat()}"')
         for name, value in query.equal.items():
-            terms.append(f"jsonPayload.{name}={json.dumps(value, ensure_ascii=False)}")
+            terms.append(f"jsonPayload.{to_camel(name)}={json.dumps(value, ensure_ascii=False)}")
         request = ListLogEntriesRequest(
             resource_names=[self._view or f"projects/{self._project}"],
             filter=" AND ".join(terms),

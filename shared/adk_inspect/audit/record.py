@@ -43,7 +43,7 @@ class AuditRecord(BaseModel):
 
 @dataclass(frozen=True)
 class AuditQuery:
-    equal: dict[str, str]  # by stored field name
+    equal: dict[str, str]  # by the record's attribute name
     since: datetime | None
     until: datetime | None
     limit: int

@@ -1,8 +1,5 @@
 """The `alerts` function. Its log lines are what Cloud Monitoring's policies match."""
 
-import json
-import sys
-from collections.abc import Mapping
 from datetime import UTC, datetime
 
 from werkzeug import Request, Response
@@ -10,7 +7,7 @@ from werkzeug import Request, Response
 from adk_inspect.config import Config
 from adk_inspect.dashboards.alerts import compare_versions, dashboard_settings
 from adk_inspect.dashboards.engine import open_engine
-from adk_inspect.logs import log_failure
+from adk_inspect.logs import log, log_failure
 
 FIRING_EVENT = "behaviour_alert"
 EVALUATED_EVENT = "alerts_evaluated"
@@ -40,11 +37,7 @@ class ScheduledAlerts:
             return False
         firing = [comparison for comparison in comparisons if comparison.verdict == "firing"]
         for comparison in firing:
-            _log("WARNING", FIRING_EVENT, comparison.fields())
+            log("WARNING", FIRING_EVENT, **comparison.fields())
         counts = {"app": app, "comparisons": len(comparisons), "firing": len(firing)}
-        _log("INFO", EVALUATED_EVENT, counts)
+        log("INFO", EVALUATED_EVENT, **counts)
         return True
-
-
-def _log(severity: str, event: str, fields: Mapping[str, object]) -> None:
-    sys.stderr.write(json.dumps({"severity": severity, "event": event, **fields}) + "\n")

@@ -24,7 +24,7 @@ def list_artifacts(grant: Grant, asked: ArtifactsInput) -> ArtifactsView:
         return ArtifactsView(
             level=grant.level, artifacts=[], unavailable=[Gap.ARTIFACTS], next_cursor=None
         )
-    # Ordered by what is shown, since a cursor can be read and must not hold a stored name.
+    # Ordered by what is shown, since an order by stored names would tell of them.
     files: dict[tuple[str, str, str], list[ArtifactVersion]] = {}
     for version in sorted(grant.artifacts(), key=lambda version: version.version):
         key = (version.scope, show.key(version.name), grant.artifact_id(version))

@@ -17,7 +17,7 @@ from adk_inspect.views.audit import AuditView, as_csv
 
 # Its own code keeps a slow search from raising the alert on failed audit writes.
 AUDIT_SEARCH = replace(AUDIT, code="audit_search", label="audit trail", patience=4)
-_FIELDS = {"caller", "user", "ticket", "app", "session", "outcome"}
+_FIELDS = {"caller", "user", "ticket", "app", "session", "outcome", "break_glass_id"}
 
 
 class SearchInput(Timed, Paged):
@@ -27,6 +27,7 @@ class SearchInput(Timed, Paged):
     ticket: Id | None = None
     app: Id | None = None
     session: Id | None = None
+    break_glass_id: Id | None = None
     outcome: Literal["allowed", "denied"] | None = None
     format: Literal["json", "csv"] = Field(
         default="json", description="With csv, the next cursor is in the X-Next-Cursor header."
@@ -34,7 +35,9 @@ class SearchInput(Timed, Paged):
 
     def audited(self) -> dict[str, Any]:
         terms = _FIELDS | {"since", "until", "format"}
-        return {"detail": self.model_dump(mode="json", include=terms, exclude_none=True)}
+        return {
+            "detail": self.model_dump(mode="json", include=terms, exclude_none=True, by_alias=True)
+        }
 
 
 def search(grant: Grant, asked: SearchInput) -> AuditView | Response:

@@ -54,8 +54,7 @@ class GrantInput(Input):
         return {"break_glass_id": self.id}
 
 
-def _may_request(grant: Grant, asked: RequestInput, note: Note) -> None:
-    _ = grant.app  # refuses an app that is not configured
+def _note_reason(grant: Grant, asked: RequestInput, note: Note) -> None:
     note({"detail": {**asked.audited()["detail"], "justification": grant.mask(asked.reason)}})
 
 
@@ -161,7 +160,7 @@ FUNCTION = Function(
             permission=Permission.REQUEST_BREAK_GLASS,
             input=RequestInput,
             output=BreakGlassView,
-            check=_may_request,
+            check=_note_reason,
             handler=request_access,
             uses=(GRANTS, PAGER),
         ),

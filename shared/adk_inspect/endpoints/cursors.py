@@ -1,9 +1,11 @@
-"""Cursors are signed for one list, so a store only ever sees positions that it made itself."""
+"""Cursors are sealed for one list. They hold stored ids, which a caller may not read or choose."""
 
 import base64
-import hmac
 import json
 from typing import Any
+
+from cryptography.exceptions import InvalidTag
+from cryptography.hazmat.primitives.ciphers.aead import AESSIV
 
 from adk_inspect.keys import keyed_hash
 from adk_inspect.problems import BadInput
@@ -11,25 +13,29 @@ from adk_inspect.problems import BadInput
 
 class Cursors:
     def __init__(self, key: bytes, *list_identity: str) -> None:
-        self._key, self._identity = key, list_identity
-
-    def _signature(self, body: str) -> str:
-        return keyed_hash(self._key, "cursor", *self._identity, body)
+        halves = (keyed_hash(key, "cursor", half, *list_identity) for half in "12")
+        self._cipher = AESSIV(bytes.fromhex("".join(halves)))
 
     def write(self, place: object) -> str:
-        text = json.dumps(place, separators=(",", ":"))
-        body = base64.urlsafe_b64encode(text.encode()).decode().rstrip("=")
-        return f"{body}.{self._signature(body)}"
+        sealed = self._cipher.encrypt(json.dumps(place, separators=(",", ":")).encode(), None)
+        return _as_text(sealed)
 
     def read(self, cursor: str | None) -> Any:
         """The place that `write` was given, with lists for tuples; None for no cursor."""
         if not cursor:
             return None
-        body, _, signature = cursor.rpartition(".")
-        if not (signature.isascii() and hmac.compare_digest(signature, self._signature(body))):
-            raise BadInput(
-                "bad_cursor",
-                "The cursor is damaged, or belongs to another list.",
-                "Send `nextCursor` exactly as it came, or leave `cursor` out to start again.",
-            )
-        return json.loads(base64.urlsafe_b64decode(body + "=="))
+        try:
+            sealed = base64.urlsafe_b64decode(cursor + "==")
+            if _as_text(sealed) == cursor:  # the decoder passes over stray characters
+                return json.loads(self._cipher.decrypt(sealed, None))
+        except (ValueError, InvalidTag):
+            pass
+        raise BadInput(
+            "bad_cursor",
+            "The cursor is damaged, or belongs to another list.",
+            "Send `nextCursor` exactly as it came, or leave `cursor` out to start again.",
+        )
+
+
+def _as_text(sealed: bytes) -> str:
+    return base64.urlsafe_b64encode(sealed).decode().rstrip("=")

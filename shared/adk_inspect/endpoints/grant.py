@@ -14,7 +14,7 @@ from adk_inspect.endpoints.services import Services
 from adk_inspect.keys import keyed_hash
 from adk_inspect.problems import NotFound, TooLarge
 from adk_inspect.redaction.redactor import Redactor
-from adk_inspect.roles import Role
+from adk_inspect.roles import Level, Role
 from adk_inspect.stores.artifacts.base import ArtifactStore, ArtifactVersion, Scope
 from adk_inspect.stores.events import Gap, Position, SessionRef
 from adk_inspect.stores.sessions.base import SessionStore, SessionSummary, TimeRange
@@ -69,14 +69,20 @@ class Grant:
         return keyed_hash(self._services.key, purpose, *parts)
 
     def mask(self, text: str) -> str:
-        """For text that belongs to no conversation."""
-        return self._services.masker.mask(text)
+        """For what a caller writes about this grant's user."""
+        return self.redactor().masker.mask(text)
 
-    def redactor(self, conversation: Conversation | None = None) -> Redactor:
-        """At this grant's level, knowing what the ticket and the state say about the customer."""
+    def redactor(
+        self, conversation: Conversation | None = None, *, shared: bool = False
+    ) -> Redactor:
+        """At this grant's level, knowing what the ticket and the state say about the customer.
+
+        What is `shared` with other sessions is never raw: break-glass opens one session.
+        """
+        level = Level.REDACTED if shared and self.level is Level.RAW else self.level
         app, user, _ = self.decision.scope
         self._services.app(app)
-        redactor = Redactor(self._services.policies[app or ""], self.level, self._services.key)
+        redactor = Redactor(self._services.policies[app or ""], level, self._services.key)
         if user:
             redactor.known.add("id", user)
         if self.decision.ticket:

@@ -115,13 +115,13 @@ def id_header(request: Request, name: str) -> str | None:
 
 
 def refuse_cross_site(request: Request) -> None:
-    """A browser sends the sign-in cookie with any page's request. Only our own pages may act."""
+    """A browser sends the sign-in cookie with any page's request. Only our own pages may ask."""
     site, origin = request.headers.get("Sec-Fetch-Site"), request.headers.get("Origin")
     if site is not None:
         foreign = site not in ("same-origin", "none")
     else:
         foreign = origin is not None and urlsplit(origin.replace("[", "")).netloc != request.host
-    if foreign and request.method != "GET":
+    if foreign:
         raise Forbidden(
             "cross_site", "The request came from another site's page.", "Use this site's own pages."
         )

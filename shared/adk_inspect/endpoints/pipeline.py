@@ -23,8 +23,8 @@ from adk_inspect.endpoints.parsing import (
 )
 from adk_inspect.endpoints.route import Function, Route
 from adk_inspect.endpoints.services import Services
-from adk_inspect.logs import log_failure
-from adk_inspect.problems import BadInput, Conflict, Forbidden, Problem, TooFrequent
+from adk_inspect.logs import log, log_failure
+from adk_inspect.problems import BadInput, Forbidden, Problem, TooFrequent, Unavailable
 from adk_inspect.roles import Level, Permission
 from adk_inspect.views.base import ProblemView, View
 
@@ -55,7 +55,16 @@ class Pipeline:
             if "ETag" in response.headers:
                 response.make_conditional(request)
         except Exception as error:
-            response = problem_response(_as_problem(error, request_id), request_id)
+            problem = _as_problem(error, request_id)
+            if isinstance(problem, Unavailable):
+                log(
+                    "ERROR",
+                    "request_failed",
+                    code=problem.code,
+                    cause=problem.cause,
+                    requestId=request_id,
+                )
+            response = problem_response(problem, request_id)
         return secured(response, request_id)
 
     def _answer(self, request: Request, request_id: str) -> View | Response:
@@ -76,8 +85,10 @@ class Pipeline:
         self._audit(facts, outcome="allowed", reason=grant.decision.reason, level=grant.level)
         try:
             return route.handler(grant, asked)
-        except (BadInput, Forbidden, Conflict) as problem:  # as when another decision won a race
-            self._audit(facts, outcome="denied", reason=problem.code)
+        except Problem as problem:
+            # A late refusal, or a step that was allowed and then did not take place.
+            if isinstance(problem, BadInput | Forbidden) or route.method == "POST":
+                self._audit(facts, outcome="denied", reason=problem.code)
             raise
 
     def _admit(
@@ -92,8 +103,6 @@ class Pipeline:
         caller = facts["caller"] = self._identify(request)
         facts["ticket"] = id_header(request, "X-Ticket-Id")
         facts["break_glass_id"] = id_header(request, "X-Break-Glass-Id")
-        asked = parse_input(request, route, segments)
-        facts.update(asked.scope()._asdict(), **asked.audited())
         refuse_cross_site(request)
         if seconds := self._reads.wait(caller):
             raise TooFrequent(
@@ -102,6 +111,8 @@ class Pipeline:
                 f"Try again in {seconds} seconds.",
                 {"Retry-After": str(seconds)},
             )
+        asked = parse_input(request, route, segments)
+        facts.update(asked.scope()._asdict(), **asked.audited())
         # The ticket and the grant that are decided on are the ones that the record names.
         decision = self._services.gate.decide(
             caller, permission, asked.scope(), facts["ticket"], facts["break_glass_id"]

@@ -43,6 +43,7 @@ class Services:
                 if where is not None and (backend, where) not in self._open:
                     client = (given or {}).get(backend) or open_backend(backend, where, config)
                     seconds = config.limits.timeout_seconds * backend.patience
+                    seconds *= getattr(client, "patience", 1)
                     guard = Dependency(backend.code, backend.label, seconds)
                     self._open[backend, where] = (client, guard)
 

@@ -13,7 +13,7 @@ from adk_inspect.endpoints.route import SESSION, Function, Route
 from adk_inspect.ids import Id
 from adk_inspect.problems import NotFound, TooLarge
 from adk_inspect.redaction.redactor import Redactor
-from adk_inspect.roles import Permission
+from adk_inspect.roles import Level, Permission
 from adk_inspect.stores.events import Event, Gap, in_time_order
 from adk_inspect.views.state import Replay, StateView
 
@@ -74,7 +74,8 @@ def read_state(grant: Grant, asked: StateInput) -> StateView:
     if Gap.STATE_REPLAY not in session.gaps:
         most = grant.config.limits.replay_events
         replay = _replay(conversation, asked.at_event_id, most, redactor)
-    return replay.view(session.state, session.gaps, redactor)
+    shared = grant.redactor(conversation, shared=True) if grant.level is Level.RAW else redactor
+    return replay.view(session.state, session.gaps, redactor, shared)
 
 
 FUNCTION = Function(

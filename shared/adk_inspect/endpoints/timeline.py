@@ -1,5 +1,7 @@
 """The `timeline` function: a conversation page by page, or whole as an evaluation set."""
 
+from bisect import bisect_right
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 from pydantic import Field
@@ -11,6 +13,7 @@ from adk_inspect.endpoints.inputs import Flag, Paged, SessionInput
 from adk_inspect.endpoints.route import SESSION, Function, Route
 from adk_inspect.endpoints.trace_links import trace_links
 from adk_inspect.problems import TooLarge
+from adk_inspect.redaction.redactor import MAX_TEXT
 from adk_inspect.roles import Level, Permission
 from adk_inspect.stores.events import Event, Position, in_time_order
 from adk_inspect.views.eval_set import EvalSetView, eval_set
@@ -21,7 +24,8 @@ from adk_inspect.views.timeline import TimelineBuilder, TimelineView, Window
 DEFAULT_PAGE, LARGEST_PAGE = 200, 2000
 # Events read around a page, to pair calls with results and to learn who the customer is.
 _OLDER, _NEWER, _OPENING = 20, QUIET_EVENTS + 10, 30
-_CONTEXT_WEIGHT = MAX_BATCH_WEIGHT // 3
+_OPENING_WEIGHT = MAX_BATCH_WEIGHT // 3
+_PAGE_TEXT = 4_000_000  # characters; masking them takes a second or two
 
 
 class TimelineInput(SessionInput, Paged):
@@ -51,7 +55,8 @@ def _read_window(
         asked.limit + to_page_end + _OLDER, newest_first=True, after=place.after
     )
     shown = [event for event in older.events if asked.include_partial or not event.partial]
-    page = shown[: asked.limit]
+    masked = accumulate(min(len(event.text or ""), MAX_TEXT) for event in shown)
+    page = shown[: min(asked.limit, bisect_right(list(masked), _PAGE_TEXT))]
     own = in_time_order(reversed(older.events))
     history = History(own, Later(*place.later), from_start=not older.more)
 
@@ -59,7 +64,7 @@ def _read_window(
     to_end = place.after is None
     if older.events and not to_end:
         start = older.events[0].position
-        newer, more = conversation.read(into_page + _NEWER, after=start, weight=_CONTEXT_WEIGHT)
+        newer, more = conversation.read(into_page + _NEWER, after=start)
         to_end = not more
 
     following = None
@@ -77,10 +82,10 @@ def read_timeline(grant: Grant, asked: TimelineInput) -> TimelineView:
     conversation = grant.conversation()
     window, following, from_start = _read_window(conversation, asked, place)
     redactor = grant.redactor(conversation)
-    if grant.level is Level.REDACTED:
+    if grant.level is not Level.METADATA:
         redactor.learn_events(window.events)
         if not from_start:  # agents look the customer up in the first turns
-            redactor.learn_events(conversation.read(_OPENING, weight=_CONTEXT_WEIGHT).events)
+            redactor.learn_events(conversation.read(_OPENING, weight=_OPENING_WEIGHT).events)
     links = trace_links(grant.app, conversation.ref)
     builder = TimelineBuilder(window, redactor, grant.config.tool_errors.rule, links)
     return builder.build(conversation.session.gaps, following and cursors.write(following))

@@ -15,21 +15,19 @@ class AllowList:
     def of(cls, paths: Iterable[str]) -> "AllowList":
         rests: dict[str, list[str]] = {}
         for path in paths:
-            if not path:
-                return EVERYTHING
             key, _, rest = path.partition(".")
             rests.setdefault(key, []).append(rest)
-        return cls(children={key: cls.of(below) for key, below in rests.items()})
+        return cls("" in rests, {key: cls.of(below) for key, below in rests.items() if key})
 
     def under(self, key: str) -> "AllowList":
         return self if self.whole else self.children.get(key, NOTHING)
 
     def at(self, state_key: str) -> "AllowList":
-        """As `under`, for a state key, which may have dots of its own."""
+        """As `under`, for a state key. Listing `order` does not open the key `order.note`."""
         allowed = self
         for key in state_key.split("."):
-            allowed = allowed.under(key)
-        return allowed
+            allowed = allowed.children.get(key, NOTHING)
+        return self if self.whole else allowed
 
 
 EVERYTHING = AllowList(whole=True)

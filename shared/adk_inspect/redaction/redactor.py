@@ -11,6 +11,7 @@ from adk_inspect.keys import keyed_hash
 from adk_inspect.redaction.allow_list import EVERYTHING, NOTHING, AllowList
 from adk_inspect.redaction.credentials import is_credential, mask_secrets
 from adk_inspect.redaction.text import KnownValues, Masker
+from adk_inspect.redaction.text.known import label_in
 from adk_inspect.roles import Level
 from adk_inspect.stores.events import (
     REQUEST_CONFIRMATION,
@@ -63,14 +64,14 @@ class Redactor:
     def __init__(self, policy: Policy, level: Level, key: bytes) -> None:
         self.level = level
         self._policy, self._key = policy, key
-        self.known = KnownValues(policy.identity_keys)
+        self.known = KnownValues(() if level is Level.RAW else policy.identity_keys)
         self._masker: Masker | None = None
         self._names: dict[str, str] = {}
         self._keys: dict[str, str] = {}
 
     def learn(self, value: object) -> None:
-        """Notes who the customer is from tool data or state, to mask that wherever it stands."""
-        if value and self.level is Level.REDACTED:
+        """Notes the customer's details and credentials, to mask them wherever they stand."""
+        if value and self.level is not Level.METADATA:
             self.known.gather(value)
             self._masker = None
             self._keys.clear()
@@ -129,7 +130,7 @@ class Redactor:
         if value is None or self.level is Level.METADATA:
             return None
         if self.level is Level.RAW:
-            return _shortened(value, mask_secrets)
+            return _shortened(value, lambda text: mask_secrets(text, self.known))
         return _shortened(value, self.masker.mask)
 
     def thought(self, value: str | None) -> str | None:
@@ -148,7 +149,7 @@ class Redactor:
 
     def state_key(self, key: str) -> str:
         """A key that the operator listed is no secret, even at the metadata level."""
-        listed = key in self._policy.state.children
+        listed = self._policy.state.at(key) is not NOTHING
         return key if listed else self.key(key)
 
     def keyed(self, values: Mapping[str, T], treat: Callable[[str], str]) -> dict[str, T]:
@@ -192,6 +193,8 @@ class Redactor:
 
     def _map(self, values: dict[str, Any], allowed: AllowList, depth: int) -> dict[str, Any]:
         shown = {key: self._value(key, v, allowed.under(key), depth) for key, v in values.items()}
+        if "value" in shown and is_credential(label_in(values) or "", None):
+            shown["value"] = REDACTED
         return self.keyed(shown, self.key)
 
     def _value(self, key: str, value: object, allowed: AllowList, depth: int) -> Any:

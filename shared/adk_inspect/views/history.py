@@ -13,6 +13,7 @@ class Later(NamedTuple):
 
     undoing: str | None = None  # the invocation that a rewind reaches back to
     summarised: Sequence[Sequence[float]] = ()
+    reached: bool = False  # whether a newer page already had events of that invocation
 
 
 class History:
@@ -23,13 +24,15 @@ class History:
             first.setdefault(event.invocation_id, index)
         self.rewound: set[Event] = set()
         self.compacted: set[Event] = set()
-        self._before: dict[Event, tuple[str | None, tuple[Compaction, ...]]] = {}
+        self._before: dict[Event, Later] = {}
 
         def reach(target: str | None) -> int:
             # Like ADK, ignore a rewind whose target is nowhere in the session.
             return first.get(target, len(events) if from_start else -1) if target else len(events)
 
         undoing, undo_from = later.undoing, reach(later.undoing)
+        if later.reached and undoing not in first:
+            undo_from = len(events)
         spans = tuple(Compaction(*span) for span in later.summarised)
         for index in range(len(events) - 1, -1, -1):
             event = events[index]
@@ -43,9 +46,11 @@ class History:
                 spans = tuple(span for span in spans if span.start <= event.at)
                 if any(event.at <= span.end for span in spans):
                     self.compacted.add(event)
-            if spans or index > undo_from:
-                self._before[event] = (undoing if index > undo_from else None, spans)
+            if index > undo_from or index == undo_from == 0:  # it may go on before the first
+                self._before[event] = Later(undoing, spans, reached=undo_from >= 0)
+            elif spans:
+                self._before[event] = Later(None, spans)
 
     def before(self, event: Event) -> Later:
         """What the page that comes before `event` needs to know."""
-        return Later(*self._before.get(event, (None, ())))
+        return self._before.get(event, Later())

@@ -80,7 +80,9 @@ class Replay:
         # ADK does not apply a partial event's delta.
         return (self.last.state_delta or {}) if self.last and not self.last.partial else {}
 
-    def view(self, stored: Mapping[str, Any], gaps: Sequence[Gap], show: Redactor) -> StateView:
+    def view(
+        self, stored: Mapping[str, Any], gaps: Sequence[Gap], show: Redactor, shared: Redactor
+    ) -> StateView:
         def value(key: str, value: object) -> Any:
             return None if value is None else show.state_value(key, value)
 
@@ -103,7 +105,7 @@ class Replay:
             ],
             current=show.state(_within("session", now)),
             shared=SharedView(
-                user=show.state(_within("user", now)), app=show.state(_within("app", now))
+                user=shared.state(_within("user", now)), app=shared.state(_within("app", now))
             ),
             unavailable=[*gaps, *([Gap.UNREADABLE_EVENTS] if self.skipped else [])],
         )

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 from typing import Any, Protocol
 
 from adk_inspect.problems import Unavailable
@@ -25,6 +26,12 @@ class TicketSource(Protocol):
 
     def check(self) -> None:
         """Raises if no ticket could be read. For `doctor`."""
+
+
+def resembles_session(key: str) -> bool:
+    """Passing over `sessionId` or a misspelt `session` would open all of the user's sessions."""
+    name = key.strip().lower()
+    return "session" in name or bool(get_close_matches(name, ["session"], cutoff=0.8))
 
 
 def ticket_trouble(cause: str, remedy: str) -> Unavailable:

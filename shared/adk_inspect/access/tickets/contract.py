@@ -1,13 +1,12 @@
 """Any other ticket system, behind a small service that keeps the contract in docs/tickets.md."""
 
 import uuid
-from difflib import get_close_matches
 from typing import Annotated, Any
 from urllib.parse import quote
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
-from adk_inspect.access.tickets.base import Ticket
+from adk_inspect.access.tickets.base import Ticket, resembles_session
 from adk_inspect.access.tickets.remote import RemoteTickets, address, bearer
 
 
@@ -39,8 +38,7 @@ class ContractTickets(RemoteTickets):
             raise self._refused_credentials()
         found = self._parse(answer, _Answer)
         details: dict[str, Any] = found.model_extra or {}
-        # Passing over `sessionId` or a misspelt `session` would open all of the user's sessions.
-        if any(_resembles_session(key) for key in details):
+        if any(map(resembles_session, details)):
             raise self._trouble(
                 "answered with a key that resembles `session`", "Have it spelt `session`."
             )
@@ -59,8 +57,3 @@ class ContractTickets(RemoteTickets):
             raise self._trouble(
                 "has a ticket for a made-up id", "Have it answer 404 for an id that it lacks."
             )
-
-
-def _resembles_session(key: str) -> bool:
-    name = key.strip().lower()
-    return name.startswith("session") or bool(get_close_matches(name, ["session"], cutoff=0.8))

@@ -1,14 +1,13 @@
 """Tickets in a JSON file. It is read on every request, so an edit takes effect at once."""
 
 import json
-from difflib import get_close_matches
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, ValidationError, field_validator
 
-from adk_inspect.access.tickets.base import Ticket, ticket_trouble
+from adk_inspect.access.tickets.base import Ticket, resembles_session, ticket_trouble
 from adk_inspect.ids import Email
 from adk_inspect.problems import describe
 
@@ -91,8 +90,7 @@ def _ticket(ticket_id: str, rows: list[dict[str, Any]]) -> Ticket:
     except ValidationError as error:
         raise ticket_trouble(f"{about} is wrong: {describe(error)}.", _FORM) from None
     details = row.model_extra or {}
-    # Passing over a misspelt `session` would open all of the user's sessions.
-    if get_close_matches("session", details, cutoff=0.8):
+    if any(map(resembles_session, details)):
         raise ticket_trouble(f"{about} has a key that resembles `session`.", "Spell it `session`.")
     is_open = row.status.lower() == "open"
     return Ticket(ticket_id, row.app, row.user, is_open, row.assignee, row.session or None, details)

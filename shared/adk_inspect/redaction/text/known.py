@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from typing import Literal
+from typing import Any, Literal
 
 import orjson
 
@@ -78,7 +78,7 @@ class KnownValues:
                     self._visit_text(slot, value, pending)
             elif slot.judge or not isinstance(value, _WITHOUT_TEXT):
                 pending.append((slot, value))
-        if "value" in item and (label := _label_in(item)):
+        if "value" in item and (label := label_in(item)):
             pending.append((self._slots([label], within)[0], item["value"]))
 
     def _visit_text(self, slot: Slot, text: str, pending: _Pending) -> None:
@@ -126,7 +126,7 @@ def _whole_number(value: object) -> str:
     return str(value) if type(value) is int and value.bit_length() <= 128 else ""
 
 
-def _label_in(item: Mapping[object, object]) -> str | None:
+def label_in(item: Mapping[Any, object]) -> str | None:
     """The label of a pair such as {"name": "phone", "value": ...}."""
     labels = (item.get(key) for key in ("key", "field", "label", "name", "type"))
     return next((label for label in labels if isinstance(label, str)), None)

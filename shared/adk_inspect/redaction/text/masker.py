@@ -37,11 +37,13 @@ _ALL = Finders(
 _SECRETS = Finders(*credentials.FINDERS, *fields.FINDERS)
 
 
-def mask_secrets(text: str) -> str:
+def mask_secrets(text: str, known: KnownValues | None = None) -> str:
     """`text` with its passwords, keys and tokens masked, and its personal data left as it is."""
+    if known and known.is_incomplete and text:
+        return _WITHHELD
     passage = Passage(text)
-    secrets = [span for span in _SECRETS.find(passage) if span.mask is Kind.SECRET]
-    return render(text, passage.as_typed(secrets))
+    found = [*_SECRETS.find(passage), *(known.index.find(passage) if known else ())]
+    return render(text, passage.as_typed([span for span in found if span.mask is Kind.SECRET]))
 
 
 class Masker:

@@ -147,6 +147,8 @@ class _StalePageError(Exception):
 class AgentEngineSessions(SessionStore):
     """An engine keeps no app name, so every session in it belongs to the app that names it."""
 
+    patience = 8  # a page of 2,000 events is 21 requests, and each has the plain timeout
+
     def __init__(self, url: str, timeout: float) -> None:
         self._engine, self._timeout = _engine_name(url), timeout
 

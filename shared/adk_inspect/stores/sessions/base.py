@@ -42,6 +42,8 @@ class TimeRange(NamedTuple):
 class SessionStore(ABC):
     """Order is by time, then id. `after` is the position of a row that was returned earlier."""
 
+    patience = 1  # a read's deadline as a multiple, for a store that takes many requests for it
+
     @abstractmethod
     def sessions(
         self, app: str, user: str, times: TimeRange, after: Position | None, limit: int

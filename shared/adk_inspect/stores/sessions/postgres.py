@@ -20,11 +20,14 @@ TABLES = ("sessions", "events", "user_states", "app_states")
 
 def connection_settings(url: str) -> dict[str, str]:
     """libpq's settings for a SQLAlchemy URL, whichever driver that URL was written for."""
-    parts = urlsplit(url)
     try:
+        parts = urlsplit(url)
         port = parts.port
-    except ValueError:
-        raise SetupError("A postgresql:// URL has a port that is not a number.") from None
+    except ValueError:  # its message quotes the URL, perhaps from the password
+        raise SetupError(
+            "A postgresql:// URL has a bad host or port, or a password with / ? # [ or ] in it."
+            " Set the password in PGPASSWORD instead."
+        ) from None
     named = {
         "user": parts.username,
         "password": parts.password,

@@ -1,25 +1,28 @@
 """The peak resident memory of each deployed function, over one request at a time at its limits."""
 
 import logging
-import os
 import sqlite3
 import tempfile
 import warnings
 from contextlib import closing
 from pathlib import Path
 
+import pytest
 import requests
 from google.genai.types import Part
 
+from adk_inspect.dashboards.panels import PANELS
 from adk_inspect.endpoints.conversation import MAX_BATCH_ROWS, MAX_BATCH_WEIGHT
 from adk_inspect.endpoints.grant import MAX_ARTIFACT_VERSIONS
 from adk_inspect.stores.decode import MAX_EVENT_WEIGHT
 from tests.benchmarks.bench_timeline import POLICY, conversation
+from tests.dashboards.rows import DATASET, made_run, run_tables, write
 from tests.support import artifacts, writers
 from tests.support.events import START, event, result, user
 from tests.support.functions import deployed
 from tests.support.iap import Iap
 from tests.support.logging_server import LoggingServer
+from tests.support.pager import asking, receiving_pages
 from tests.support.site import APP, SESSIONS, USER, S, Site
 
 TARGET_MB = 256
@@ -76,57 +79,71 @@ def peak_mb(process):
     return int(status.partition("VmHWM:")[2].split()[0]) * 1024 / 1e6
 
 
+def write_runs():
+    """Returns the id of the longest run, which has more steps than are kept."""
+    runs = [made_run(f"v{n % 50}", f"tool{n % 200}", hours_ago=n / 20) for n in range(3000)]
+    longest = made_run("v0", *["lookup"] * 5000)
+    write(DATASET, [*runs, longest])
+    return longest.identity.run_id
+
+
 def requests_by_function(site):
+    """For each function, the caller and the paths."""
     big = ("longest-export", "longest-replay", "heavy-page", "long-texts", "inline-files")
     big = [f"{SESSIONS}/{name}" for name in (*big, "many-values", "large-state")]
+    pages = [s + route for s in big for route in ("/timeline?limit=2000", "/eval-case")]
+    second = site.read(f"{big[2]}/timeline?limit=199", "ops")["nextCursor"]
     download = site.read(f"{S}/artifacts")["artifacts"][0]["versions"][0]["downloadUrl"]
     for _ in range(1000):
-        site.get("/tickets/T-1")
+        site.post("/break-glass", "engineer", asking(reason="why " * 250))
+    runs = ["runs?limit=1000", f"runs/{write_runs()}", *(f"panels/{name}" for name in PANELS)]
     return {
-        "sessions": [f"{SESSIONS}?limit=1000"],
-        "timeline": [s + route for s in big for route in ("/timeline?limit=2000", "/eval-case")],
-        "state": [f"{session}/state" for session in big],
-        "artifacts_list": [f"{S}/artifacts"],
-        "artifact_download": [download.removeprefix("/inspect/v1")],
-        "audit": ["/audit?limit=1000", "/audit?limit=1000&format=csv"],
-        "ui": ["/openapi.json"],
+        "sessions": ("reader", [f"{SESSIONS}?limit=1000"]),
+        "timeline": ("reader", [*pages, f"{big[2]}/timeline?limit=2000&cursor={second}"]),
+        "state": ("reader", [f"{session}/state" for session in big]),
+        "artifacts_list": ("reader", [f"{S}/artifacts"]),
+        "artifact_download": ("reader", [download.removeprefix("/inspect/v1")]),
+        "dashboards": ("ops", [f"/apps/{APP}/{path}" for path in runs]),
+        "break_glass": ("approver", ["/break-glass?limit=1000"]),
+        "audit": ("auditor", ["/audit?limit=1000", "/audit?limit=1000&format=csv"]),
+        "ui": ("ops", ["/openapi.json"]),
     }
+
+
+def measure(folder, iap, pager):
+    write_sessions(folder)
+    site = Site(
+        folder,
+        {"artifacts": write_artifacts(folder), **POLICY},
+        audit={"sink": "logging://p"},
+        dashboards={"store": DATASET},
+        break_glass=pager.section,
+    )
+    for function, (who, paths) in requests_by_function(site).items():
+        with deployed(function, iap.environment(site.config_path)) as process:
+            for path in paths:
+                headers = iap.headers(f"{who}@example.com") | {"X-Ticket-Id": "T-1"}
+                answer = requests.get(f"{process.origin}/inspect/v1{path}", headers=headers)
+                assert answer.status_code in (200, 413), answer.text
+            peak = peak_mb(process)
+        verdict = "met" if peak <= TARGET_MB else "MISSED"
+        print(f"{function}: {peak:.0f} MB (target: at most {TARGET_MB}) {verdict}", flush=True)
 
 
 def main():
     logging.disable()
     warnings.simplefilter("ignore")
-    with tempfile.TemporaryDirectory() as name, Iap() as iap, LoggingServer() as sink:
-        folder = Path(name)
-        write_sessions(folder)
-        environment = {
-            "ADK_INSPECT_KEY": "a key for the benchmark, long enough",
-            "ADK_INSPECT_LOGGING_ENDPOINT": sink.address,
-        }
-        os.environ |= environment
-        site = Site(
-            folder,
-            {"artifacts": write_artifacts(folder), **POLICY},
-            audit={"sink": "logging://p"},
-        )
-        for function, paths in requests_by_function(site).items():
-            who = "auditor" if function == "audit" else "reader"
-            with deployed(function, iap.environment(site.config_path)) as process:
-                for path in paths:
-                    headers = iap.headers(f"{who}@example.com") | {"X-Ticket-Id": "T-1"}
-                    answer = requests.get(f"{process.origin}/inspect/v1{path}", headers=headers)
-                    assert answer.status_code in (200, 413), answer.text
-                    print(
-                        "   ",
-                        path[-40:],
-                        answer.status_code,
-                        len(answer.content),
-                        round(peak_mb(process)),
-                        answer.elapsed,
-                    )
-                peak = peak_mb(process)
-            verdict = "met" if peak <= TARGET_MB else "MISSED"
-            print(f"{function}: {peak:.0f} MB (target: at most {TARGET_MB}) {verdict}", flush=True)
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        Iap() as iap,
+        LoggingServer() as sink,
+        receiving_pages() as pager,
+        pytest.MonkeyPatch.context() as patch,
+        run_tables(patch),
+    ):
+        patch.setenv("ADK_INSPECT_KEY", "a key for the benchmark, long enough")
+        patch.setenv("ADK_INSPECT_LOGGING_ENDPOINT", sink.address)
+        measure(Path(folder), iap, pager)
 
 
 if __name__ == "__main__":

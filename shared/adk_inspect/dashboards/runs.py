@@ -10,7 +10,7 @@ from adk_inspect.dashboards.engine import Engine
 from adk_inspect.dashboards.panels import LOOP_REPEATS, NO_TOOL, Selection
 from adk_inspect.recorder.run import MAX_STEPS, TOKEN_KINDS
 from adk_inspect.recorder.schema import Outcome, Row
-from adk_inspect.views.dashboards import RunDetailView, RunView, StepView, TokensView
+from adk_inspect.views.dashboards import RunDetailView, RunTokensView, RunView, StepView
 
 Text = Annotated[str, Field(min_length=1, max_length=256, pattern=r"^[^\x00-\x1f]*$")]
 Count = Annotated[int, Field(ge=0, le=10**9)]
@@ -103,7 +103,7 @@ def run_view(row: Row, link: TraceLink) -> RunView:
         "duration_ms": _ms(row["ended_at"] - row["started_at"]),
         "looping": row["max_repeat"] >= LOOP_REPEATS,
         "agent_path": row["agent_path"].split(">") if row["agent_path"] else [],
-        "tokens": TokensView(**{kind: row[f"{kind}_tokens"] for kind in TOKEN_KINDS}),
+        "tokens": RunTokensView(**{kind: row[f"{kind}_tokens"] for kind in TOKEN_KINDS}),
     }
     return RunView.model_validate(row | derived)
 

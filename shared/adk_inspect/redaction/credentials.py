@@ -1,7 +1,6 @@
 """What counts as a credential. No level and no allow-list shows one."""
 
 import re
-from collections.abc import Mapping
 from functools import lru_cache
 
 from adk_inspect.redaction.text import is_secret_key, mask_secrets
@@ -24,4 +23,4 @@ def is_credential(key: str, value: object) -> bool:
     """By its key, or by having the shape of ADK's AuthCredential or AuthConfig under any key."""
     if _names_credential(key[-200:]):
         return True
-    return isinstance(value, Mapping) and not _AUTH_FIELDS.isdisjoint(value)
+    return isinstance(value, dict) and not _AUTH_FIELDS.isdisjoint(value)

@@ -66,8 +66,10 @@ class Redactor:
         self._policy, self._key = policy, key
         self.known = KnownValues(() if level is Level.RAW else policy.identity_keys)
         self._masker: Masker | None = None
+        self._ids: set[str] = set()
         self._names: dict[str, str] = {}
         self._keys: dict[str, str] = {}
+        self._plain_keys: set[str] = set()  # those that read as they are stored
 
     def learn(self, value: object) -> None:
         """Notes the customer's details and credentials, to mask them wherever they stand."""
@@ -75,15 +77,18 @@ class Redactor:
             self.known.gather(value)
             self._masker = None
             self._keys.clear()
+            self._plain_keys.clear()
 
     def learn_events(self, events: Iterable[Event]) -> None:
+        data: list[object] = []
         for event in events:
-            for call in event.calls:
-                self.learn(call.args)
-            for result in event.results:
-                self.learn(result.response)
+            if event.calls:
+                data += [call.args for call in event.calls]
+            if event.results:
+                data += [result.response for result in event.results]
             if event.state_delta:
-                self.learn(event.state_delta)
+                data.append(event.state_delta)
+        self.learn(data)
 
     @property
     def masker(self) -> Masker:
@@ -95,12 +100,16 @@ class Redactor:
 
     def id(self, value: str) -> str:
         """An id that ADK made. Any other string gets a stable stand-in, so links still work."""
-        harmless = _PLAIN_ID.fullmatch(value) or (
+        if value in self._ids:
+            return value
+        if _PLAIN_ID.fullmatch(value) or (
             _ID.fullmatch(value)
             and not _PERSONAL_NUMBER.fullmatch(value)
             and mask_secrets(value) == value
-        )
-        return value if harmless else f"id-{keyed_hash(self._key, 'id', value)}"
+        ):
+            self._ids.add(value)
+            return value
+        return f"id-{keyed_hash(self._key, 'id', value)}"
 
     def name(self, value: str) -> str:
         """An agent's or a tool's name, or an error code. A model can put anything there."""
@@ -192,15 +201,21 @@ class Redactor:
         return self.keyed(shown, self.state_key)
 
     def _map(self, values: dict[str, Any], allowed: AllowList, depth: int) -> dict[str, Any]:
-        shown = {key: self._value(key, v, allowed.under(key), depth) for key, v in values.items()}
+        shown: dict[str, Any] = dict.fromkeys(values, REDACTED)
+        for key in values if allowed.whole else allowed.children:
+            if key in values:
+                shown[key] = self._value(key, values[key], allowed.under(key), depth)
         if "value" in shown and is_credential(label_in(values) or "", None):
             shown["value"] = REDACTED
+        if self._plain_keys.issuperset(shown):
+            return shown
+        self._plain_keys.update(key for key in shown if self.key(key) == key)
         return self.keyed(shown, self.key)
 
     def _value(self, key: str, value: object, allowed: AllowList, depth: int) -> Any:
         if not (allowed.whole or allowed.children) or is_credential(key, value):
             return REDACTED
-        if isinstance(value, dict | list):
+        if isinstance(value, (dict, list)):
             if depth >= MAX_DEPTH:
                 return SHORTENED.strip()
             if isinstance(value, dict):
@@ -215,7 +230,7 @@ class Redactor:
             if self.level is Level.RAW:
                 return self.text(value)
             return _shortened(value, lambda text: self.masker.mask_field(key, text))
-        if not isinstance(value, int | float):
+        if not isinstance(value, (int, float)):
             return REDACTED
         if isinstance(value, float) and not math.isfinite(value):
             return str(value)

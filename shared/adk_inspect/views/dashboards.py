@@ -129,7 +129,7 @@ class PanelView(View):
     warnings: Warnings
 
 
-class TokensView(View):
+class RunTokensView(View):
     input: int
     output: int
     thinking: int
@@ -160,7 +160,7 @@ class RunView(View):
     outcome: Outcome
     error_code: Code | None
     failure_class: Code | None
-    tokens: TokensView
+    tokens: RunTokensView
     evicted: bool
 
 

@@ -1,7 +1,9 @@
 """Whose trace is it? Two users can have the same session id, and even share a trace."""
 
 import json
+import uuid
 
+import pytest
 from google.adk.agents import Agent
 from google.adk.tools import AgentTool
 
@@ -53,9 +55,11 @@ def test_a_trace_that_holds_two_users_shows_one(traced, serve):
 
 
 @both_schemas
-def test_an_invocation_id_that_callers_chose_proves_nothing(traced, serve):
-    refund(traced, invocation_id="run-1")
-    refund(traced, "My walnut order", user="other", invocation_id="run-1")
+@pytest.mark.parametrize("form", ["run-1", "nightly-{}", "e-{}"])
+def test_an_invocation_id_that_callers_chose_proves_nothing(traced, serve, form):
+    shared = form.format(uuid.uuid4())
+    refund(traced, invocation_id=shared)
+    refund(traced, "My walnut order", user="other", invocation_id=shared)
     site, (ours, theirs) = serve(), traced.trace_ids
     assert len(prompts(read(site, ours))) == 2
     trace = read(site, theirs)
@@ -67,6 +71,17 @@ def test_an_invocation_id_that_callers_chose_proves_nothing(traced, serve):
 def test_a_run_whose_model_raised_is_tied_by_its_invocation(traced, serve):
     traced.run(agent(ToolFailedError("Overloaded")), "Hello")
     assert "Overloaded" in read(serve(), traced.trace_ids[0])["spans"][0]["statusMessage"]
+
+
+@both_schemas
+@pytest.mark.parametrize("form", ["nightly-{}", "e-{}-nightly"])
+def test_a_run_that_names_no_answer_needs_an_invocation_id_of_adks(traced, serve, form):
+    shared = form.format(uuid.uuid4())
+    refund(traced, invocation_id=shared)
+    traced.run(agent(ToolFailedError("walnut")), "Hello", user="other", invocation_id=shared)
+    trace = read(serve(), traced.trace_ids[1])
+    assert {span["content"] for span in trace["spans"]} == {"span_lacks_ids"}
+    assert "walnut" not in json.dumps(trace)
 
 
 def test_a_store_without_ids_gives_metadata_and_the_reason(traced, serve, firestore_emulator):

@@ -13,7 +13,8 @@ from adk_inspect.views.traces.models import Unproven
 from adk_inspect.views.traces.tree import Node, Run, Tree
 
 Standing = Literal["proven", "nested_run", "foreign", Unproven]
-_RANDOM = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_UUID = r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"
+_ADK_INVOCATION, _ADK_CALL = re.compile(f"e-{_UUID}"), re.compile(f"adk-{_UUID}")
 _MOST_TEXT = 1_000_000  # characters of inputs and answers that are kept, the newest
 
 
@@ -111,13 +112,16 @@ class Record:
         return "foreign" if self.is_whole else "session_too_long"
 
     def _is_tied(self, run: Run) -> bool:
-        """A caller can choose an invocation id, so one that is not random needs an event too."""
-        if run.invocation in self.invocations and _RANDOM.search(run.invocation or ""):
+        """Callers can give several users' runs one invocation id, so events' ids decide first."""
+        spans = [node.span for node in run.nodes]
+        answers = [s for s in spans if s.kind == "model" and s.event_id and not s.failed]
+        invocation = run.invocation or ""
+        if not answers and invocation in self.invocations and _ADK_INVOCATION.fullmatch(invocation):
             return True
-        for node in run.nodes:
-            event = self.events.get(node.span.event_id or "")
-            if event is None and _RANDOM.search(node.span.call_id or ""):
-                event = self.event_of(node.span)
+        for span in answers or spans:
+            event = self.events.get(span.event_id or "")
+            if event is None and _ADK_CALL.fullmatch(span.call_id or ""):
+                event = self.event_of(span)
             if event and run.invocation in (None, event.invocation):
                 return True
         return False

@@ -241,6 +241,10 @@ def test_an_endless_run_keeps_its_counts_and_only_its_first_steps():
     [
         ({"error": "x", "error_code": "NOT_FOUND"}, "NOT_FOUND"),
         ({"error": {"code": 404}}, "404"),
+        ({"errorCode": "card_declined"}, "card_declined"),
+        ({"error_code": "Zanzibar.Quillfeather"}, "TOOL_ERROR"),
+        ({"error_code": "priya.shah"}, "TOOL_ERROR"),
+        ({"error_code": "Priya"}, "TOOL_ERROR"),
         ({"error": "Priya"}, "TOOL_ERROR"),
         ({"error_code": "no card for Priya"}, "TOOL_ERROR"),
         ({"error_code": "jo@example.com"}, "TOOL_ERROR"),
@@ -250,6 +254,36 @@ def test_an_endless_run_keeps_its_counts_and_only_its_first_steps():
 )
 def test_only_a_declared_code_that_is_shaped_like_one_is_kept(response, code):
     assert names.tool_error_code(response) == code
+
+
+CALL_ID = "adk-0b5c1f0e-7c1d-4a52-9d0e-3f2a6b7c8d9e"
+
+
+@pytest.mark.parametrize(
+    ("branch", "kept"),
+    [
+        ("flow@1.child@12", "flow@1.child@12"),
+        (f"helper@{CALL_ID}.inner", f"helper@{CALL_ID}.inner"),
+        ("child@jo@example.com", "child"),
+        ("flow@1.child@jo.smith@example.com.inner@2", "flow@1.child"),
+        ("child@4155550123", "child"),
+        ("child@415.555.0123", "child"),
+        ("child@adk-priya", "child"),
+    ],
+)
+def test_a_branch_keeps_only_the_suffixes_that_adk_makes(branch, kept):
+    run = new_run()
+    run.event(101, "child", branch)
+    run.answer()
+    assert run.rows(None).steps[0]["branch"] == kept
+
+
+def test_branches_that_lose_their_suffixes_are_still_told_apart():
+    run = new_run()
+    for at, branch in [(101, "child@jo@example.com"), (103, "child@al@example.com")]:
+        run.event(at, "child", branch)
+        run.call("tool", {})
+    assert columns(run.rows(None).steps, "gap_ms", "previous_tool") == [(1000, None), (3000, None)]
 
 
 def test_the_docs_describe_every_column():

@@ -17,7 +17,12 @@ TOOL_ERROR = "TOOL_ERROR"
 _NOT_A_LONG_NUMBER = r"(?!.*(?:\d[-_.:]?){9})"
 _NAME = re.compile(rf"{_NOT_A_LONG_NUMBER}[^\W\d][\w.:-]*")
 _CODE = re.compile(rf"{_NOT_A_LONG_NUMBER}[A-Za-z][\w.]*|-?\d{{1,5}}", re.ASCII)
+_RESULT_CODE = re.compile(r"[A-Z][A-Z0-9_]*|[a-z][a-z0-9_]*|-?[0-9]+")
 _BRANCH = re.compile(r"[\w:@/-]+(?:\.[\w:@/-]+)*")
+# ADK puts a counter or a call's id after the @. An application can put anything there.
+_OWN_SUFFIX = r"[0-9]{1,4}|adk-[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
+_CHOSEN_SUFFIX = re.compile(rf"@(?!(?:{_OWN_SUFFIX})(?:\.[^\W\d]|\Z)).*", re.DOTALL)
+LONGEST_BRANCH = 1024
 
 
 @lru_cache(maxsize=1024)
@@ -33,7 +38,9 @@ def code(value: object) -> str:
 
 
 def branch(value: object) -> str:
-    return _shaped(value, _BRANCH, 1024)
+    """A chosen suffix can hold dots, so nothing tells where it ends and the rest goes with it."""
+    kept = _CHOSEN_SUFFIX.sub("", value) if isinstance(value, str) else value
+    return _shaped(kept, _BRANCH, LONGEST_BRANCH)
 
 
 def identifier(value: str) -> str:
@@ -57,7 +64,7 @@ def tool_error_code(response: Mapping[str, Any]) -> str:
         or (error.get("code") if isinstance(error, Mapping) else None)
     )
     shaped = code(declared)
-    return TOOL_ERROR if shaped == UNKNOWN else shaped
+    return shaped if _RESULT_CODE.fullmatch(shaped) else TOOL_ERROR
 
 
 def _shaped(value: object, pattern: re.Pattern[str], longest: int) -> str:

@@ -63,6 +63,8 @@ class _Branch:
     ancestors and its descendants, and never from its siblings."""
 
     name: str
+    """As ADK has it, which tells siblings apart. Only `label` may enter a row."""
+    label: str | None
     ancestors: tuple["_Branch", ...]
     last_at: float = 0.0
     last_below_at: float = 0.0
@@ -93,7 +95,7 @@ class Run:
         self._repeated_tool: str | None = None
         self._path: list[str] = []
         self._author = names.UNKNOWN
-        self._branch = _Branch("", (), started_at)
+        self._branch = _Branch("", None, (), started_at)
         self._branches = {"": self._branch}
         self._gap = 0.0
         self._blank_step: Row = _BLANK_STEP | {
@@ -116,7 +118,7 @@ class Run:
         if author != self._author:
             self._author = names.name(author)
         if (branch or "") != self._branch.name:
-            self._branch = self._find_branch(names.branch(branch) if branch else "")
+            self._branch = self._find_branch((branch or "")[: names.LONGEST_BRANCH])
         here = self._branch
         previous = max(here.last_at, here.last_below_at)
         for ancestor in here.ancestors:
@@ -226,14 +228,14 @@ class Run:
             parent = self._find_branch(name.rpartition(".")[0])
             if len(self._branches) >= MAX_STEPS:
                 return parent
-            self._branches[name] = _Branch(name, (*parent.ancestors, parent))
+            self._branches[name] = _Branch(name, names.branch(name), (*parent.ancestors, parent))
         return self._branches[name]
 
     def _step(self, kind: StepKind, waited_on: Wait | None, tool: str | None = None) -> Row:
         author, here, path = self._author, self._branch, self._path
         step = self._blank_step.copy()
         step["seq"], step["kind"], step["waited_on"] = self._step_count, kind, waited_on
-        step["author"], step["branch"], step["tool"] = author, here.name or None, tool
+        step["author"], step["branch"], step["tool"] = author, here.label, tool
         step["occurred_at"] = datetime.fromtimestamp(self.ended_at, UTC)
         # The first step of an event carries its whole gap.
         step["gap_ms"], self._gap = round(self._gap * 1e6) / 1000, 0.0

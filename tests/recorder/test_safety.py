@@ -9,14 +9,16 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
-from google.adk.plugins import BasePlugin
+from google.genai import types
 
 from adk_inspect.dashboards.engine import open_engine
 from adk_inspect.dashboards.panels import Selection, read_panel
+from adk_inspect.local.demo.model import call
 from adk_inspect.recorder import InvocationRecorder
+from adk_inspect.recorder.plugin import _flush_all
 from adk_inspect.recorder.run import Run
 from tests.dashboards.rows import DATASET, run_tables
-from tests.recorder.scenarios import SCENARIOS, SECRET, record, stored
+from tests.recorder.scenarios import ANSWER, SCENARIOS, SECRET, Play, agent, lookup, record, stored
 
 
 @pytest.fixture
@@ -110,17 +112,92 @@ def test_a_run_that_never_closes_is_evicted_on_a_timer_and_written(tmp_path):
     assert stored(tmp_path, "runs")[-1]["outcome"] == "cancelled"
 
 
-def test_a_run_flushed_midway_is_replaced_when_it_ends(tmp_path):
+def events_of(play):
+    message = types.UserContent("Hello")
+    return play.runner.run_async(user_id="jo", session_id="s1", new_message=message)
+
+
+def endings(folder):
+    return [(run["outcome"], run["evicted"]) for run in stored(folder, "runs")]
+
+
+def test_a_run_flushed_midway_by_its_own_task_is_replaced_when_it_ends(tmp_path):
     recorder = InvocationRecorder(tmp_path)
 
-    class Flusher(BasePlugin):
-        async def after_tool_callback(self, **_):
+    async def serve():
+        async for _ in events_of(Play(agent("front", lookup(), ANSWER), [recorder])):
             assert recorder.flush(60)
             assert health(tmp_path).evicted_runs == 1
 
-    play("tool_fails", recorder, Flusher("flusher"))
+    asyncio.run(serve())
     assert recorder.flush(60)
     assert (health(tmp_path).runs, health(tmp_path).evicted_runs) == (1, 0)
+
+
+def test_closing_one_runner_leaves_the_runs_of_others_alone(tmp_path):
+    recorder = InvocationRecorder(tmp_path)
+
+    async def request(number):
+        play = Play(agent("front", lookup(), ANSWER, latency=number * 0.02), [recorder])
+        await play.send()
+        await play.runner.close()
+
+    async def serve():
+        await asyncio.gather(*map(request, range(20)))
+
+    asyncio.run(serve())
+    assert recorder.flush(60)
+    assert endings(tmp_path) == [("answered", False)] * 20
+    assert len(stored(tmp_path, "steps")) == 60
+
+
+@pytest.mark.parametrize("how", ["cancelled", "timed out", "abandoned"])
+def test_closing_a_runner_writes_the_run_that_it_left_open(tmp_path, how):
+    async def serve():
+        play = Play(
+            agent("front", call("refund", how="hang") if how == "cancelled" else lookup(), ANSWER),
+            [InvocationRecorder(tmp_path)],
+        )
+        events = events_of(play)
+        if how == "cancelled":
+            await play.send()
+        elif how == "abandoned":
+            await anext(events)
+        else:
+            with pytest.raises(TimeoutError):  # noqa: PT012
+                async with asyncio.timeout(None) as limit:
+                    async for _ in events:
+                        limit.reschedule(0)
+        await play.runner.close()
+        return endings(tmp_path)
+
+    assert asyncio.run(serve()) == [("cancelled", True)]
+
+
+def test_closing_does_not_wait_for_a_store_that_is_down(tmp_path, monkeypatch):
+    monkeypatch.setattr("adk_inspect.recorder.plugin._CLOSE_SECONDS", 120)
+    (blocker := tmp_path / "runs").touch()
+    recorder = InvocationRecorder(blocker)
+    for _ in range(2):
+        play("streaming", recorder)
+        asyncio.run(asyncio.wait_for(recorder.close(), 60))
+    blocker.unlink()
+    assert recorder.flush(60)
+    assert health(blocker).runs == 2
+
+
+def test_a_run_still_going_is_written_at_exit(tmp_path):
+    recorder = InvocationRecorder(tmp_path)
+
+    def last_moment(**_):
+        assert recorder.flush(60)
+        seen.append(endings(tmp_path))
+        _flush_all()
+        seen.append(endings(tmp_path))
+
+    seen = []
+    asyncio.run(Play(agent("front", ANSWER, before_model_callback=last_moment), [recorder]).send())
+    assert seen == [[], [("cancelled", True)]]
 
 
 def test_a_copy_has_the_settings_and_none_of_the_runs(tmp_path):

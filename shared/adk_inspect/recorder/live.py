@@ -1,7 +1,10 @@
 """A run in progress, fed with ADK's own event objects."""
 
+import asyncio
 import time
+import weakref
 from collections.abc import Container
+from typing import Any
 
 from google.adk.events import Event
 from google.adk.sessions import Session
@@ -10,13 +13,17 @@ from adk_inspect.recorder.reader import Reader
 from adk_inspect.recorder.run import Run
 from adk_inspect.tool_errors import ToolErrorRule
 
+Task = asyncio.Task[Any]
 Stored = tuple[Session, int]
 """A session, and how many events it had when a hook was called."""
 
 
 class OpenRun:
-    def __init__(self, run: Run, stored: Stored, tool_errors: ToolErrorRule) -> None:
+    def __init__(
+        self, run: Run, stored: Stored, tool_errors: ToolErrorRule, task: Task | None
+    ) -> None:
         self.run = run
+        self._task = weakref.ref(task) if task else None
         self.begun = False
         self.written = False
         """A flush has written the run as it stands now."""
@@ -31,6 +38,16 @@ class OpenRun:
     def touch(self) -> None:
         self.last_active = time.monotonic()
         self.written = False
+
+    def has_stopped(self, caller: Task | None) -> bool:
+        """No hook says that a run was cancelled or abandoned, so ask the task that started it.
+
+        If that task is the caller, it has timed out of the run's events, or walked away from them.
+        """
+        task = self._task() if self._task else None
+        if self.run.cancelled or task is None or task is caller:
+            return True
+        return task.done() or task.get_loop().is_closed()
 
     def see(self, event: Event, at: float, stored: Stored) -> None:
         if stored[1] - self._stored_events > len(self._awaiting_storage):

@@ -27,8 +27,9 @@ from google.genai import types
 from opentelemetry import trace
 
 from adk_inspect.recorder import logger, names
+from adk_inspect.recorder.live import OpenRun, Task
 from adk_inspect.recorder.sinks import hashing_key, locate, open_sink
-from adk_inspect.recorder.tracker import Origin, Tracker
+from adk_inspect.recorder.tracker import Tracker
 from adk_inspect.recorder.writer import Writer, start_thread
 from adk_inspect.tool_errors import ToolErrorRule
 
@@ -126,21 +127,33 @@ class InvocationRecorder(BasePlugin):
         self._note(Tracker.finish, invocation_context, type(error).__name__)
 
     async def close(self) -> None:
-        """Flush. The recorder stays usable, since other runners may share it."""
-        await asyncio.to_thread(self.flush)
+        """Flush, unless the store is down. The recorder stays usable: runners may share it."""
+        await asyncio.to_thread(self._close, asyncio.current_task())
 
     def flush(self, timeout: float = _CLOSE_SECONDS) -> bool:
-        """Write every run, open ones as they stand. False if the store did not take them in time.
+        """Write the runs that have ended or stopped. False if the store did not take them in time.
 
-        If an open run goes on to finish, its final row replaces the one written here.
+        A run that the calling task left open is written as it stands. If it goes on to finish,
+        its final row replaces that one.
         """
-        with self._lock:
-            self._read_notes()
-            self._tracker.write_open()
+        try:
+            caller = asyncio.current_task()
+        except RuntimeError:  # This thread has no event loop.
+            caller = None
+        self._submit_open(lambda run: run.has_stopped(caller))
         written = self._writer.flush(timeout)
         if not written:
             logger.warning("Some runs are still unwritten after %g seconds.", timeout)
         return written
+
+    def _close(self, caller: Task | None) -> None:
+        self._submit_open(lambda run: run.has_stopped(caller))
+        self._writer.flush(_CLOSE_SECONDS, unless_failing=True)
+
+    def _submit_open(self, chosen: Callable[[OpenRun], bool]) -> None:
+        with self._lock:
+            self._read_notes()
+            self._tracker.write_open(chosen)
 
     def _reset(self) -> None:
         self._lock = threading.Lock()
@@ -159,7 +172,7 @@ class InvocationRecorder(BasePlugin):
             self._app = context.session.app_name
             # AgentTool sets this private attribute. Reading it by name costs more than the hook.
             parent = (context.__pydantic_private__ or {}).get("_parent_invocation_id")
-            self._note(read, context, Origin(parent, trace.get_current_span()))
+            self._note(read, context, (parent, trace.get_current_span(), asyncio.current_task()))
         except Exception as error:
             self._fault(error)
 
@@ -212,6 +225,7 @@ class InvocationRecorder(BasePlugin):
 @atexit.register
 def _flush_all() -> None:
     for recorder in list(_recorders):
+        recorder._submit_open(lambda _: True)
         recorder.flush()
 
 

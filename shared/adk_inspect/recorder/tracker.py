@@ -2,14 +2,13 @@
 
 import random
 import time
-from collections.abc import Container
-from typing import NamedTuple
+from collections.abc import Callable, Container
 
 from google.adk.events import Event
 from google.adk.sessions import Session
 from opentelemetry.trace import INVALID_SPAN, Span
 
-from adk_inspect.recorder.live import OpenRun, Stored
+from adk_inspect.recorder.live import OpenRun, Stored, Task
 from adk_inspect.recorder.run import Run, RunIdentity
 from adk_inspect.recorder.writer import Writer
 from adk_inspect.tool_errors import ToolErrorRule
@@ -17,10 +16,8 @@ from adk_inspect.tool_errors import ToolErrorRule
 _MAX_OPEN_RUNS = 10_000
 _CANCELLED_SECONDS = 1.0  # ADK has said that it is cancelled, and may yet close it.
 
-
-class Origin(NamedTuple):
-    parent_invocation_id: str | None
-    span: Span
+Origin = tuple[str | None, Span, Task | None]
+"""The parent's invocation id, and the span and the task in which a run started."""
 
 
 class Tracker:
@@ -42,7 +39,7 @@ class Tracker:
         elif len(self.runs) >= _MAX_OPEN_RUNS:
             self._evict(next(iter(self.runs)))
         run = Run(self._identify(invocation, stored[0], origin), at)
-        open_run = self.runs[invocation] = OpenRun(run, stored, self._tool_errors)
+        open_run = self.runs[invocation] = OpenRun(run, stored, self._tool_errors, origin[2])
         return open_run
 
     def begin(self, invocation: str, at: float, stored: Stored, origin: Origin) -> None:
@@ -59,7 +56,7 @@ class Tracker:
         """A partial event is None: only a sign of life."""
         open_run = self.runs.get(invocation)
         if open_run is None:  # It was evicted, and has come back to life.
-            open_run = self.message(invocation, at, stored, Origin(None, INVALID_SPAN))
+            open_run = self.message(invocation, at, stored, (None, INVALID_SPAN, None))
         open_run.touch()
         if event:
             open_run.see(event, at, stored)
@@ -98,12 +95,12 @@ class Tracker:
             if now - open_run.last_active >= patience:
                 self._evict(invocation)
 
-    def write_open(self) -> None:
-        for open_run in self.runs.values():
+    def write_open(self, chosen: Callable[[OpenRun], bool]) -> None:
+        for open_run in filter(chosen, self.runs.values()):
             self._write_unfinished(open_run)
 
     def _identify(self, invocation: str, session: Session, origin: Origin) -> RunIdentity:
-        parent_id, span = origin
+        parent_id, span, _ = origin
         session_id = session.id
         # AgentTool runs its agent in a session that is thrown away.
         if parent := self.runs.get(parent_id or ""):

@@ -31,6 +31,7 @@ class Writer:
         self._queue: deque[Run] = deque()
         self._queued_rows = 0
         self._flushing = 0
+        self._failing = False
         self._losses: dict[str, Row] = {}
         self._reports: list[Row] = []
 
@@ -58,18 +59,22 @@ class Writer:
             self._losses[app][column] += 1
             self._start()
 
-    def flush(self, timeout: float) -> bool:
+    def flush(self, timeout: float, *, unless_failing: bool = False) -> bool:
         """Wait until everything is written. False if time ran out; the thread keeps trying."""
         with self._changed:
             if self._idle():
                 return True
+            if unless_failing and self._failing:
+                return False
             if not self._working:  # An exiting interpreter starts no threads.
                 return self._drain()
             self._flushing += 1
             self._wake.set()
-            written = self._changed.wait_for(self._idle, timeout)
+            self._changed.wait_for(
+                lambda: self._idle() or (unless_failing and self._failing), timeout
+            )
             self._flushing -= 1
-            return written
+            return self._idle()
 
     def _drain(self) -> bool:
         while not self._idle():
@@ -107,7 +112,11 @@ class Writer:
             self._write_losses()
         except Exception as error:
             logger.warning("Could not write runs, and will try again: %r", error)
+            with self._changed:
+                self._failing = True
+                self._changed.notify_all()
             return False
+        self._failing = False
         return True
 
     def _write_runs(self) -> None:

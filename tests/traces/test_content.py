@@ -36,7 +36,7 @@ def logged(traced, serve, cloud_logging):
     refund(traced)
     cloud_logging.entries += log_entries(traced)
     assert not any("Be brief" in row["attributes_json"] for row in traced.rows)
-    return serve({"trace_logs": LOG_VIEW})
+    return serve({"trace_logs": LOG_VIEW, "show_instructions": True})
 
 
 @both_schemas
@@ -122,7 +122,7 @@ def upload(traced, bucket, folder="prompts", write=json.dumps, referred=None):
 def test_objects_are_joined(traced, serve, bucket, write):
     refund(traced)
     upload(traced, bucket, write=write)
-    site = serve({"trace_objects": f"gs://{bucket.name}/prompts/"})
+    site = serve({"trace_objects": f"gs://{bucket.name}/prompts/", "show_instructions": True})
     assert_joined(prompts(read(site, traced.trace_ids[0]))[-1])
     config = load_config(site.config_path)
     TRACE_OBJECTS.open(f"gs://{bucket.name}", config).check()

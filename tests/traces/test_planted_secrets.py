@@ -118,7 +118,7 @@ def test_no_secret_planted_in_a_span_is_in_any_answer(traced, serve, seed):
     invocation = traced.run(agent(say("Hello.")), "Hi")[0].invocation_id
     spans = planted_spans(random.Random(seed), invocation, secrets)
     traced.write(*spans)
-    site, one = serve(), f"{S}/traces/{trace_id(spans[0])}"
+    site, one = serve({"show_instructions": True}), f"{S}/traces/{trace_id(spans[0])}"
     paths = [f"{S}/traces", one, f"{one}/spans/{span_id(spans[2])}"]
     searches = [f"{SEARCH}?view={view}" for view in ("session", "trace", "span")]
     support = [site.read(path) for path in paths]

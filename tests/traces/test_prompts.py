@@ -9,7 +9,6 @@ from google.genai import types
 
 from adk_inspect.local.demo.model import ScriptedModel, call, say, stream
 from tests.support.pager import approved_grant
-from tests.support.site import ticket
 from tests.support.tracing import run_span, span, trace_id
 from tests.traces.scenes import (
     agent,
@@ -131,56 +130,51 @@ def test_known_values_are_masked_and_files_left_out(traced, serve):
     assert "quince" not in everything(site, traced)
 
 
-STATE = {"note": "likes\nquince", "pin": 731, "user:tier": "gold", "cart": {"medlar": ["sloe"]}}
-TEMPLATE = "Note: {note}. Code {pin}. Tier {user:tier}. Cart {cart}."
+OPTED_IN = {"show_instructions": True}
 
 
 @both_schemas
 @pytest.mark.parametrize("static", [None, "Be brief."])
-def test_state_in_an_instruction_follows_the_states_rules(traced, serve, static):
-    traced.run(
-        agent(say("Hi."), instruction=TEMPLATE, static_instruction=static), "Hi", state=STATE
-    )
+def test_instructions_are_withheld_unless_the_app_opts_in(traced, serve, static):
+    def crm(tool_context: ToolContext):
+        """Writes a value that is never stored."""
+        tool_context.state["temp:crm"] = "quince"
+
+    settings = {
+        "instruction": "Offer the {temp:crm?} or the {user:tier}.",
+        "static_instruction": static,
+    }
+    made = agent(call("crm"), say("Hi."), tools=[crm], **settings)
+    traced.run(made, "Hi", state={"user:tier": "medlar"})
     site = serve()
-
-    def instruction(who):
-        site.set_tickets(ticket(assignee=f"{who}@example.com"))
-        found = parts(last_prompt(site, traced, who)["input"])
-        return "".join(part["text"] for part in found if part["type"] == "instruction")
-
-    assert "Note: [redacted]. Code [redacted]. Tier gold. Cart [redacted]." in instruction("reader")
-    assert "Tier [redacted]." in instruction("support")  # who may not read state
+    first, *_ = parts(last_prompt(site, traced)["input"])
+    assert first == {"type": "withheld", "reason": "instructions_off"}
+    assert [word for word in ("quince", "medlar") if word in everything(site, traced)] == []
+    assert "the quince or the medlar" in everything(serve(OPTED_IN), traced)
 
 
 @both_schemas
-def test_an_instruction_is_withheld_while_its_state_is_unknown(traced, serve):
-    def overwrite(tool_context: ToolContext):
-        """Replaces a value that no event holds."""
-        tool_context.state["note"] = "medlar"
-
-    replies = call("overwrite"), say("Done.")
-    traced.run(
-        agent(*replies, tools=[overwrite], instruction="A {note}"), "Hi", state={"note": "quince"}
-    )
-    before, after = prompts(read(serve(), traced.trace_ids[0]))
-    assert parts(before["input"])[0] == {"type": "withheld", "reason": "unknown_state"}
-    assert parts(after["input"])[0]["text"].startswith("A [redacted]")
-
-
-def test_an_instruction_that_outlasts_a_change_of_state_is_shown(traced, serve):
+def test_a_constant_instruction_is_shown_whole_whatever_the_state_does(traced, serve):
     def note(tool_context: ToolContext):
-        """Writes a key that is not allow-listed."""
-        tool_context.state["note"] = "medlar"
+        """Writes keys that are not allow-listed."""
+        tool_context.state.update({"step": 1, "kind": "refund"})
 
-    traced.run(agent(call("note"), say("Done."), tools=[note], instruction="Be brief."), "Hi")
-    before, _ = prompts(read(serve(), traced.trace_ids[0]))
-    assert parts(before["input"])[0]["text"].startswith("Be brief.")
+    text = "1. Never promise a refund."
+    replies = say("Hello."), call("note"), say("Done.")
+    traced.run(agent(*replies, tools=[note], instruction=text, output_key="last"), "Hi", "More")
+    site = serve(OPTED_IN)
+    sent = [prompt for stored in traced.trace_ids for prompt in prompts(read(site, stored))]
+    assert [parts(prompt["input"])[0]["text"][: len(text)] for prompt in sent] == [text] * 3
 
 
-def test_instructions_can_be_switched_off(traced, serve):
-    traced.run(agent(say("Hi."), instruction="quince"), "Hi")
-    prompt = last_prompt(serve({"show_instructions": False}), traced)
-    assert parts(prompt["input"])[0] == {"type": "withheld", "reason": "instructions_off"}
+@both_schemas
+def test_an_instruction_is_masked_and_loses_its_memories(traced, serve):
+    state = {"customer": {"name": "Zephyrine Quillfeather"}, "api_key": "damson-sloe"}
+    text = "Help Quillfeather at jo@example.org with {api_key} now. <PAST_CONVERSATIONS>quince"
+    traced.run(agent(say("Hi."), instruction=text), "Hi", state=state)
+    assert parts(last_prompt(serve(OPTED_IN), traced)["input"])[0]["text"] == (
+        "Help [NAME] at [EMAIL] with [SECRET] now. <PAST_CONVERSATIONS>\n[redacted]"
+    )
 
 
 @both_schemas
@@ -195,7 +189,7 @@ def test_raw_access_shows_all_but_credentials(traced, serve, pager):
 
     second = Agent(name="second", model=ScriptedModel(replies=[say("Bye.")]))
     first = agent(call("sign_in"), say("In."), tools=[sign_in], instruction="{api_key} {note}")
-    state = {"api_key": "damson", "note": "medlar"}
+    state = {"api_key": "damson-9f2c", "note": "medlar"}
     traced.run(SequentialAgent(name="both", sub_agents=[first, second]), "Hi", state=state)
     site = serve(break_glass=pager.section)
     shown = everything(site, traced, "engineer", glass=approved_grant(site))

@@ -48,7 +48,7 @@ def test_the_refund_is_read_with_its_content(traced, serve):
     assert parts(tool["input"] + tool["output"]) == [the_call, the_result]
     last = prompts(trace)[-1]
     instruction, *turns = parts(last["input"])
-    assert instruction["text"].startswith("Be brief.")
+    assert instruction == {"type": "withheld", "reason": "instructions_off"}
     assert turns == [{"type": "text", "text": row["input"]}, the_call, the_result]
     assert parts(last["output"]) == [{"type": "text", "text": ANSWER}]
     assert last["tools"] == ["issue_refund"]

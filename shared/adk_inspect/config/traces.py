@@ -40,7 +40,7 @@ class TraceSettings(Section):
     trace_logs: Annotated[str, location(_LOG_VIEW)] | None = None
     trace_objects: Annotated[str, location(_OBJECTS)] | None = None
     trace_url: Annotated[str, AfterValidator(_check_template)] | None = None
-    show_instructions: bool = True
+    show_instructions: bool = False
 
     @model_validator(mode="after")
     def _content_needs_spans(self) -> Self:

@@ -8,11 +8,10 @@ from adk_inspect.endpoints.backends import Backend
 from adk_inspect.endpoints.conversation import MAX_BATCH_WEIGHT
 from adk_inspect.endpoints.grant import Grant
 from adk_inspect.endpoints.traces_content import TRACE_LOGS, Content, optional
-from adk_inspect.problems import NotFound, Unavailable
+from adk_inspect.problems import NotFound
 from adk_inspect.redaction.redactor import Redactor
-from adk_inspect.redaction.traces.instructions import Instructions
 from adk_inspect.redaction.traces.prompts import Prompts, Spoken
-from adk_inspect.roles import Level, Role
+from adk_inspect.roles import Level
 from adk_inspect.stores.traces import open_trace_source
 from adk_inspect.stores.traces.base import SECOND, Period, Span, Spans, TraceSource, Wanted
 from adk_inspect.views.traces import detail
@@ -49,13 +48,6 @@ def no_such_trace() -> NotFound:
     )
 
 
-def _reads_state(grant: Grant) -> bool:
-    try:
-        return grant.holds(Role.STATE_READER)
-    except Unavailable:
-        return False
-
-
 class Reading:
     """What one request knows of the granted session. Without a user there is no record."""
 
@@ -72,10 +64,7 @@ class Reading:
         self.show = show = grant.redactor(conversation)
         session, config = conversation.session, grant.config
         self.record = record = Record(grant.ref.session, session.gaps, config.tool_errors.rule)
-        spoken, instructions = Spoken(), None
-        if grant.level is not Level.METADATA and grant.app.show_instructions:
-            listed, reads_state = grant.app.show_state, _reads_state(grant)
-            instructions = Instructions(show, session, listed, reads_state=reads_state)
+        spoken = Spoken()
         # A prompt can repeat any earlier turn, so the whole session is read, a batch at a time.
         place, after, more = 0, None, True
         while more and (left := config.limits.replay_events - place) > 0:
@@ -83,15 +72,11 @@ class Reading:
             events, more = conversation.read(count, after=after, weight=MAX_BATCH_WEIGHT // 3)
             show.learn_events(events)
             for event in events:
-                record.add(event, place)
+                record.add(event)
                 spoken.learn(event)
-                if instructions:
-                    instructions.learn(event, place)
                 place, after = place + 1, event.position
         record.is_whole = not more
-        if more and instructions:
-            instructions.give_up()
-        self._prompts = Prompts(show, spoken, instructions)
+        self._prompts = Prompts(show, spoken, show_instructions=grant.app.show_instructions)
 
     def _for(self, is_open: bool) -> Redactor:
         return self.show if is_open else self.outline
@@ -102,7 +87,7 @@ class Reading:
 
     def traces(self, record: Record) -> tuple[list[Tree], bool]:
         """The session's traces, oldest first, and whether there may be more."""
-        known = list(record.invocations) if record.has_ids and record.is_whole else []
+        known = sorted(record.invocations) if record.has_ids and record.is_whole else []
         near = record.period
         found = self.grant.use(TRACES, lambda source: source.session(record.session, known, near))
         self.notices += source_notices(
@@ -196,11 +181,11 @@ class Reading:
         if record and prompts and (opened := [node for node in nodes if barriers[node] is None]):
             content = Content(self.grant, tree, opened, wanted)
             self.notices += content.notices
-            for node, exchange in content.exchanges.items():
-                prompts.learn(exchange, record.place_of(node))
+            for exchange in content.exchanges.values():
+                prompts.learn(exchange)
             joined = {node: {"content": content.state(node)} for node in opened}
             for node, exchange in content.exchanges.items():
-                joined[node] |= prompts.show(exchange, record.place_of(node))
+                joined[node] |= prompts.show(exchange)
         return [
             detail.span_view(self._for(node in joined), tree, node, record)
             | joined.get(node, {"content": barriers[node]})

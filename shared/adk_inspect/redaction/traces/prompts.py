@@ -15,7 +15,6 @@ from typing import Any, NamedTuple
 from pydantic_core import from_json
 
 from adk_inspect.redaction.redactor import REDACTED, Redactor
-from adk_inspect.redaction.traces.instructions import Instructions
 from adk_inspect.roles import Level
 from adk_inspect.stores.events import Attachment, Call, Event, Result
 from adk_inspect.stores.traces.messages import MAX_PARTS, Exchange, Message, Part, Thought
@@ -34,6 +33,7 @@ _INSTRUCTION = re.compile(
     r"(.*)\n<<<END_SYSTEM_INSTRUCTION>>>",
     re.DOTALL,
 )
+_MEMORY = re.compile(r"(?<=<PAST_CONVERSATIONS>).*", re.DOTALL)  # from the user's other sessions
 _UNREADABLE = object()
 Shown = dict[str, Any]
 
@@ -80,20 +80,15 @@ def _digest(text: str) -> bytes:
 class Prompts:
     """Call `learn` with every exchange of an answer, and only then `show`."""
 
-    def __init__(self, show: Redactor, spoken: Spoken, instructions: Instructions | None) -> None:
-        self._show, self._spoken, self._instructions = show, spoken, instructions
+    def __init__(self, show: Redactor, spoken: Spoken, *, show_instructions: bool) -> None:
+        self._show, self._spoken, self._show_instructions = show, spoken, show_instructions
         self._raw = show.level is Level.RAW
         # Each prompt of a trace repeats the one before, so this is done once for each text.
         self._restored: dict[str, _Piece | None] = {}
         self._masked: dict[str, str | None] = {}
-        self._scrubbed: dict[str, str | None] = {}
-        self._last_sent: dict[str, int] = {}
         self._literals_left = _LITERALS_PER_ANSWER
 
-    def learn(self, exchange: Exchange, place: int) -> None:
-        """`place` is that of the first stored event that came after the prompt."""
-        text = "\n".join(exchange.instructions)
-        self._last_sent[text] = max(place, self._last_sent.get(text, place))
+    def learn(self, exchange: Exchange) -> None:
         for message in (*exchange.input, *exchange.output):
             for _, part in self._pieces(message):
                 if isinstance(part, Call):
@@ -101,14 +96,14 @@ class Prompts:
                 elif isinstance(part, Result):
                     self._show.learn(part.response)
 
-    def show(self, exchange: Exchange, place: int) -> Shown:
+    def show(self, exchange: Exchange) -> Shown:
         newest = list(accumulate(len(message.parts) or 1 for message in reversed(exchange.input)))
         omitted = sum(parts > MAX_PARTS for parts in newest)
-        sent = [self._message(message, place, False) for message in exchange.input[omitted:]]
+        sent = [self._message(message, False) for message in exchange.input[omitted:]]
         if exchange.instructions:
-            part = self._instruction("\n".join(exchange.instructions), place)
+            part = self._instruction("\n".join(exchange.instructions))
             sent.insert(0, {"role": "system", "parts": [part]})
-        answers = [self._message(m, place, exchange.is_speech) for m in exchange.output[:16]]
+        answers = [self._message(m, exchange.is_speech) for m in exchange.output[:16]]
         return {
             "input": [message for message in sent if message["parts"]],
             "output": [message for message in answers if message["parts"]],
@@ -156,12 +151,12 @@ class Prompts:
                 continue
         return _UNREADABLE
 
-    def _message(self, message: Message, place: int, is_speech: bool) -> Shown:
+    def _message(self, message: Message, is_speech: bool) -> Shown:
         parts: list[Shown] = []
         for agent, group in groupby(self._pieces(message), key=lambda piece: piece.agent):
             pieces = [piece.part for piece in group]
             texts = [part for part in pieces if isinstance(part, str) and part]
-            others = [self._part(part, place) for part in pieces if not isinstance(part, str)]
+            others = [self._part(part) for part in pieces if not isinstance(part, str)]
             thoughts = [part for part in others if part["type"] == "thought"]
             shown = [
                 *thoughts,
@@ -176,18 +171,21 @@ class Prompts:
         if start:
             yield _withheld("not_in_conversation")
         if text := "".join(texts[start:end]):  # one value can be split over several parts
-            if text not in self._masked:
-                self._masked[text] = self._show.text(text)
-            yield {"type": "text", "text": self._masked[text]}
+            yield {"type": "text", "text": self._text(text)}
         if end < len(texts):
             yield _withheld("not_in_conversation")
 
-    def _part(self, part: Thought | Call | Result | Attachment | _Instruction, place: int) -> Shown:
+    def _text(self, text: str) -> str | None:
+        if text not in self._masked:
+            self._masked[text] = self._show.text(text)
+        return self._masked[text]
+
+    def _part(self, part: Thought | Call | Result | Attachment | _Instruction) -> Shown:
         show = self._show
         if isinstance(part, Thought):
             return {"type": "thought", "text": show.thought(part.text)}
         if isinstance(part, _Instruction):
-            return self._instruction(part.text, place)
+            return self._instruction(part.text)
         if isinstance(part, Attachment):
             file = {"type": part.type, "mime_type": show.mime_type(part.mime_type)}
             return {"type": "attachment", "attachment": file | {"size": part.size}}
@@ -201,17 +199,13 @@ class Prompts:
             return {"type": kind, "name": name, "reason": "unreadable"}
         return {"type": kind, "name": name, "data": treat(part.name, stored)}
 
-    def _instruction(self, text: str, place: int) -> Shown:
-        if self._instructions is None:
-            return _withheld("instructions_off")
-        # If it was sent again after the state changed, it held nothing of what was lost.
-        if not self._instructions.can_show(self._last_sent.get(text, place)):
-            return _withheld("unknown_state")
-        if text not in self._scrubbed:
-            self._scrubbed[text] = self._instructions.text(text)
-        if (shown := self._scrubbed[text]) is None:
-            return _withheld("unreadable")
-        return {"type": "instruction", "text": shown}
+    def _instruction(self, text: str) -> Shown:
+        """ADK writes state and files into it unmarked, so only the operator can vouch for it."""
+        if not self._raw:
+            if not self._show_instructions:
+                return _withheld("instructions_off")
+            text = _MEMORY.sub(f"\n{REDACTED}", text)
+        return {"type": "instruction", "text": self._text(text)}
 
 
 def _withheld(reason: str) -> Shown:

@@ -57,9 +57,7 @@ class PartView(View):
     name: str | None = None
     data: dict[str, Any] | None = None
     attachment: AttachmentView | None = None
-    reason: (
-        Literal["not_in_conversation", "unknown_state", "instructions_off", "unreadable"] | None
-    ) = None
+    reason: Literal["not_in_conversation", "instructions_off", "unreadable"] | None = None
 
 
 class MessageView(View):

@@ -10,7 +10,7 @@ from adk_inspect.stores.events import USER, Event, Gap
 from adk_inspect.stores.traces.base import HOUR, SECOND, Period, Span
 from adk_inspect.tool_errors import ToolErrorRule, awaits_confirmation
 from adk_inspect.views.traces.models import Unproven
-from adk_inspect.views.traces.tree import Node, Run, Tree
+from adk_inspect.views.traces.tree import Run, Tree
 
 Standing = Literal["proven", "nested_run", "foreign", Unproven]
 _UUID = r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"
@@ -20,7 +20,6 @@ _MOST_TEXT = 1_000_000  # characters of inputs and answers that are kept, the ne
 
 class StoredEvent(NamedTuple):
     id: str
-    place: int
     invocation: str | None
     at: int | None
     failed: bool
@@ -42,14 +41,14 @@ class Record:
         self.lacks_ids, self.is_whole = Gap.INVOCATION_IDS in gaps, True
         self.events: dict[str, StoredEvent] = {}
         self.results: dict[str, StoredResult] = {}  # by call id
-        self.invocations: dict[str, int] = {}  # the place of each one's first event
+        self.invocations: set[str] = set()
         self.texts: OrderedDict[tuple[str, Literal["input", "answer"]], str] = OrderedDict()
         self._characters = 0
 
-    def add(self, event: Event, place: int) -> None:
+    def add(self, event: Event) -> None:
         at = None if event.at is None else int(event.at * SECOND)
         calls = tuple(step.id for step in (*event.calls, *event.results) if step.id)  # type: ignore[attr-defined]
-        stored = StoredEvent(event.id, place, event.invocation_id, at, event.kind == "error", calls)
+        stored = StoredEvent(event.id, event.invocation_id, at, event.kind == "error", calls)
         self.events[event.id] = stored
         for result in event.results if event.author != USER else ():
             if result.id:
@@ -57,7 +56,7 @@ class Record:
                 waiting = awaits_confirmation(result.response)
                 self.results[result.id] = StoredResult(stored, result.name, failed, waiting)
         if invocation := event.invocation_id:
-            self.invocations.setdefault(invocation, place)
+            self.invocations.add(invocation)
             if event.text and event.kind == "final":
                 self._keep((invocation, "answer"), event.text)
             elif event.text and event.kind == "message" and event.author == USER:
@@ -148,13 +147,6 @@ class Record:
         elif (event := self.event_of(span)) and event.failed:
             return replace(span, failed=True)
         return span
-
-    def place_of(self, node: Node) -> int:
-        """The place of the first event that may have come after this span's prompt."""
-        if event := self.event_of(node.span):
-            return event.place
-        invocation = node.run.invocation if node.run else None
-        return self.invocations.get(invocation or "", -1) + 1
 
     def results_without_span(self, tree: Tree) -> Iterator[StoredResult]:
         standings = self.standings(tree)

@@ -14,8 +14,8 @@ const PER_CLICK = 50;
 const WITHHELD = {
   not_in_conversation:
     "Text that is not in the conversation, such as a thought, a file or added context. It needs raw access.",
-  unknown_state: "Withheld: it may hold values of the state that can no longer be recognised.",
-  instructions_off: "This app’s instructions are not shown.",
+  instructions_off:
+    "Instructions can hold state and files, so they need raw access. If this app’s hold nothing private, an operator can set show_instructions = true.",
   unreadable: "Left out: it is too long or cannot be read, so the allow-lists cannot be applied.",
 };
 

@@ -4,6 +4,7 @@ import json
 
 import pytest
 from google.adk.agents import Agent, SequentialAgent
+from google.adk.models import LlmResponse
 from google.adk.tools import ToolContext
 from google.genai import types
 
@@ -113,6 +114,19 @@ def test_text_that_a_callback_adds_is_withheld(traced, serve):
         {"type": "text", "text": "Hi"},
         {"type": "withheld", "reason": "not_in_conversation"},
     ]
+
+
+@both_schemas
+def test_an_answer_that_a_guardrail_replaced_needs_raw_access(traced, serve, pager):
+    def guard(callback_context, llm_response):
+        return LlmResponse(content=types.Content(role="model", parts=say("I cannot share that.")))
+
+    traced.run(agent(say("Our margin is in the quince."), after_model_callback=guard), "Hi")
+    site = serve(break_glass=pager.section)
+    assert parts(last_prompt(site, traced)["output"]) == [
+        {"type": "withheld", "reason": "not_in_conversation"}
+    ]
+    assert "quince" in everything(site, traced, "engineer", glass=approved_grant(site))
 
 
 @both_schemas

@@ -99,11 +99,11 @@ class Prompts:
     def show(self, exchange: Exchange) -> Shown:
         newest = list(accumulate(len(message.parts) or 1 for message in reversed(exchange.input)))
         omitted = sum(parts > MAX_PARTS for parts in newest)
-        sent = [self._message(message, False) for message in exchange.input[omitted:]]
+        sent = [self._message(message) for message in exchange.input[omitted:]]
         if exchange.instructions:
             part = self._instruction("\n".join(exchange.instructions))
             sent.insert(0, {"role": "system", "parts": [part]})
-        answers = [self._message(m, exchange.is_speech) for m in exchange.output[:16]]
+        answers = [self._message(message) for message in exchange.output[:16]]
         return {
             "input": [message for message in sent if message["parts"]],
             "output": [message for message in answers if message["parts"]],
@@ -151,7 +151,7 @@ class Prompts:
                 continue
         return _UNREADABLE
 
-    def _message(self, message: Message, is_speech: bool) -> Shown:
+    def _message(self, message: Message) -> Shown:
         parts: list[Shown] = []
         for agent, group in groupby(self._pieces(message), key=lambda piece: piece.agent):
             pieces = [piece.part for piece in group]
@@ -160,14 +160,14 @@ class Prompts:
             thoughts = [part for part in others if part["type"] == "thought"]
             shown = [
                 *thoughts,
-                *self._texts(texts, is_speech),
+                *self._texts(texts),
                 *(part for part in others if part["type"] != "thought"),
             ]
             parts += (part | {"agent": agent and self._show.name(agent)} for part in shown)
         return {"role": message.role, "parts": parts}
 
-    def _texts(self, texts: list[str], is_speech: bool) -> Iterator[Shown]:
-        start, end = (0, len(texts)) if is_speech or self._raw else self._spoken.among(texts)
+    def _texts(self, texts: list[str]) -> Iterator[Shown]:
+        start, end = (0, len(texts)) if self._raw else self._spoken.among(texts)
         if start:
             yield _withheld("not_in_conversation")
         if text := "".join(texts[start:end]):  # one value can be split over several parts

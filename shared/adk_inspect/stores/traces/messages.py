@@ -55,9 +55,6 @@ class Exchange:
     output: list[Message] = field(default_factory=list)
     tools: list[str] = field(default_factory=list)
     references: dict[str, str] = field(default_factory=dict)  # from a key above to an object's URI
-    # Whether the output's text is all speech, and whole. OpenTelemetry's format gives a thought
-    # as plain text, and a stream that broke off ends in a chunk.
-    is_speech: bool = True
     damaged: bool = False  # as when a backend cut a long value
 
     def __bool__(self) -> bool:
@@ -185,7 +182,6 @@ def _tools(exchange: Exchange, tools: list[Any]) -> None:
 def _response(exchange: Exchange, response: Mapping[str, Any]) -> None:
     if content := response.get("content"):
         _choice(exchange, content)
-        exchange.is_speech = not response.get("partial")
 
 
 def _choice(exchange: Exchange, content: Mapping[str, Any]) -> None:
@@ -242,7 +238,7 @@ def _input(exchange: Exchange, stored: list[Any]) -> None:
 
 
 def _output(exchange: Exchange, stored: list[Any]) -> None:
-    exchange.output, exchange.is_speech = _messages(stored), False
+    exchange.output = _messages(stored)
 
 
 def _instructions(exchange: Exchange, stored: list[Any]) -> None:

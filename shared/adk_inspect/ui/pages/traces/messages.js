@@ -13,7 +13,7 @@ const PER_CLICK = 50;
 /** @type {Record<string, string>} */
 const WITHHELD = {
   not_in_conversation:
-    "Text that is not in the conversation, such as a thought, a file or added context. It needs raw access.",
+    "Text that is not in the conversation, such as a thought, a file, added context or a replaced answer. It needs raw access.",
   instructions_off:
     "Instructions can hold state and files, so they need raw access. If this app’s hold nothing private, an operator can set show_instructions = true.",
   unreadable: "Left out: it is too long or cannot be read, so the allow-lists cannot be applied.",

@@ -1,6 +1,8 @@
 """One session's traces, from spans that ADK wrote."""
 
 import pytest
+from google.adk.tools import FunctionTool
+from google.genai import types
 from opentelemetry.sdk.trace import Event
 
 from adk_inspect.local.demo.model import call, refuse, say
@@ -53,6 +55,32 @@ def test_the_refund_is_read_with_its_content(traced, serve):
     assert parts(last["output"]) == [{"type": "text", "text": ANSWER}]
     assert last["tools"] == ["issue_refund"]
     assert last["attributes"]["gen_ai.response.finish_reasons"] == "stop"
+
+
+@both_schemas
+def test_each_trace_of_a_resumed_invocation_has_its_own_input_and_answer(traced, serve):
+    def close():
+        """Closes the account."""
+        return {"status": "ok"}
+
+    tools = [FunctionTool(close, require_confirmation=True)]
+    made = agent(call("close"), say("It is closed."), tools=tools)
+    events = traced.run(made, "Close it")
+    *_, asked = (made_call for event in events for made_call in event.get_function_calls())
+    reply = types.FunctionResponse(id=asked.id, name=asked.name, response={"confirmed": True})
+    traced.run(made, [types.Part(function_response=reply)], invocation_id=events[0].invocation_id)
+    rows = serve().read(f"{S}/traces")["traces"]
+    assert [(row["input"], row["answer"]) for row in rows] == [
+        ("Close it", None),
+        (None, "It is closed."),
+    ]
+
+
+def test_a_trace_whose_root_has_not_arrived_has_its_input(traced, serve):
+    refund(traced, "Refund it")
+    traced.sql("DELETE FROM spans WHERE parent_span_id IS NULL")
+    [row] = serve().read(f"{S}/traces")["traces"]
+    assert (row["incomplete"], row["input"], row["answer"]) == (True, "Refund it", ANSWER)
 
 
 @both_schemas

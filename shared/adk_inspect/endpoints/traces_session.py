@@ -134,12 +134,11 @@ class Reading:
     def _summary(self, record: Record, tree: Tree, logged: list[Any]) -> Row:
         show, standings = self.show, record.standings(tree)
         barriers = detail.barriers(tree, record, show.level)
-        proven = [run.invocation or "" for run in tree.runs if standings[run] == "proven"]
+        proven = {run.invocation or "" for run in tree.runs if standings[run] == "proven"}
         row = trace_row(self.outline, tree)
         row["unproven"] = None if proven else standings[tree.runs[0]]
         if proven:
-            row["input"] = show.text(record.texts.get((proven[0], "input")))
-            row["answer"] = show.text(record.texts.get((proven[-1], "answer")))
+            row["input"], row["answer"] = map(show.text, record.said(tree, proven))
         scores = [
             score
             for node in tree.nodes

@@ -1,8 +1,8 @@
 """Ties spans to one user's stored events. Neither a trace id nor a session id proves anything."""
 
 import re
-from collections import OrderedDict
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from typing import Literal, NamedTuple
 
@@ -16,6 +16,7 @@ Standing = Literal["proven", "nested_run", "foreign", Unproven]
 _UUID = r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 _ADK_INVOCATION, _ADK_CALL = re.compile(f"e-{_UUID}"), re.compile(f"adk-{_UUID}")
 _MOST_TEXT = 1_000_000  # characters of inputs and answers that are kept, the newest
+_ROUNDING = SECOND // 1000  # some stores keep an event's time in milliseconds
 
 
 class StoredEvent(NamedTuple):
@@ -33,6 +34,12 @@ class StoredResult(NamedTuple):
     waiting: bool
 
 
+class _Text(NamedTuple):
+    event: StoredEvent
+    is_answer: bool
+    text: str
+
+
 class Record:
     """The little that is kept of each event of the granted session."""
 
@@ -42,7 +49,7 @@ class Record:
         self.events: dict[str, StoredEvent] = {}
         self.results: dict[str, StoredResult] = {}  # by call id
         self.invocations: set[str] = set()
-        self.texts: OrderedDict[tuple[str, Literal["input", "answer"]], str] = OrderedDict()
+        self._texts: deque[_Text] = deque()
         self._characters = 0
 
     def add(self, event: Event) -> None:
@@ -58,15 +65,28 @@ class Record:
         if invocation := event.invocation_id:
             self.invocations.add(invocation)
             if event.text and event.kind == "final":
-                self._keep((invocation, "answer"), event.text)
+                self._keep(_Text(stored, True, event.text))
             elif event.text and event.kind == "message" and event.author == USER:
-                self._keep((invocation, "input"), event.text)
+                self._keep(_Text(stored, False, event.text))
 
-    def _keep(self, key: tuple[str, Literal["input", "answer"]], text: str) -> None:
-        self._characters += len(text) - len(self.texts.get(key, ""))
-        self.texts[key] = text
+    def _keep(self, text: _Text) -> None:
+        self._characters += len(text.text)
+        self._texts.append(text)
         while self._characters > _MOST_TEXT:
-            self._characters -= len(self.texts.popitem(last=False)[1])
+            self._characters -= len(self._texts.popleft().text)
+
+    def said(self, tree: Tree, invocations: Collection[str]) -> tuple[str | None, str | None]:
+        """A trace's first input and last answer. A resumed invocation has several traces."""
+        during = Period(tree.start, tree.end).widened(_ROUNDING)
+        inputs, answers = list[str](), list[str]()
+        for event, is_answer, text in self._texts:
+            if event.invocation not in invocations:
+                continue
+            if event.at is None or during.holds(event.at):
+                (answers if is_answer else inputs).append(text)
+            elif tree.missing and not is_answer and event.at < tree.start:
+                inputs = [text]  # the span that it lies in has not arrived
+        return inputs[0] if inputs else None, answers[-1] if answers else None
 
     @property
     def has_ids(self) -> bool:

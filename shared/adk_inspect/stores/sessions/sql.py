@@ -63,6 +63,10 @@ class SqlSessions(SessionStore):
     def _time(self, column: str) -> str:
         """SQL for a time column as a number or string that compares equal when sent back."""
 
+    def _page(self, chosen: str) -> str:
+        """What follows FROM to give the `chosen` rows of `events e`, in their order."""
+        return chosen
+
     def _checked_schema(self) -> Schema:
         schema = self._schema()
         if not {"id", "session_id", "timestamp"} <= schema.event_columns:
@@ -129,10 +133,13 @@ class SqlSessions(SessionStore):
         if whole:
             selected = [self._bytes("event_data")]
         direction, beyond = ("DESC", "<") if newest_first else ("ASC", ">")
+        page = self._page(
+            f"events e WHERE {_ONE_SESSION}"
+            f"{f' AND (e.timestamp, id) {beyond} (?, ?)' if after else ''}"
+            f" ORDER BY e.timestamp {direction}, id {direction} LIMIT ?"
+        )
         rows = self._rows(
-            f"SELECT id, {self._time('e.timestamp')} AS time, {', '.join(selected)} FROM events e"
-            f" WHERE {_ONE_SESSION}{f' AND (e.timestamp, id) {beyond} (?, ?)' if after else ''}"
-            f" ORDER BY e.timestamp {direction}, id {direction} LIMIT ?",
+            f"SELECT id, {self._time('e.timestamp')} AS time, {', '.join(selected)} FROM {page}",
             *ref,
             *(after or ()),
             limit,

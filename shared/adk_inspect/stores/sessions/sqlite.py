@@ -27,5 +27,10 @@ class SqliteSessions(SqlSessions):
     def _bytes(self, column: str) -> str:
         return f"substr(CAST({column} AS BLOB), 1, {MAX_EVENT_WEIGHT + 1})"
 
+    def _page(self, chosen: str) -> str:
+        # No index has the time, and a plain query would carry every payload through the sort.
+        keys = f"SELECT rowid AS place FROM {chosen}"  # noqa: S608 - it holds only placeholders
+        return f"({keys}) CROSS JOIN events e ON e.rowid = place"  # CROSS keeps the keys' order
+
     def _time(self, column: str) -> str:
         return column

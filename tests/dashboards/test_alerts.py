@@ -64,6 +64,20 @@ def test_only_a_change_for_the_worse_with_enough_runs_fires(tmp_path, old, new, 
     assert verdicts(site) == {("b", "a", "looping"): looping, ("b", "a", "answered"): answered}
 
 
+def test_a_quiet_agent_is_judged_on_all_of_the_releases_runs(tmp_path):
+    write(tmp_path / "runs", release("a", 200, 400, loops=1))
+    for day in range(4):
+        write(tmp_path / "runs", release("b", 30, 2 + 24 * day, loops=15))
+    result = alerts(Site(tmp_path, {}, dashboards={"store": "runs"}), "--check")
+    assert (result.exit_code, "50.0% of 120 runs" in result.stdout) == (3, True)
+
+
+def test_after_a_rollback_the_baseline_is_the_version_rolled_back_to(site, store):
+    write(store, release("v1", 150, 200) + release("v2", 100, 100, loops=20))
+    write(store, release("v1", 50, 30) + release("v3", 100, 2, loops=20))
+    assert verdicts(site) == {("v3", "v1", "looping"): "firing", ("v3", "v1", "answered"): "ok"}
+
+
 def test_one_version_has_nothing_to_compare(tmp_path):
     write(tmp_path / "runs", release("a", 5, 2))
     result = alerts(Site(tmp_path, {}, dashboards={"store": "runs"}), "--check")
@@ -77,6 +91,7 @@ def test_the_command_needs_a_store(tmp_path):
 
 def test_the_function_logs_what_monitoring_matches(tmp_path, bigquery, capsys):
     write(DATASET, release("a", 250, 50, loops=1) + release("b", 200, 2, loops=14))
+    write(DATASET, release("c", 3, 1))
     config = load_config(Site(tmp_path, {}, dashboards={"store": DATASET}).config_path)
     function = Client(Request.application(ScheduledAlerts(config)))
 
@@ -87,6 +102,7 @@ def test_the_function_logs_what_monitoring_matches(tmp_path, bigquery, capsys):
     firing, evaluated = logged()
     assert (firing["event"], firing["agentVersion"]) == ("behaviour_alert", "b")
     assert (evaluated["event"], evaluated["firing"]) == ("alerts_evaluated", 1)
+    assert (evaluated["comparisons"], evaluated["tooFewRuns"]) == (4, 2)
     bigquery.refusal = (403, "accessDenied")
     assert function.post().status_code == 503
     assert [entry["event"] for entry in logged()] == ["alerts_failed"]

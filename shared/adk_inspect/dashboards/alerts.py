@@ -86,21 +86,24 @@ def judge(measure: Measure, new: Sample, old: Sample, settings: Alerts) -> tuple
 def compare_versions(
     engine: Engine, app: str, settings: Alerts, now: datetime
 ) -> Iterator[Comparison]:
-    """Versions are ordered by their first run, so any labels work, and so do canaries."""
+    """Versions are known by when they ran, so any labels work, and so do canaries and rollbacks."""
 
-    def by_version(span: timedelta) -> list[Row]:
-        return engine.query("outcomes", Selection(app, now - span, now).parameters(_MOST_VERSIONS))
+    def by_version(query: str, since: datetime, until: datetime) -> dict[str, Row]:
+        rows = engine.query(query, Selection(app, since, until).parameters(_MOST_VERSIONS))
+        return {row["agent_version"]: row for row in rows}
 
-    baseline = timedelta(days=settings.baseline_days)
-    newest_first = by_version(baseline)
-    recent = {r["agent_version"]: r for r in by_version(timedelta(hours=settings.window_hours))}
-    # A version that ran on the baseline's first day may be older than any other.
-    released_after = now - baseline + timedelta(days=1)
-    for position, release in enumerate(newest_first[:-1]):
-        new = recent.get(release["agent_version"])
-        if new is None or release["first_run_at"] < released_after:
+    start = now - timedelta(days=settings.baseline_days)
+    baseline = by_version("outcomes", start, now)
+    recent = by_version("outcomes", now - timedelta(hours=settings.window_hours), now)
+    for version, release in baseline.items():
+        # A version that ran on the baseline's first day may be older than any other.
+        if version not in recent or release["first_run_at"] < start + timedelta(days=1):
             continue
-        earlier = newest_first[position + 1 :]
+        served = by_version("last-served", start, release["first_run_at"])
+        earlier = [baseline[other] for other in served if other in baseline and other != version]
+        if not earlier:
+            continue
+        new = recent[version] if recent[version]["run_count"] >= settings.min_runs else release
         old = next((row for row in earlier if row["run_count"] >= settings.min_runs), earlier[0])
         for measure in _MEASURES:
             yield _compare(app, measure, new, old, settings)

@@ -39,5 +39,6 @@ class ScheduledAlerts:
         for comparison in firing:
             log("WARNING", FIRING_EVENT, **comparison.fields())
         counts = {"app": app, "comparisons": len(comparisons), "firing": len(firing)}
-        log("INFO", EVALUATED_EVENT, **counts)
+        unjudged = sum(comparison.verdict == "too_few_runs" for comparison in comparisons)
+        log("INFO", EVALUATED_EVENT, **counts, tooFewRuns=unjudged)
         return True

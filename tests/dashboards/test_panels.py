@@ -5,6 +5,8 @@ from datetime import timedelta
 import pytest
 
 from adk_inspect.dashboards.panels import PANELS
+from adk_inspect.recorder.schema import RUNS, STEPS
+from adk_inspect.recorder.sinks import open_sink
 from tests.dashboards.rows import DATASET, NOW, made_run, write
 from tests.support.site import Site, refusal
 
@@ -168,3 +170,14 @@ def test_a_refusal_from_bigquery_is_a_503_that_names_the_dataset(tmp_path, bigqu
     response = Site(tmp_path, {}, dashboards={"store": DATASET}).get(f"{A}/panels/time", "ops")
     assert refusal(response) == (503, "run_store_unavailable")
     assert "my-project.runs (Forbidden)" in response.json["detail"]
+
+
+def test_rows_that_this_release_cannot_read_are_left_out(site, store):
+    write(store, [good := made_run()])
+    run, [step] = good.rows(None)
+    faults = [{"format_version": 2}, {"outcome": "timeout"}, {"tool_calls": -1}]
+    open_sink(store).write(RUNS, [made_run().rows(None).run | fault for fault in faults])
+    open_sink(store).write(STEPS, [step | {"seq": 1, "kind": "dream"}])
+    assert listed(site, {}) == [run["run_id"]]
+    assert panel(site, "outcomes", "runs") == [(1,)]
+    assert len(site.read(f"{A}/runs/{run['run_id']}", "analyst", None)["steps"]) == 1

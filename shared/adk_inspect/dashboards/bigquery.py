@@ -10,7 +10,7 @@ from google.api_core.exceptions import GoogleAPIError
 from google.auth.exceptions import GoogleAuthError
 from google.cloud import bigquery
 
-from adk_inspect.dashboards.engine import Parameters, read_sql, store_failure
+from adk_inspect.dashboards.engine import Parameters, read_sql, store_failure, valid_values
 from adk_inspect.google_apis import bigquery_client
 from adk_inspect.recorder.schema import TABLES, Row
 from adk_inspect.recorder.sinks import Dataset
@@ -54,13 +54,14 @@ class BigQueryEngine:
 
     def _bind_tables(self, sql: str) -> str:
         """A streaming insert that is retried can land twice, so each table is read through a
-        subquery that keeps one copy. It repeats the range so that partitions are pruned."""
+        subquery that keeps one valid copy. It repeats the range so that partitions are pruned."""
         for table in TABLES:
             sql = sql.replace(
                 f"`{table.name}`",
                 f"(SELECT * FROM `{self._dataset.table_id(table)}`"  # noqa: S608  # No user text.
                 f" WHERE app = @app AND {table.partition_by} >= @since"
-                f" AND {table.partition_by} < @until QUALIFY ROW_NUMBER() OVER"
+                f" AND {table.partition_by} < @until AND {valid_values(table)}"
+                " QUALIFY ROW_NUMBER() OVER"
                 f" (PARTITION BY {', '.join(table.key)} ORDER BY {table.preference}) = 1)",
             )
         return sql

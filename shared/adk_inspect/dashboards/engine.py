@@ -10,13 +10,14 @@ from datetime import datetime
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, get_args
 
 from adk_inspect.problems import Unavailable
-from adk_inspect.recorder.schema import Row
+from adk_inspect.recorder.schema import FORMAT_VERSION, Outcome, Row, StepKind, Table, Wait
 from adk_inspect.recorder.sinks import locate
 
 Parameters = Mapping[str, str | int | bool | datetime | list[str] | None]
+_CHOICES = {"outcome": get_args(Outcome), "kind": get_args(StepKind), "waited_on": get_args(Wait)}
 
 
 class Engine(Protocol):
@@ -29,6 +30,19 @@ class Engine(Protocol):
 
 def store_failure(cause: str, remedy: str) -> Unavailable:
     return Unavailable("run_store_unavailable", cause, remedy)
+
+
+def valid_values(table: Table) -> str:
+    """A condition, in both engines' dialects, for the rows that this release can read."""
+    tests = [f"format_version = {FORMAT_VERSION}"]
+    for column in table.columns:
+        if column.name in _CHOICES:
+            tests.append(f"COALESCE({column.name} IN {_CHOICES[column.name]}, TRUE)")
+        elif column.type in ("INTEGER", "FLOAT"):
+            tests.append(f"{column.name} BETWEEN 0 AND 1e15")
+        elif column.type == "TIMESTAMP":
+            tests.append(f"{column.name} BETWEEN '1970-01-01' AND '9999-01-01'")
+    return " AND ".join(tests)
 
 
 @cache

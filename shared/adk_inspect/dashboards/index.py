@@ -14,12 +14,13 @@ import weakref
 import zlib
 from dataclasses import astuple, dataclass
 from pathlib import Path
-from typing import BinaryIO, ClassVar, get_args
+from typing import BinaryIO, ClassVar
 
 import duckdb
 import orjson
 
-from adk_inspect.recorder.schema import FORMAT_VERSION, TABLES, Outcome, StepKind, Table, Wait
+from adk_inspect.dashboards.engine import valid_values
+from adk_inspect.recorder.schema import FORMAT_VERSION, TABLES, Table
 
 _LAYOUT = 1
 _SLOTS = 4
@@ -34,7 +35,6 @@ _SETTINGS: dict[str, str | bool | int | float | list[str]] = {
     "threads": min(os.cpu_count() or 1, 2),
 }
 _TYPES = {"STRING": "VARCHAR", "INTEGER": "BIGINT", "FLOAT": "DOUBLE"}
-_CHOICES = {"outcome": get_args(Outcome), "kind": get_args(StepKind), "waited_on": get_args(Wait)}
 
 
 @dataclass
@@ -223,17 +223,8 @@ def _merge(database: duckdb.DuckDBPyConnection, table: Table, lines: Path) -> in
 
 
 def _validity(table: Table) -> str:
-    tests = [f"format_version = {FORMAT_VERSION}"]
-    for column in table.columns:
-        if column.required:
-            tests.append(f"{column.name} IS NOT NULL")
-        if column.name in _CHOICES:
-            tests.append(f"coalesce({column.name} IN {_CHOICES[column.name]}, true)")
-        elif column.type in ("INTEGER", "FLOAT"):
-            tests.append(f"{column.name} BETWEEN 0 AND 1e15")
-        elif column.type == "TIMESTAMP":
-            tests.append(f"{column.name} BETWEEN '1970-01-01' AND '9999-01-01'")
-    return " AND ".join(tests)
+    present = [f"{column.name} IS NOT NULL" for column in table.columns if column.required]
+    return " AND ".join([*present, valid_values(table)])
 
 
 def _whole_lines(chunk: bytes) -> int:

@@ -8,7 +8,7 @@ import os
 import re
 from typing import TYPE_CHECKING, Any
 
-from adk_inspect.problems import SetupError
+from adk_inspect.problems import BadInput, SetupError
 
 if TYPE_CHECKING:
     import requests
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from google.cloud import bigquery
 
 CLOUD_SCOPE = "https://www.googleapis.com/auth/cloud-platform"
+_MOST_BYTES_BILLED = 2**40
 GRPC_OPTIONS = (
     # gRPC would otherwise back off for up to two minutes after an outage.
     ("grpc.initial_reconnect_backoff_ms", 200),
@@ -54,10 +55,24 @@ def bigquery_client(project: str) -> "bigquery.Client":
     from google.auth.credentials import AnonymousCredentials
     from google.cloud import bigquery
 
+    capped = bigquery.QueryJobConfig(maximum_bytes_billed=_MOST_BYTES_BILLED)
     if address := stand_in("bigquery"):
         options = {"api_endpoint": f"http://{address}"}
-        return bigquery.Client(project, AnonymousCredentials(), client_options=options)
-    return bigquery.Client(project, default_credentials())
+        return bigquery.Client(
+            project, AnonymousCredentials(), client_options=options, default_query_job_config=capped
+        )
+    return bigquery.Client(project, default_credentials(), default_query_job_config=capped)
+
+
+def explain_cost_cap(error: Exception) -> None:
+    """Raises if `error` is BigQuery's refusal of a query that would pass the cap."""
+    reasons = {cause.get("reason") for cause in getattr(error, "errors", ())}
+    if "bytesBilledLimitExceeded" in reasons:
+        raise BadInput(
+            "query_too_costly",
+            "BigQuery would scan more than 1 TiB for this, so it was not run.",
+            "Narrow the time range.",
+        ) from None
 
 
 def rest_session(api: str, host: str, scope: str = CLOUD_SCOPE) -> "tuple[requests.Session, str]":

@@ -181,3 +181,14 @@ def test_rows_that_this_release_cannot_read_are_left_out(site, store):
     assert listed(site, {}) == [run["run_id"]]
     assert panel(site, "outcomes", "runs") == [(1,)]
     assert len(site.read(f"{A}/runs/{run['run_id']}", "analyst", None)["steps"]) == 1
+
+
+def test_a_query_past_the_cost_cap_asks_for_a_narrower_range(tmp_path, bigquery):
+    traces = {"traces": "bigquery://my-project/spans"}
+    site = Site(tmp_path, traces, dashboards={"store": DATASET})
+    panel(site, "outcomes")
+    assert int(bigquery.queries[-1]["maximumBytesBilled"]) == 2**40
+    bigquery.refusal = (400, "bytesBilledLimitExceeded")
+    for path in ("panels/outcomes", "traces"):
+        answer = site.get(f"{A}/{path}", "ops", None)
+        assert (answer.status_code, "Narrow the time range" in answer.text) == (400, True)

@@ -11,7 +11,7 @@ from google.auth.exceptions import GoogleAuthError
 from google.cloud import bigquery
 
 from adk_inspect.dashboards.engine import Parameters, read_sql, store_failure, valid_values
-from adk_inspect.google_apis import bigquery_client
+from adk_inspect.google_apis import bigquery_client, explain_cost_cap
 from adk_inspect.recorder.schema import TABLES, Row
 from adk_inspect.recorder.sinks import Dataset
 
@@ -85,6 +85,7 @@ def explained(resource: str) -> Iterator[None]:
     try:
         yield
     except (GoogleAPIError, GoogleAuthError, OSError) as error:
+        explain_cost_cap(error)
         raise store_failure(
             f"BigQuery did not answer for {resource} ({type(error).__name__}).",
             "Check that it exists and that this account may use it, then try again.",

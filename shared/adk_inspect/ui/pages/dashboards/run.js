@@ -24,14 +24,25 @@ const SOURCES = {
   sessions: "A backfill from the session store",
 };
 
+const PARENT_LEAD_MS = 7 * 24 * 3600 * 1000;
+
+/**
+ * A range that spares the store a scan, from the run's own start or from a child's.
+ * @param {string | undefined} at @param {string | undefined} childAt
+ */
+function around(at, childAt) {
+  const known = Date.parse(at ?? childAt ?? "");
+  if (Number.isNaN(known)) return {};
+  const since = at ?? new Date(known - PARENT_LEAD_MS).toJSON();
+  return { since, until: new Date(known + 1000).toJSON() };
+}
+
 /** @param {Page} page */
 export function runPage({ api, params: { app, runId }, query, me }) {
   const links = h("div", { class: "row" });
   const body = load(async () => {
-    const until = new Date(Date.parse(query.at ?? "") + 1000).toJSON();
-    const around = until ? { since: query.at, until } : {};
     /** @type {RunDetail} */
-    const run = await api.get(path`/apps/${app}/runs/${runId}`, around);
+    const run = await api.get(path`/apps/${app}/runs/${runId}`, around(query.at, query.childAt));
     const conversation = href("/open", {
       app,
       session: run.sessionId,
@@ -171,7 +182,9 @@ function stepTable(run) {
 
 /** @param {string} app @param {RunDetail} run */
 function identity(app, run) {
-  const parent = run.parentRunId && href(path`/apps/${app}/runs/${run.parentRunId}`);
+  const parent =
+    run.parentRunId &&
+    href(path`/apps/${app}/runs/${run.parentRunId}`, { childAt: run.startedAt });
   const { input, output, thinking, cached, toolUse } = run.tokens;
   /** @param {number} tokens */
   const ifAny = (tokens) => tokens > 0 && number(tokens);

@@ -9,7 +9,9 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
+from google.adk.tools import AgentTool
 from google.genai import types
+from opentelemetry.sdk.trace import TracerProvider
 
 from adk_inspect.dashboards.engine import open_engine
 from adk_inspect.dashboards.panels import Selection, read_panel
@@ -110,6 +112,41 @@ def test_a_run_that_never_closes_is_evicted_on_a_timer_and_written(tmp_path):
     play("cancelled", recorder)
     eventually(lambda: health(tmp_path).evicted_runs)
     assert stored(tmp_path, "runs")[-1]["outcome"] == "cancelled"
+
+
+def outlive_eviction(folder, monkeypatch):
+    """Each call of a model, one of them in a child run, lasts until its run has been evicted."""
+    monkeypatch.setattr("adk_inspect.recorder.plugin._READ_SECONDS", 0.01)
+    recorder = InvocationRecorder(folder, evict_after=0.05)
+
+    def slow(**_):
+        eventually(lambda: not recorder._notes and not recorder._tracker.runs)
+
+    helper = AgentTool(agent("helper", ANSWER, before_model_callback=slow))
+    replies = call(SECRET), call("helper", request="Go"), ANSWER
+    root = agent("front", *replies, tools=[helper], before_model_callback=slow)
+    with TracerProvider().get_tracer("test").start_as_current_span("request") as span:
+        asyncio.run(Play(root, [recorder]).send())
+    assert recorder.flush(60)
+    assert SECRET not in str(stored(folder, "steps"))
+    return f"{span.get_span_context().trace_id:032x}"
+
+
+def test_a_run_that_comes_back_after_eviction_is_the_same_run(tmp_path, monkeypatch):
+    trace_id = outlive_eviction(tmp_path, monkeypatch)
+    assert (health(tmp_path).runs, health(tmp_path).evicted_runs) == (2, 0)
+    child, parent = (run for run in stored(tmp_path, "runs") if not run["evicted"])
+    assert (child["parent_run_id"], child["trace_id"]) == (parent["run_id"], trace_id)
+    assert (parent["outcome"], parent["tool_calls"], parent["steps_omitted"]) == ("answered", 2, 0)
+    steps = [step for step in stored(tmp_path, "steps") if step["in_root_run"]]
+    tools = ["[unknown]", "[unknown]", "helper", "helper", None]
+    assert [(step["seq"], step["tool"]) for step in steps] == list(enumerate(tools))
+
+
+def test_a_run_that_was_forgotten_still_hides_a_made_up_tool(tmp_path, monkeypatch):
+    monkeypatch.setattr("adk_inspect.recorder.tracker._MAX_EVICTED_RUNS", 0)
+    outlive_eviction(tmp_path, monkeypatch)
+    assert stored(tmp_path, "steps")[0]["tool"] == "[unknown]"
 
 
 def events_of(play):

@@ -20,8 +20,15 @@ Stored = tuple[Session, int]
 
 class OpenRun:
     def __init__(
-        self, run: Run, stored: Stored, tool_errors: ToolErrorRule, task: Task | None
+        self,
+        run: Run,
+        stored: Stored,
+        tool_errors: ToolErrorRule,
+        task: Task | None,
+        *,
+        whole: bool,
     ) -> None:
+        """`whole` is False if the run's start was missed, and with it the tools on offer."""
         self.run = run
         self._task = weakref.ref(task) if task else None
         self.begun = False
@@ -31,7 +38,9 @@ class OpenRun:
         offered: dict[str, Container[str]] = {}
         self.offered_tools = offered
         """By agent, the tools in its latest model request."""
-        self.reader = Reader(run, tool_errors, lambda by, tool: tool in offered.get(by, (tool,)))
+        self.reader = Reader(
+            run, tool_errors, lambda by, tool: tool in offered.get(by, (tool,) if whole else ())
+        )
         self._stored_events = stored[1]
         self._awaiting_storage: set[str] = set()
 

@@ -192,6 +192,10 @@ class Run:
         frozen._tokens = self._tokens.copy()
         return frozen
 
+    def forget_steps(self) -> None:
+        """They have been handed over. Later steps carry on their numbering."""
+        self._steps = []
+
     def rows(self, key: bytes | None) -> RunRows:
         identity, shared = self.identity, self._blank_step
         run = _BLANK_RUN.copy()
@@ -219,7 +223,7 @@ class Run:
             agent_path=">".join(self._path),
             failure_class=self._failure_class,
             evicted=self._evicted,
-            steps_omitted=self._step_count - len(self._steps),
+            steps_omitted=max(0, self._step_count - MAX_STEPS),
         )
         return RunRows(run, self._steps)
 

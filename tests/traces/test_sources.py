@@ -1,6 +1,7 @@
 """Limits, outages, damage and settings."""
 
 import json
+import re
 
 import grpc
 import pytest
@@ -120,6 +121,7 @@ def test_an_older_span_file_is_read_and_never_changed(traced, serve):
         ("cloudtrace", "RESOURCE_EXHAUSTED", (429, "trace_quota"), "Cloud Trace's quota"),
         ("bigquery", "accessDenied", (503, "trace_source_unavailable"), "Forbidden"),
         ("bigquery", "quotaExceeded", (429, "trace_quota"), "BigQuery's quota"),
+        ("bigquery", "bytesBilledLimitExceeded", (400, "query_too_costly"), "would scan more"),
     ],
 )
 def test_a_failing_source_is_named_and_the_timeline_works(
@@ -139,7 +141,7 @@ def test_a_failing_source_is_named_and_the_timeline_works(
         assert refusal(response) == expected
         assert words in response.json["detail"]
     assert len(site.read(f"{S}/timeline")["events"]) == 4
-    with pytest.raises(Exception, match=r"(?i)refused by the test|span file|quota|OTLP"):
+    with pytest.raises(Exception, match=r"(?i)refused by the test|span file|quota|OTLP|scan"):
         check(site)
 
 
@@ -171,6 +173,19 @@ def test_copies_of_a_span_count_once(traced, serve):
     view = "p.spans._AllSpans"
     site.server.load(view, site.server.rows(view))
     assert read(site, traced.trace_ids[0]) == once
+
+
+@pytest.mark.parametrize("source", ["bigquery"])
+def test_a_read_of_metadata_does_not_measure_content(traced, serve):
+    refund(traced)
+    site = serve()
+
+    def measures(who):
+        assert read(site, traced.trace_ids[0], who)["spanCount"] == 5
+        return bool(re.search(r"(?<!AS )\bsize\b", site.server.queries[-1]["query"]))
+
+    assert (measures("ops"), measures("reader")) == (False, True)
+    assert {int(query["maximumBytesBilled"]) for query in site.server.queries} == {2**40}
 
 
 def test_an_app_without_traces_says_what_to_set(site):

@@ -8,7 +8,6 @@ from google.api_core.exceptions import GoogleAPICallError, TooManyRequests
 from google.cloud import bigquery
 
 from adk_inspect.google_apis import bigquery_client, explain_cost_cap
-from adk_inspect.problems import Unavailable
 from adk_inspect.stores.traces import attributes as keys
 from adk_inspect.stores.traces.base import MAX_VALUE, Period, quota_spent
 from adk_inspect.stores.traces.sql import Parameters, Row, SqlSource
@@ -97,10 +96,4 @@ def _quota_explained() -> Iterator[None]:
         reasons = {cause.get("reason") for cause in error.errors}
         if isinstance(error, TooManyRequests) or reasons & _OVER_QUOTA:
             raise quota_spent("BigQuery") from None
-        if "bytesBilledLimitExceeded" in reasons:
-            raise Unavailable(
-                "trace_scan_too_large",
-                "This read of spans would scan more than one BigQuery query is allowed to.",
-                "Choose a shorter time range, or open the trace from its session.",
-            ) from None
         raise

@@ -107,22 +107,22 @@ class SqlSource(TraceSource):
     def trace(self, trace_id: str, wanted: Wanted, near: Period) -> Spans:
         parameters: Parameters = {"trace_id": trace_id}
         spans = f"(SELECT * FROM {self._spans(near, parameters)} WHERE trace_id = @trace_id)"
-        fits = f"size <= {wanted.size}"
-        if wanted.span_id:
-            parameters["span_id"] = wanted.span_id
-            fits += " AND span_id = @span_id"
-        content = _Content("size")
-        if wanted.size:
+        content = _Content()
+        if wanted.size:  # a size is measured on all content, and BigQuery bills for that scan
+            fits = f"size <= {wanted.size}"
+            if wanted.span_id:
+                parameters["span_id"] = wanted.span_id
+                fits += " AND span_id = @span_id"
             columns = ("attributes_text", "events", "message")
             read = f"{fits} AND used <= {wanted.size}"
             content = _Content("size", *(f"CASE WHEN {read} THEN {c} END" for c in columns))
+            spans = f"""(
+                SELECT span_id, SUM(MAX(CASE WHEN {fits} THEN size ELSE 0 END))
+                  OVER (ORDER BY MIN(started), span_id) AS used
+                FROM {spans} GROUP BY span_id) AS sized
+                JOIN {spans} AS span USING (span_id)"""
         sql = f"""
-            WITH sized AS (
-              SELECT span_id, SUM(MAX(CASE WHEN {fits} THEN size ELSE 0 END))
-                OVER (ORDER BY MIN(started), span_id) AS used
-              FROM {spans} GROUP BY span_id)
-            SELECT {self._columns(keys.METADATA, content)}
-            FROM sized JOIN {spans} AS span USING (span_id)
+            SELECT {self._columns(keys.METADATA, content)} FROM {spans}
             ORDER BY started, span_id LIMIT {MAX_TRACE_SPANS + 1}"""
         reader = _Reader(keys.METADATA, _MOST_CONTENT_WEIGHT)
         with closing(self._rows(sql, parameters)) as rows:

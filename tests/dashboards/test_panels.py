@@ -192,3 +192,10 @@ def test_a_query_past_the_cost_cap_asks_for_a_narrower_range(tmp_path, bigquery)
     for path in ("panels/outcomes", "traces"):
         answer = site.get(f"{A}/{path}", "ops", None)
         assert (answer.status_code, "Narrow the time range" in answer.text) == (400, True)
+
+
+def test_the_first_model_call_need_not_be_the_first_step(site, store):
+    run = made_run("v1", ">back", "lookup")
+    assert [step["waited_on"] for step in run.rows(None).steps] == [None, "model", "tool", "model"]
+    write(store, [run, made_run("v1", ">back", end=None)])
+    assert panel(site, "time", "runs", "modelMs", "firstModelMs") == [(2, 1000, 500)]

@@ -13,6 +13,7 @@ from google.protobuf.json_format import MessageToDict
 
 _TERM = re.compile(r'([\w.]+(?:"[\w.]+")?)(>=|<=|=|<|>|:)("(?:[^"\\]|\\.)*")')
 _ANY = re.compile(rf"({_TERM.pattern}|\({_TERM.pattern}( OR {_TERM.pattern})*\))(?: AND |$)")
+_START = "start"
 _COMPARE = {
     "=": operator.eq,
     ":": operator.contains,
@@ -24,11 +25,14 @@ _COMPARE = {
 
 
 class LoggingServer:
-    """Set `fail` to a gRPC status code, or `delay` to seconds, to make it misbehave."""
+    """Set `fail` to a gRPC status code, or `delay` to seconds, to make it misbehave.
+
+    The next `empty_pages` lists get only a token, as from a search that is still going on.
+    """
 
     def __init__(self):
         self.entries, self.list_requests = [], []
-        self.fail, self.delay, self._port = None, 0, 0
+        self.fail, self.delay, self.empty_pages, self._port = None, 0, 0, 0
 
     def __enter__(self):
         self.start()
@@ -81,6 +85,9 @@ class LoggingServer:
         self.list_requests.append(request)
         if _ANY.sub("", request.filter):
             context.abort(grpc.StatusCode.INVALID_ARGUMENT, "unparseable filter")
+        if self.empty_pages:
+            self.empty_pages -= 1
+            return types.ListLogEntriesResponse(next_page_token=request.page_token or _START)
         groups = [_TERM.findall(group[1]) for group in _ANY.finditer(request.filter)]
         found = [
             entry
@@ -88,7 +95,8 @@ class LoggingServer:
             if all(any(_holds(entry, *term) for term in terms) for terms in groups)
         ]
         found.sort(key=lambda entry: entry.timestamp, reverse=request.order_by.endswith("desc"))
-        if request.page_token:  # the id of the last entry given, so new ones do not shift pages
+        # A token is the id of the last entry given, so new ones do not shift pages.
+        if request.page_token not in ("", _START):
             found = found[[entry.insert_id for entry in found].index(request.page_token) + 1 :]
         page = found[: request.page_size or 50]
         token = page[-1].insert_id if len(found) > len(page) else ""

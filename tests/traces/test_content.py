@@ -72,6 +72,23 @@ def test_the_projects_log_quota_is_spared(traced, logged, cloud_logging):
     assert len(cloud_logging.list_requests) == LOG_READS_PER_MINUTE
 
 
+def test_empty_pages_are_followed(traced, logged, cloud_logging):
+    cloud_logging.empty_pages = 5
+    trace = read(logged, traced.trace_ids[0])
+    assert (states(trace), codes(trace)) == (["shown"] * 2, [])
+
+
+def test_an_unfinished_search_is_unavailable_and_not_too_large(traced, logged, cloud_logging):
+    cloud_logging.empty_pages = 1000
+    [stored] = traced.trace_ids
+    trace = read(logged, stored)
+    assert (states(trace), codes(trace)) == (["unavailable"] * 2, ["trace_logs_unavailable"])
+    assert "did not finish" in trace["notices"][0]["message"]
+    alone = read(logged, f"{stored}/spans/{trace['spans'][-1]['spanId']}")
+    assert alone["span"]["content"] == "unavailable"
+    assert len(cloud_logging.list_requests) == 20
+
+
 def test_a_trace_with_many_entries_is_read_span_by_span(traced, logged, cloud_logging):
     [stored] = traced.trace_ids
     cloud_logging.entries += [log_entry("gen_ai.choice", stored, "0" * 16) for _ in range(100)]

@@ -16,6 +16,7 @@ from google.cloud.logging_v2.services.logging_service_v2.transports import (
 from google.protobuf.json_format import MessageToDict
 
 from adk_inspect.google_apis import grpc_transport, stand_in
+from adk_inspect.problems import Unavailable
 from adk_inspect.stores.traces import attributes as keys
 from adk_inspect.stores.traces.base import (
     SECOND,
@@ -27,8 +28,9 @@ from adk_inspect.stores.traces.base import (
 )
 from adk_inspect.stores.traces.messages import LOG_EVENTS
 
-_PAGE_SIZE = 80  # an entry has up to 256 KiB
-_MOST_PAGES = 4
+_MOST_FOR_TRACE, _MOST_ENTRIES = 80, 320  # an entry has up to 256 KiB
+_PAGE_SIZE = _MOST_FOR_TRACE + 1  # one more tells that they do not fit
+_MOST_PAGES = 10  # so that one slow search leaves some of the quota to others
 _MOST_EVALUATION_BYTES = 2**20
 
 
@@ -55,7 +57,7 @@ class CloudLogs:
         ]
         if wanted.span_id:
             terms.append(_any(("spanId",), "=", [wanted.span_id]))
-        found = self._read(terms, wanted.size, _MOST_PAGES if wanted.span_id else 1)
+        found = self._read(terms, wanted.size, _MOST_ENTRIES if wanted.span_id else _MOST_FOR_TRACE)
         return found._replace(entries=[e for e in found.entries if e.trace_id == trace_id])
 
     def evaluations(self, trace_ids: Collection[str], since: int) -> LogEntries:
@@ -64,23 +66,28 @@ class CloudLogs:
             _any(('labels."event.name"', "logName"), ":", [keys.EVALUATION]),
             *_during(Period(since)),
         ]
-        return self._read(terms, _MOST_EVALUATION_BYTES, _MOST_PAGES)
+        return self._read(terms, _MOST_EVALUATION_BYTES, _MOST_ENTRIES)
 
-    def _read(self, terms: list[str], size: int, pages: int) -> LogEntries:
+    def _read(self, terms: list[str], size: int, most: int) -> LogEntries:
+        """A page can be short or empty while the search goes on, so only entries tell a cut."""
         request = types.ListLogEntriesRequest(
             filter=" AND ".join(terms), order_by="timestamp asc", page_size=_PAGE_SIZE
         )
         entries: list[LogEntry] = []
-        for _ in range(pages):
+        for _ in range(_MOST_PAGES):
             page = self._page(request)
             for stored in map(types.LogEntry.pb, page.entries):
-                if (size := size - stored.ByteSize()) < 0:
+                if (size := size - stored.ByteSize()) < 0 or len(entries) == most:
                     return LogEntries(entries, cut=True)
                 entries.append(_entry(stored))
             request.page_token = page.next_page_token
             if not request.page_token:
-                break
-        return LogEntries(entries, cut=bool(request.page_token))
+                return LogEntries(entries, cut=False)
+        raise Unavailable(
+            "trace_logs_unavailable",
+            "Cloud Logging did not finish searching the log view, so what it holds is left out.",
+            "Try again shortly. A log bucket that holds only prompts is quicker to search.",
+        )
 
     def _page(self, request: types.ListLogEntriesRequest) -> Any:
         if seconds := self._wait():

@@ -16,6 +16,7 @@ from opentelemetry.sdk.trace import TracerProvider
 from adk_inspect.dashboards.engine import open_engine
 from adk_inspect.dashboards.panels import Selection, read_panel
 from adk_inspect.local.demo.model import call
+from adk_inspect.problems import SetupError
 from adk_inspect.recorder import InvocationRecorder
 from adk_inspect.recorder.plugin import _flush_all
 from adk_inspect.recorder.run import Run
@@ -288,3 +289,10 @@ def test_several_processes_write_during_queries_and_flush_as_they_exit(tmp_path)
 def test_a_bad_setting_fails_at_start_up(arguments, message):
     with pytest.raises(ValueError, match=message):
         InvocationRecorder(*arguments)
+
+
+@pytest.mark.parametrize("missing", ["google.cloud", "google.cloud.bigquery"])
+def test_a_bigquery_store_without_its_client_fails_at_start_up(monkeypatch, missing):
+    monkeypatch.setitem(sys.modules, missing, None)
+    with pytest.raises(SetupError, match=r"google-cloud-bigquery.*\[recorder\]"):
+        InvocationRecorder(DATASET)

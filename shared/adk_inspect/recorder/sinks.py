@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
@@ -15,6 +16,7 @@ import orjson
 
 from adk_inspect.google_apis import bigquery_client
 from adk_inspect.keys import KEY_VARIABLE, local_key
+from adk_inspect.problems import SetupError
 from adk_inspect.recorder import logger
 from adk_inspect.recorder.run import RunRows
 from adk_inspect.recorder.schema import RUNS, STEPS, Row, Table
@@ -96,6 +98,12 @@ class FolderSink:
 
 class BigQuerySink:
     def __init__(self, dataset: Dataset) -> None:
+        # The client is imported on the writer's thread, where a failure would go unnoticed.
+        if not all(map(find_spec, ("google", "google.cloud", "google.cloud.bigquery"))):
+            raise SetupError(
+                "A bigquery:// store needs google-cloud-bigquery, which is not installed."
+                ' Install adk-inspect with its extra: pip install ".[recorder]" in a clone.'
+            )
         self._dataset = dataset
 
     @cached_property

@@ -146,7 +146,9 @@ def test_an_invocation_or_a_trace_leads_to_its_run(visit, site, add):
         page.goto(f"{runs}?{query}")
         expect(page.locator("h1")).to_contain_text(parent.identity.run_id[:8])
     panel(page, "Agents used as tools").get_by_role("link").click()
-    expect(page.get_by_role("link", name="Its parent run")).to_be_visible()
+    with page.expect_request(f"**/runs/{parent.identity.run_id}?since=*"):
+        page.get_by_role("link", name="Its parent run").click()
+    expect(panel(page, "Agents used as tools")).to_be_visible()
     page.goto(f"{runs}?invocationId=none")
     expect(page.get_by_role("heading", name="No run was recorded with that id")).to_be_visible()
 

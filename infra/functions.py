@@ -139,7 +139,9 @@ class Endpoint(_Function):
             ingress="ALLOW_INTERNAL_AND_GCLB",
             # A request makes several calls in a row, each with its own deadline.
             seconds=max(60, round(12 * cloud.config.limits.timeout_seconds)),
-            instances=1 if TABLE[self._function].one_instance else stack.max_instances,
+            instances=1
+            if TABLE[self._function].one_instance(cloud.config)
+            else stack.max_instances,
             environment={AUDIENCE_VARIABLE: audience(cloud, self.service, self.backend)},
         )
         self.register_outputs({})

@@ -1,5 +1,6 @@
 """The permission table: which roles may reach each function, and what it may touch."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from adk_inspect.config import Config
@@ -15,7 +16,8 @@ class Row:
     touches: tuple[Access, ...]
     concurrency: int = 8
     memory_mib: int = 8 * 256  # enough for every request to be at the limits at once
-    one_instance: bool = False
+    # Only a single instance can keep count of Cloud Logging's quota for searches.
+    one_instance: Callable[[Config], bool] = lambda _: False
 
     def bindings(self, config: Config) -> list[Binding]:
         return list(dict.fromkeys(found for access in self.touches for found in access(config)))
@@ -52,11 +54,11 @@ TABLE = {
     "traces": Row(
         (Role.SUPPORT, Role.OPS, Role.ENGINEER),
         (may.read_traces, may.read_events, may.read_grants, may.read_tickets, *_AUDITED),
+        one_instance=lambda config: any(app.trace_logs for app in config.apps.values()),
     ),
     "dashboards": Row((Role.OPS, Role.ANALYST), (may.read_runs, *_AUDITED)),
     "break_glass": Row((Role.ENGINEER, Role.APPROVER), (may.add_grants, may.page, *_AUDITED)),
-    # One instance can keep count of Cloud Logging's quota for searches.
-    "audit": Row((Role.AUDITOR,), (may.read_audit, *_AUDITED), one_instance=True),
+    "audit": Row((Role.AUDITOR,), (may.read_audit, *_AUDITED), one_instance=lambda _: True),
     # A browser asks for all of a page's modules at once.
     "ui": Row(tuple(Role), (), concurrency=32, memory_mib=512),
     SCHEDULED: Row((), (may.read_runs,), concurrency=1, memory_mib=512),

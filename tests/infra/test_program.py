@@ -51,7 +51,12 @@ def test_threads_match_concurrency_and_instances_are_capped(planned):
         service = function["serviceConfig"]
         threads = int(service["environmentVariables"]["THREADS"])
         assert (threads, service["availableCpu"]) == (service["maxInstanceRequestConcurrency"], "1")
-        assert service["maxInstanceCount"] == (1 if name in ("alerts", "audit") else 2)
+        assert service["maxInstanceCount"] == (1 if name in ("alerts", "audit", "traces") else 2)
+
+
+def test_traces_scale_out_if_they_read_no_logs(planned):
+    functions = planned({"apps.billing.trace_logs": None}, {"maxInstances": 2}).of(":Function")
+    assert functions["traces"]["serviceConfig"]["maxInstanceCount"] == 2
 
 
 def test_only_those_that_read_postgres_enter_its_network(example):

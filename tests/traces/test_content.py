@@ -5,6 +5,7 @@ import uuid
 
 import grpc
 import pytest
+import tomlkit
 from google.api_core.exceptions import NotFound
 
 from adk_inspect.config import load_config
@@ -70,6 +71,15 @@ def test_the_projects_log_quota_is_spared(traced, logged, cloud_logging):
         assert codes(logged.read(f"{S}/traces")) == []
     assert codes(logged.read(f"{S}/traces")) == ["trace_quota"]
     assert len(cloud_logging.list_requests) == LOG_READS_PER_MINUTE
+
+
+def test_two_log_views_share_the_quota(traced, logged, cloud_logging):
+    settings = tomlkit.parse(logged.config_path.read_text()).unwrap()
+    settings["apps"]["travel"] = settings["apps"]["billing"] | {"trace_logs": f"{LOG_VIEW}-2"}
+    logged.config_path.write_text(tomlkit.dumps(settings))
+    half = LOG_READS_PER_MINUTE // 2
+    answers = [codes(logged.read(f"{S}/traces")) for _ in range(half + 1)]
+    assert answers == [[]] * half + [["trace_quota"]]
 
 
 def test_empty_pages_are_followed(traced, logged, cloud_logging):

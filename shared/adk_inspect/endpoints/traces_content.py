@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from functools import partial
 
 from adk_inspect.access.rate import RateLimit
+from adk_inspect.config import Config
 from adk_inspect.endpoints.backends import Backend
 from adk_inspect.endpoints.grant import Grant
 from adk_inspect.problems import TooFrequent, Unavailable
@@ -17,16 +18,21 @@ from adk_inspect.views.traces.tree import Node, Tree
 
 # A project has 60 list calls a minute, and the search of the audit trail takes up to 30.
 LOG_READS_PER_MINUTE = 25
+
+
+def _open_logs(view: str, config: Config) -> ContentLogs:
+    """The views share the budget equally. The stack gives this function one instance to keep it."""
+    views = {view, *(app.trace_logs for app in config.apps.values() if app.trace_logs)}
+    share = RateLimit(max(LOG_READS_PER_MINUTE // len(views), 1))
+    return open_content_logs(view, config.limits.timeout_seconds * 2, partial(share.wait, view))
+
+
 TRACE_LOGS: Backend[ContentLogs] = Backend(
     "trace_logs",
     "log view for traces",
     "apps.NAME.trace_logs",
     lambda _, app: app.trace_logs if app else None,
-    lambda where, config: open_content_logs(
-        where,
-        config.limits.timeout_seconds * 2,
-        partial(RateLimit(LOG_READS_PER_MINUTE).wait, where),
-    ),
+    _open_logs,
     patience=2,
 )
 TRACE_OBJECTS: Backend[ContentObjects] = Backend(

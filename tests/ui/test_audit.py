@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 
 from tests.support.browser import TABLET
 from tests.support.events import refund
+from tests.support.pager import approved_grant
 from tests.support.site import USER, S
 from tests.ui.sites import site_with
 
@@ -38,6 +39,25 @@ def test_who_read_this_customer_and_what_did_this_person_read(visit, tmp_path):
         page.keyboard.press("Enter")
         expect(page.get_by_text(said)).to_be_visible()
         expect(page.get_by_role("button", name="Export CSV")).to_have_count(0)
+
+
+def test_a_grant_leads_to_all_that_was_done_under_it(visit, tmp_path, pager):
+    site = site_with(tmp_path, refund(), break_glass=pager.section)
+    approved_grant(site)
+    grant = approved_grant(site)
+    tab = visit(site.app, viewport=TABLET)
+    tab.open(f"{S}?grant={grant}", "engineer")
+    page = tab.open("/audit?caller=engineer@example.com", "auditor")
+    page.get_by_role("link", name=f"Grant {grant[:6]}").first.click()
+    expect(page.get_by_label("Break-glass grant")).to_have_value(grant)
+    steps = ["Read timeline", "Approve break glass", "Request break glass"]
+    expect(page.locator("tbody summary")).to_have_text(steps)
+
+    page.get_by_text("Read timeline").click()
+    expect(page.get_by_role("link", name=grant)).to_be_visible()
+    records = page.get_by_role("group", name="Audit records")
+    assert records.evaluate("box => box.scrollWidth - box.clientWidth") == 0
+    assert tab.violations() == []
 
 
 def test_the_export_joins_every_page_and_waits_out_the_quota(visit, tmp_path):

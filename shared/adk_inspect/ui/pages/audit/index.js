@@ -11,14 +11,14 @@ import { facts, time } from "../../components/text.js";
 import { Problem } from "../../lib/api.js";
 import { fill, h } from "../../lib/dom.js";
 import { clock, count, day, dayRange, timeZone, words } from "../../lib/format.js";
-import { hrefWith } from "../../lib/router.js";
+import { href, hrefWith } from "../../lib/router.js";
 
 /** @import { Query } from "../../lib/router.js" */
 /** @import { AuditRecord, Page } from "../../lib/types.js" */
 
 const PAGE = 100;
 const MOST_CSV_PAGES = 50;
-const TERMS = ["caller", "user", "ticket", "app", "session", "outcome"];
+const TERMS = ["caller", "user", "ticket", "app", "session", "breakGlassId", "outcome"];
 
 /** @param {Page} page */
 export function render(page) {
@@ -78,6 +78,7 @@ export function render(page) {
     field("Ticket", input("ticket", query.ticket)),
     field("App", input("app", query.app)),
     field("Session", input("session", query.session)),
+    field("Break-glass grant", input("breakGlassId", query.breakGlassId)),
     field(
       "Outcome",
       select(
@@ -125,16 +126,24 @@ function narrowing(term, text) {
     : "–";
 }
 
+/** A grant's steps are several people's, so its link drops the other terms.
+ * @param {string} id @param {string} [text] */
+function grantLink(id, text = id) {
+  const title = "All that was done under this grant";
+  return h("a", { href: href("/audit", { breakGlassId: id }), title }, text);
+}
+
 /** @param {AuditRecord} record */
 function particulars(record) {
   const list = facts([
     ["Function", record.endpoint],
-    ["Reason", record.reason],
+    ["Allowed by", record.outcome === "allowed" && words(record.reason)],
     ["Event", record.eventId],
     ["Artifact", record.artifact && `${record.artifact}, version ${record.artifactVersion}`],
-    ["Grant", record.breakGlassId],
+    ["Grant", record.breakGlassId && grantLink(record.breakGlassId)],
     ...Object.entries(record.detail).map(
-      ([name, text]) => /** @type {[string, string]} */ ([words(name), text]),
+      ([name, text]) =>
+        /** @type {[string, string]} */ ([name === "breakGlassId" ? "Grant" : words(name), text]),
     ),
     ["Request", record.requestId],
   ]);
@@ -142,9 +151,12 @@ function particulars(record) {
 }
 
 /** @param {AuditRecord} record */
-function outcome({ outcome, reason, level }) {
+function outcome({ outcome, operation, reason, level }) {
   if (outcome === "denied")
     return [badge("Denied", "bad"), h("div", { class: "muted small" }, words(reason))];
+  // The record's level is the caller's, and says nothing of the file.
+  if (operation === "download_artifact")
+    return badge("Unmasked", "warn", { icon: "check", title: "Allowed. A file is never masked." });
   return badge(
     words(level ?? outcome),
     level === "raw" ? "raw" : level === "redacted" ? "accent" : "neutral",
@@ -170,7 +182,13 @@ const COLUMNS = [
         ),
     ],
   },
-  { label: "Ticket", cell: ({ ticket }) => narrowing("ticket", ticket) },
+  {
+    label: "Ticket or grant",
+    cell: ({ ticket, breakGlassId }) => [
+      (ticket || !breakGlassId) && narrowing("ticket", ticket),
+      breakGlassId && h("div", null, grantLink(breakGlassId, `Grant ${breakGlassId.slice(0, 6)}`)),
+    ],
+  },
   { label: "Outcome", cell: outcome },
 ];
 

@@ -168,3 +168,16 @@ def test_sessions_that_are_empty_damaged_or_without_runs(visit, tmp_path):
     page = tab.open(OPEN, "reader")
     expect(page.locator(".turn")).to_have_count(2)
     expect(shown(page).nth(2)).to_contain_text("Unreadable event")
+
+
+def test_an_event_leads_to_its_run_for_those_who_have_dashboards(tab, visit, tmp_path):
+    def run_link(page):
+        page.locator(".event").last.click()
+        expect(page.get_by_role("button", name="Copy link")).to_be_visible()
+        return page.get_by_role("link", name="Run", exact=True)
+
+    expect(run_link(tab.open(f"{REFUND}?ticket=T-1001"))).to_have_count(0)
+    without_dashboards = visit(site_with(tmp_path, refund()).app)
+    expect(run_link(without_dashboards.open(OPEN, "ops"))).to_have_count(0)
+    run_link(tab.open("/apps/billing/users/cus_5520917/sessions/invoice", "ops")).click()
+    expect(tab.page.get_by_text("This run looped")).to_be_visible()

@@ -8,7 +8,7 @@ import { load } from "../../components/states.js";
 import { facts, masked, time } from "../../components/text.js";
 import { h, isWebAddress } from "../../lib/dom.js";
 import { count, number, timeZone, words } from "../../lib/format.js";
-import { href, linkTo, sessionPath } from "../../lib/router.js";
+import { href, linkTo, path, sessionPath } from "../../lib/router.js";
 import { isNote, tokensOf, turnsOf } from "./history.js";
 
 /** @import { Page, State, TimelineEvent } from "../../lib/types.js" */
@@ -72,9 +72,10 @@ function stateChanges({ api, params }, event) {
 
 /** @param {Page} page @param {History} history @param {TimelineEvent} event @param {() => void} close */
 export function eventDetails(page, { level }, event, close) {
-  const { tokens, traceUrl } = event;
-  const session = sessionPath(page.params);
-  const mayReadState = level !== "metadata" && page.me.permissions.includes("read_state");
+  const { tokens, traceUrl, invocationId } = event;
+  const { me, params } = page;
+  const session = sessionPath(params);
+  const mayReadState = level !== "metadata" && me.permissions.includes("read_state");
   const parts = /** @type {const} */ (["input", "output", "thoughts", "cached"]);
   const usage =
     tokens &&
@@ -85,6 +86,11 @@ export function eventDetails(page, { level }, event, close) {
   // A grant is one person's, so a link to share leaves it out.
   const shared = href(session, { eventId: event.id, partial: event.partial, grant: null });
   const trace = traceUrl && isWebAddress(traceUrl) && linkTo(traceUrl);
+  const run =
+    me.dashboards &&
+    me.permissions.includes("use_dashboards") &&
+    invocationId &&
+    href(path`/apps/${params.app}/runs`, { invocationId });
   const title = event.kind === "final" ? "Answer" : words(event.kind);
   const closing = h(
     "button",
@@ -114,6 +120,7 @@ export function eventDetails(page, { level }, event, close) {
           icon(trace.target ? "external" : "trace"),
           "Trace",
         ),
+      run && h("a", { class: "button small", href: run }, icon("chart"), "Run"),
     ),
     mayReadState &&
       event.stateKeysChanged.length > 0 &&
@@ -125,7 +132,7 @@ export function eventDetails(page, { level }, event, close) {
       ["Branch", code(event.branch)],
       ["Tokens", usage],
       ["Event", code(event.id)],
-      ["Run", code(event.invocationId)],
+      ["Invocation", code(invocationId)],
     ]),
   );
 }

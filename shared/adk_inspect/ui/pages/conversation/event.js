@@ -24,7 +24,7 @@ export const STATUSES = {
 export const NOTES = {
   rewind: [
     "Rewound",
-    "The turns marked above were undone, and the agent no longer sees them.",
+    "The agent no longer sees the marked turns. What their tools did in other systems still stands.",
     "rewind",
   ],
   compaction: [

@@ -287,7 +287,7 @@ function turnHead(turn, title, findings) {
     turn.some((event) => event.rewound) &&
       badge("Rewound", "neutral", {
         icon: "rewind",
-        title: "Undone: the agent no longer sees it.",
+        title: "The agent no longer sees it.",
       }),
     turn.some((event) => event.compacted) &&
       badge("Compacted", "neutral", {

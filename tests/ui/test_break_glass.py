@@ -69,7 +69,7 @@ def test_every_tab_shows_raw_mode_when_it_is_opened_first(visit, demo_folder):
     for view in ("/state", "/artifacts", "/traces"):
         page = tab.open(f"{REFUND}{view}?grant={grant}", "engineer")
         expect(page.get_by_role("timer")).to_contain_text("left")
-    page.get_by_role("link", name="Break-glass").click()
+    page.get_by_label("Breadcrumbs").get_by_role("link", name="Break-glass").click()
     expect(page.locator(".raw-banner")).to_have_count(0)
 
 

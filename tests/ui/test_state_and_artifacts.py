@@ -3,8 +3,9 @@ import re
 from playwright.sync_api import expect
 
 from tests.support import artifacts
-from tests.support.browser import aside
+from tests.support.browser import TABLET, aside
 from tests.support.events import REFUND_POLICY, event, numbered, refund, user
+from tests.support.pager import approved_grant
 from tests.support.site import ticket
 from tests.ui.sites import OPEN, S, site_with
 
@@ -40,6 +41,16 @@ def test_state_at_an_event_stands_apart_from_current_and_shared_state(visit, tmp
     expect(page.locator(".event").last).to_have_attribute("aria-current", "true")
 
 
+def test_raw_mode_says_that_shared_state_stays_redacted(visit, tmp_path, pager):
+    state = {"note": "private", "user:note": "private"}
+    site = site_with(tmp_path, refund(), state=state, break_glass=pager.section)
+    page = visit(site.app).open(f"{S}/state?grant={approved_grant(site)}", "engineer")
+    expect(page.get_by_role("group", name="Current")).to_contain_text("private")
+    shared = page.locator(".card", has_text="Shared by the user")
+    expect(shared).to_contain_text("stays redacted in raw mode")
+    expect(shared.locator("tbody tr")).to_have_text(["user:note[redacted]"])
+
+
 def with_files(folder):
     files = artifacts.in_folder(folder)
     for content in (b'{"url": "first"}', b'{"url": "second"}'):
@@ -49,8 +60,10 @@ def with_files(folder):
 
 def test_a_version_is_downloaded_under_the_ticket(visit, tmp_path):
     site = with_files(tmp_path)
-    tab = visit(site.app)
+    tab = visit(site.app, viewport=TABLET)
     page = tab.open(f"{S}/artifacts?ticket=T-1", "reader")
+    saved = page.locator("tbody td:nth-child(2)").first
+    assert saved.evaluate("cell => cell.scrollWidth - cell.clientWidth") == 0
     expect(page.locator("tbody tr")).to_have_text([re.compile("^1Latest"), re.compile("^0")])
     assert tab.violations() == []
     button = page.get_by_role("button", name="Download version 0")
@@ -67,6 +80,10 @@ def test_a_version_is_downloaded_under_the_ticket(visit, tmp_path):
     site.set_tickets(ticket(status="closed"))
     button.click()
     expect(page.locator("#toast")).to_contain_text("The ticket is not open")
+
+    page = tab.open("/audit?outcome=allowed", "auditor")
+    download = page.locator("tbody tr", has_text="Download artifact")
+    expect(download.locator(".badge")).to_have_text(["Unmasked"])
 
 
 def test_support_alone_lists_files_and_is_told_what_a_download_needs(visit, tmp_path):

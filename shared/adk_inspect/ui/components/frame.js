@@ -58,8 +58,9 @@ export function card({ title, lead, actions, padded }, ...children) {
 /** The way from the start to a user's sessions. @param {Page} page @returns {Link[]} */
 export function userCrumbs({ params: { app, user }, query, me }) {
   const listed = me.permissions.includes("list_sessions");
+  const start = query.ticket ? `Ticket ${query.ticket}` : "Conversations";
   return [
-    { label: query.ticket ? `Ticket ${query.ticket}` : "Conversations", href: "#/" },
+    query.grant ? { label: "Break-glass", href: "#/break-glass" } : { label: start, href: "#/" },
     { label: app },
     { label: user, href: listed ? href(path`/apps/${app}/users/${user}/sessions`) : undefined },
   ];

@@ -113,6 +113,7 @@ export interface StateChange {
 }
 
 export interface State {
+  level: Level;
   atEventId: string | null;
   eventsReplayed: number;
   replayed: Values;

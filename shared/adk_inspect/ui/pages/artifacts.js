@@ -59,7 +59,7 @@ function artifactCard(page, { name, scope, versions }) {
       { label: "Content", number: true, cell: content },
     ],
   });
-  list.classList.add("even");
+  list.classList.add("even", "versions");
   const owner = badge(scope === "user" ? "Shared by the user’s sessions" : "This session");
   return card({ title: h("code", null, masked(name)), actions: owner }, list);
 }

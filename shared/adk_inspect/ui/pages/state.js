@@ -60,7 +60,10 @@ function show({ me, params }, state) {
     );
   };
   const replay = `Replayed from ${count(state.eventsReplayed, "event")}. It lacks what the session was created with.`;
-  const others = "As it stands now. Other sessions change it too.";
+  const others =
+    state.level === "raw"
+      ? "As it stands now. Other sessions change it too, so it stays redacted in raw mode."
+      : "As it stands now. Other sessions change it too.";
   return [
     gaps(unavailable),
     has("state_replay") &&

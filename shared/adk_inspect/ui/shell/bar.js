@@ -17,7 +17,7 @@ const LEVELS = {
     "accent",
     "Personal data is masked, and only allow-listed values are shown.",
   ],
-  raw: ["Raw", "raw", "Nothing is masked but credentials."],
+  raw: ["Raw", "raw", "This session is not masked. Credentials and shared state still are."],
 };
 
 export function applyTheme() {

@@ -3,6 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
+from tests.support.browser import TABLET
 from tests.support.events import refund
 from tests.support.site import Site, ticket
 from tests.ui.sites import OPEN, REFUND, S, site_with
@@ -29,6 +30,29 @@ def test_each_persona_is_offered_its_own_pages(tab):
     expect(tab.open("/", "stranger").get_by_text("has no role here")).to_be_visible()
     for address in ("/nowhere", "/apps/%E0%A4/users/u/sessions"):
         expect(heading(tab.open(address), "There is no such page")).to_be_visible()
+
+
+def test_a_session_stays_open_only_for_a_persona_that_can_read_one(tab):
+    for address, who, title in [
+        (f"{REFUND}?ticket=T-1001", "ops", "Answered after a tool error"),
+        (f"{REFUND}?ticket=T-1001", "engineer", "This needs break-glass"),
+        (f"{REFUND}?ticket=T-1001", "auditor", "Audit trail"),
+        ("/tickets/T-0990", "ops", "By app and user"),
+    ]:
+        page = tab.open(address)
+        page.get_by_label("Persona").select_option(f"{who}@example.com")
+        expect(page.get_by_label("Persona")).to_be_focused()
+        expect(heading(page, title)).to_be_visible()
+
+
+def test_a_narrow_bar_keeps_every_link_whole(tab):
+    page = tab.open(REFUND, "ops")
+    expect(page.locator("#level")).to_have_text("Metadata only")
+    links = page.get_by_role("navigation", name="Main")
+    for width in (TABLET["width"], 700):
+        page.set_viewport_size(TABLET | {"width": width})
+        assert links.evaluate("nav => nav.scrollWidth - nav.clientWidth") == 0
+        assert not tab.overflows()
 
 
 def test_storage_holds_the_persona_and_the_theme_and_nothing_else(tab):

@@ -150,16 +150,22 @@ async function signIn() {
   fill(region("top"), top.element);
 }
 
+/** A session stays open for whoever can read one, to show what each persona gets of it.
+ * @param {Me} me @param {string} path */
+function hasUseFor(me, path) {
+  const route = findRoute(path);
+  if (route?.params.session)
+    return ["read_timeline", "read_state"].some((name) => me.permissions.includes(name));
+  if (route?.name === "ticket") return me.permissions.includes("open_ticket");
+  return navigation(me).some(({ label }) => label === route?.section.nav);
+}
+
 /** @param {string} email */
 async function switchPersona(email) {
   actAs(email);
   remember({ grant: null });
   await signIn();
-  // A conversation stays open, to show what each persona gets of it.
-  const nav = findRoute(place().path)?.section.nav;
-  if (me && nav !== "Conversations" && !navigation(me).some(({ label }) => label === nav)) {
-    history.pushState(null, "", "#/");
-  }
+  if (me && !hasUseFor(me, place().path)) history.pushState(null, "", "#/");
   await show();
   top.element.querySelector("select")?.focus();
 }

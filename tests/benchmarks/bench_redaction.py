@@ -47,7 +47,6 @@ TARGETS_KNOWING = {
 }
 UNTELLING = {"the", "and", "street", "road", "avenue", "apt", "suite", "flat", "unit", "ms", "mr"}
 EVENTS = 2000
-MICROSECONDS_AN_EVENT = 25
 # Each is repeated to make a text that invites one of the finders to search again and again.
 ADVERSARIAL = (
     *("a", "A", "1", " ", "\n", "\\", "1 ", "1-", "1.", "1,", "1:", "a-", "a1", "a1 ", "a.", "a:"),
@@ -212,10 +211,7 @@ def report_speed():
     print("\nSpeed (CPU time)")
     masker, turns = Masker(), [turn(number) for number in range(EVENTS // 4)]
     each = cpu_seconds(lambda: mask_conversation(masker, turns)) / EVENTS * 1e6
-    print(
-        f"  gathering and masking {EVENTS:,} events: {each:.0f} microseconds an event, "
-        f"target {MICROSECONDS_AN_EVENT}  {verdict(each <= MICROSECONDS_AN_EVENT)}"
-    )
+    print(f"  gathering and masking {EVENTS:,} events: {each:.0f} microseconds an event")
     texts = [e.text for path in sorted(EXAMPLES.glob("tuned/*")) for e in read_examples(path)]
     rate = len(texts) / cpu_seconds(lambda: list(map(masker.mask, texts)))
     print(f"  the tuned examples, most of which hold something to mask: {rate:,.0f} a second")

@@ -167,7 +167,7 @@ def test_open_says_when_there_is_nothing(tmp_path):
     assert "holds no sessions" in run("open", tmp_path).stderr
 
 
-def test_the_wheel_has_one_name_and_works_outside_the_checkout(store, tmp_path):
+def test_the_wheel_has_one_name_and_works_elsewhere_without_extras(store, tmp_path):
     build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path]
     subprocess.run(build, cwd=ROOT, check=True, capture_output=True)
     (wheel,) = tmp_path.glob("*.whl")
@@ -181,6 +181,10 @@ def test_the_wheel_has_one_name_and_works_outside_the_checkout(store, tmp_path):
 
     store.write(refund())
     installed = {"PYTHONPATH": str(tmp_path / "installed")}
+    for extra in ("google", "grpc", "psycopg", "flask", "opentelemetry", "tomlkit", "yaml"):
+        (tmp_path / "installed" / f"{extra}.py").write_text("raise ModuleNotFoundError")
+    every_command = [sys.executable, "-m", "adk_inspect", "--help"]
+    subprocess.run(every_command, env=os.environ | installed, check=True, capture_output=True)
     with server("open", store.path, cwd=tmp_path, env=installed) as client:
         assert len(client.api(f"{S}/timeline").json()["events"]) == 4
         assert "<title>" in client.get(client.origin).text

@@ -1,7 +1,5 @@
 """Starts one function as it is deployed: behind IAP, with its settings from the environment."""
 
-import ctypes
-import gc
 import os
 import re
 
@@ -12,6 +10,7 @@ from adk_inspect.config.base import scheme
 from adk_inspect.endpoints.pipeline import Pipeline
 from adk_inspect.endpoints.route import Function
 from adk_inspect.endpoints.services import Services
+from adk_inspect.heap import settle_heap
 from adk_inspect.keys import KEY_VARIABLE
 from adk_inspect.problems import SetupError
 
@@ -19,7 +18,6 @@ CONFIG_VARIABLE = "ADK_INSPECT_CONFIG"
 AUDIENCE_VARIABLE = "ADK_INSPECT_AUDIENCE"
 _AUDIENCE = r"/projects/\d+/(global/backendServices/\d+|locations/[\w-]+/services/[\w-]+)"
 _SHORTEST_KEY = 32
-_TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3  # from malloc.h
 
 
 def _setting(name: str, meaning: str) -> str:
@@ -49,13 +47,3 @@ def deploy(function: Function) -> Pipeline:
     pipeline = Pipeline([function], services, IapIdentity(audience, config.limits.timeout_seconds))
     settle_heap()
     return pipeline
-
-
-def settle_heap() -> None:
-    """A page makes tens of thousands of short-lived objects. Spare it the collector's scans."""
-    gc.freeze()
-    gc.set_threshold(50_000)
-    # glibc would keep a freed 20 MiB event for the thread that read it, once for each thread.
-    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
-        mallopt(_MMAP_THRESHOLD, 4 * 2**20)
-        mallopt(_TRIM_THRESHOLD, 8 * 2**20)

@@ -9,8 +9,8 @@ from urllib.parse import quote
 import click
 from waitress.server import create_server
 
-from adk_inspect.endpoints.deployed import settle_heap
 from adk_inspect.endpoints.parsing import MAX_BODY_BYTES
+from adk_inspect.heap import settle_heap
 from adk_inspect.local.app import LocalApp
 from adk_inspect.problems import SetupError
 

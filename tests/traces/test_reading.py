@@ -1,12 +1,16 @@
 """One session's traces, from spans that ADK wrote."""
 
+import subprocess
+import sys
+from pathlib import Path
+
 import pytest
 from google.adk.tools import FunctionTool
 from google.genai import types
 from opentelemetry.sdk.trace import Event
 
 from adk_inspect.local.demo.model import call, refuse, say
-from tests.support.site import S, refusal
+from tests.support.site import S, Site, refusal
 from tests.support.tracing import NOW, ToolFailedError, run_span, span, span_id, trace_id
 from tests.traces.scenes import (
     ANSWER,
@@ -81,6 +85,27 @@ def test_a_trace_whose_root_has_not_arrived_has_its_input(traced, serve):
     traced.sql("DELETE FROM spans WHERE parent_span_id IS NULL")
     [row] = serve().read(f"{S}/traces")["traces"]
     assert (row["incomplete"], row["input"], row["answer"]) == (True, "Refund it", ANSWER)
+
+
+def test_the_manuals_laptop_recipe_records_content(tmp_path):
+    root = Path(__file__).parents[2]
+    recipe = (root / "docs/traces.md").read_text().split("```python")[1].split("```")[0]
+    run = """
+from google.adk.runners import Runner
+from google.adk.sessions.sqlite_session_service import SqliteSessionService
+from tests.support.site import APP, SESSION, USER
+from tests.traces.scenes import ANSWER, agent, say
+import asyncio
+sessions = SqliteSessionService("sessions.db")
+runner = Runner(app_name=APP, agent=agent(say(ANSWER)), session_service=sessions)
+asyncio.run(runner.run_debug("Hi", user_id=USER, session_id=SESSION))
+"""
+    environment = {"PYTHONPATH": str(root), "NO_GCE_CHECK": "true"}
+    subprocess.run([sys.executable, "-c", recipe + run], cwd=tmp_path, env=environment, check=True)
+    site = Site(tmp_path, {"traces": "sqlite:///spans.db"})
+    [row] = site.read(f"{S}/traces")["traces"]
+    [prompt] = prompts(read(site, row["traceId"]))
+    assert parts(prompt["output"]) == [{"type": "text", "text": ANSWER}]
 
 
 @both_schemas

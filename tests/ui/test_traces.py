@@ -151,6 +151,17 @@ def test_a_large_trace_draws_only_what_is_in_view(large, visit):
     expect(page.get_by_role("button", name="999×")).to_be_visible()
 
 
+def test_a_withheld_instruction_names_the_setting(tmp_path, visit):
+    traced = Traced(tmp_path)
+    with ThreadPoolExecutor() as thread:
+        thread.submit(traced.run, agent(say("Hello."), instruction="quince"), "Hi").result()
+    site = Site(tmp_path, {"traces": "sqlite:///spans.db"})
+    page = visit(site.app).open(f"{S}/traces/{traced.trace_ids[0]}?ticket=T-1", "reader")
+    page.get_by_role("treeitem").filter(has_text="generate_content").click()
+    expect(panel(page)).to_contain_text("show_instructions = true")
+    assert "quince" not in page.content()
+
+
 def test_a_source_that_is_down_is_named(tab, demo_folder):
     (demo_folder / "spans.db").unlink()
     page = tab.open(f"{SESSIONS}/refund/traces?ticket=T-1001")

@@ -16,7 +16,8 @@ Try this:
      T-1002 to T-1005 show the other findings.
   2. Switch to ops@example.com: the same conversation without text, its traces, and the
      dashboards, where the newest release has begun to loop.
-  3. As engineer@example.com, ask for break-glass; approve it as approver@example.com.
+  3. As engineer@example.com, ask for break-glass to user cus_3194820, session refund.
+     Approve it as approver@example.com.
   4. As auditor@example.com, see all that you just read.
 
 From a script:

@@ -185,5 +185,7 @@ function columns(view, rows) {
     trace: "name trace session status start spans tokens duration",
     span: "name trace session status start tokens duration",
   }[view];
-  return (chosen ?? "").split(" ").map((key) => all[key]);
+  // On a tablet, Duration would otherwise lie off the screen.
+  const spare = matchMedia("(max-width: 64rem)").matches ? ["trace", "spans"] : [];
+  return (chosen ?? "").split(" ").flatMap((key) => (spare.includes(key) ? [] : [all[key]]));
 }

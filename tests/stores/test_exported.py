@@ -53,6 +53,7 @@ def test_a_damaged_file_is_named_without_its_content(store, site, content, cause
     assert refusal(response) == (503, "session_store_unavailable")
     assert cause in response.json["detail"]
     assert "private" not in response.text
+    assert store.path.stem not in response.text
 
 
 def test_a_damaged_neighbour_hides_no_other_session(store, site):

@@ -34,7 +34,8 @@ class _Export:
 
 def _load(path: Path) -> _Export:
     def damaged(what: str) -> Unavailable:
-        return unreadable_store(f"The exported session {path.name} {what}.", _EXPORT_AGAIN)
+        # Not by its name, which may be another customer's. Only `warnings` gives that.
+        return unreadable_store(f"An exported session {what}.", _EXPORT_AGAIN)
 
     if path.stat().st_size > MAX_FILE_BYTES:
         raise damaged(f"is larger than {MAX_FILE_BYTES // 2**20} MiB")
@@ -143,4 +144,6 @@ class ExportedSessions(SessionStore):
         return (Gap.UNREADABLE_FILES,) if self._scan()[1] else ()
 
     def warnings(self) -> list[str]:
-        return [str(fault) for fault in self._scan()[1]]
+        self._scan()
+        faults = (item for item in self._loaded.items() if isinstance(item[1], Unavailable))
+        return [f"{path.name}: {fault}" for (path, _, _), fault in faults]

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+# The error code of a cancelled run, for which ADK makes up an error result for each open call.
+ABORTED = "INVOCATION_ABORTED"
 # ADK answers a call that still needs approval with this text under `error`.
 _PENDING_CONFIRMATION = "This tool call requires confirmation"
 

@@ -5,9 +5,8 @@ from typing import Any
 
 from adk_inspect.recorder import names
 from adk_inspect.recorder.run import Run, Tokens
-from adk_inspect.tool_errors import ToolErrorRule, awaits_confirmation
+from adk_inspect.tool_errors import ABORTED, ToolErrorRule, awaits_confirmation
 
-ABORTED = "INVOCATION_ABORTED"
 # ADK makes these calls itself, to ask a person for something.
 REQUESTS = frozenset({"adk_request_confirmation", "adk_request_credential", "adk_request_input"})
 

@@ -10,11 +10,11 @@ from dataclasses import dataclass
 from typing import Literal
 
 from adk_inspect.stores.events import REQUEST_CONFIRMATION, REQUEST_CREDENTIAL, USER, Event
+from adk_inspect.tool_errors import ABORTED
 from adk_inspect.views.pairing import ASKS_A_PERSON, CallLink, Pairing, ResultLink
 
 LOOP_REPEATS = 3
 QUIET_EVENTS = 20  # a run that has none of the last so many events of a window is over
-_ABORTED = "INVOCATION_ABORTED"  # ADK then makes up an error result for each open call
 FindingType = Literal[
     "answered_after_tool_error",
     "loop",
@@ -134,7 +134,7 @@ class Analysis:
 
     def _errors(self) -> Iterator[Finding]:
         for event in self._events:
-            if event.error_code == _ABORTED:
+            if event.error_code == ABORTED:
                 message = "The run was cancelled. A tool that it had called may still have run."
                 yield Finding("model_error", message, [event], event)
             elif event.error_code or event.error_message:

@@ -22,6 +22,7 @@ from adk_inspect.local.demo.looping import story_recorder
 from adk_inspect.local.demo.model import ScriptedModel
 from adk_inspect.local.demo.spans import StorySpans, ToolSuccess, story_spans
 from adk_inspect.local.demo.stories import STORIES, Story, Turn
+from adk_inspect.tool_errors import ABORTED
 
 APP = "billing"
 _MODEL_SECONDS = 0.25
@@ -80,7 +81,7 @@ class _NoLastWords(SqliteSessionService):
     """ADK closes a cancelled run with an event. A process that dies gets no such chance."""
 
     async def append_event(self, session: Session, event: Event) -> Event:
-        if event.error_code == "INVOCATION_ABORTED":
+        if event.error_code == ABORTED:
             return event
         return await super().append_event(session, event)
 

@@ -68,14 +68,19 @@ def test_grants_open_whole(upgraded):
     }
 
 
-def test_run_step_and_loss_rows_open_whole(release, upgraded):
+@pytest.fixture
+def read(upgraded):
     def read(path):
         answer = upgraded.read(f"/apps/billing/{path}", "analyst", None, query_string=ALL_TIME)
         assert answer["warnings"] == []
         return answer
 
+    return read
+
+
+def test_run_step_and_loss_rows_open_whole(release, read):
     steps = stored(release, "runs/steps/*")
-    for row in stored(release, "runs/runs/*"):
+    for row in {row["run_id"]: row for row in stored(release, "runs/runs/*")}.values():
         run = read(f"runs/{row['run_id']}")
         assert datetime.fromisoformat(run["startedAt"]) == datetime.fromisoformat(row["started_at"])
         assert (run["outcome"], run["toolCalls"], run["tokens"]["input"], run["errorCode"]) == (
@@ -89,8 +94,20 @@ def test_run_step_and_loss_rows_open_whole(release, upgraded):
             for step in steps
             if step["run_id"] == row["run_id"]
         ]
+        found = [f"{f['severity']}/{f['type']}/{f['tool'] or ''}" for f in run["findings"] or ()]
+        assert found == row.get("findings", "").split()
     [health] = read("panels/health")["rows"]
     assert (health["droppedRuns"], health["hookErrors"]) == (1, 1)
+
+
+def test_usage_and_score_rows_open_whole(release, read):
+    usage = {(row["run_id"], row["model"]): row for row in stored(release, "runs/usage/*")}
+    named = [row for row in read("panels/tokens")["rows"] if row["model"] != "[unknown]"]
+    assert sum(row["inputTokens"] for row in named) == sum(
+        row["input_tokens"] for row in usage.values()
+    )
+    total = sum(row["count"] * row["mean"] for row in read("panels/scores")["rows"])
+    assert total == pytest.approx(sum(row["value"] for row in stored(release, "runs/scores/*")))
 
 
 def offered(document):

@@ -1,0 +1,13 @@
+BEGIN TRANSACTION;
+CREATE TABLE break_glass_steps (
+    id TEXT NOT NULL, step TEXT NOT NULL, author TEXT NOT NULL, at TEXT NOT NULL,
+    document TEXT NOT NULL, PRIMARY KEY (id, step));
+INSERT INTO "break_glass_steps" VALUES('96ea6939106c4e4db1da37bf9661d8a2','requests','engineer@example.com','2026-12-30T00:02:29.212387+00:00','{"format_version":1,"id":"96ea6939106c4e4db1da37bf9661d8a2","by":"engineer@example.com","at":"2026-12-30T00:02:29.212387Z","app":"billing","user":"cus_3194820","session":"refund","reason":"Outage","minutes":15}');
+INSERT INTO "break_glass_steps" VALUES('3ef4d5552f954ca598a491878ce84084','requests','engineer@example.com','2026-12-30T00:02:29.237228+00:00','{"format_version":1,"id":"3ef4d5552f954ca598a491878ce84084","by":"engineer@example.com","at":"2026-12-30T00:02:29.237228Z","app":"billing","user":"cus_3194820","session":"refund","reason":"Outage","minutes":15}');
+INSERT INTO "break_glass_steps" VALUES('7a523bf2cdb8490598d71937ad37dcdf','requests','engineer@example.com','2026-12-30T00:02:29.250909+00:00','{"format_version":1,"id":"7a523bf2cdb8490598d71937ad37dcdf","by":"engineer@example.com","at":"2026-12-30T00:02:29.250909Z","app":"billing","user":"cus_3194820","session":"refund","reason":"Outage","minutes":15}');
+INSERT INTO "break_glass_steps" VALUES('b1ed0b8b73f245e4b17093e8fa032ad0','requests','engineer@example.com','2026-12-30T00:02:29.264192+00:00','{"format_version":1,"id":"b1ed0b8b73f245e4b17093e8fa032ad0","by":"engineer@example.com","at":"2026-12-30T00:02:29.264192Z","app":"billing","user":"cus_3194820","session":"refund","reason":"Outage","minutes":15}');
+INSERT INTO "break_glass_steps" VALUES('96ea6939106c4e4db1da37bf9661d8a2','decisions','approver@example.com','2026-12-30T00:02:29.278452+00:00','{"format_version":1,"id":"96ea6939106c4e4db1da37bf9661d8a2","by":"approver@example.com","at":"2026-12-30T00:02:29.278452Z","approved":true}');
+INSERT INTO "break_glass_steps" VALUES('96ea6939106c4e4db1da37bf9661d8a2','revocations','engineer@example.com','2026-12-30T00:02:29.330429+00:00','{"format_version":1,"id":"96ea6939106c4e4db1da37bf9661d8a2","by":"engineer@example.com","at":"2026-12-30T00:02:29.330429Z"}');
+INSERT INTO "break_glass_steps" VALUES('3ef4d5552f954ca598a491878ce84084','decisions','approver@example.com','2026-12-30T00:02:29.340650+00:00','{"format_version":1,"id":"3ef4d5552f954ca598a491878ce84084","by":"approver@example.com","at":"2026-12-30T00:02:29.340650Z","approved":false}');
+INSERT INTO "break_glass_steps" VALUES('7a523bf2cdb8490598d71937ad37dcdf','decisions','approver@example.com','2026-12-30T00:02:29.349939+00:00','{"format_version":1,"id":"7a523bf2cdb8490598d71937ad37dcdf","by":"approver@example.com","at":"2026-12-30T00:02:29.349939Z","approved":true}');
+COMMIT;

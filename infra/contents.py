@@ -10,8 +10,8 @@ from pathlib import Path
 from adk_inspect.common.problems import SetupError
 from adk_inspect.config import Config
 from adk_inspect.config.stores import session_store_kind, sql_server
+from adk_inspect.conversations.sessions import SESSIONS
 from adk_inspect.endpoints import all_functions
-from adk_inspect.pipeline.backends import SESSIONS
 from infra.table import TABLE
 
 ROOT = Path(__file__).resolve().parent.parent

@@ -8,11 +8,11 @@ import pytest
 from pydantic import BaseModel
 
 from adk_inspect.adk.events import Gap
-from adk_inspect.adk.findings import FindingType
 from adk_inspect.audit.record import AuditRecord
 from adk_inspect.common.roles import Role
 from adk_inspect.config import Config, parse_config
 from adk_inspect.endpoints import all_functions
+from adk_inspect.ledger.findings import FindingType
 from adk_inspect.local.cli import main
 from adk_inspect.pipeline.route import APP, BASE, SESSION
 from tests.support.functions import ROOT

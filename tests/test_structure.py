@@ -9,10 +9,11 @@ from pydantic import BaseModel, ValidationError
 from adk_inspect.access.decision import Decision, Scope
 from adk_inspect.common.roles import Level
 from adk_inspect.config import load_config
+from adk_inspect.conversations.conversation import Conversation
+from adk_inspect.conversations.sessions import SESSIONS
 from adk_inspect.endpoints import all_functions
-from adk_inspect.pipeline.backends import SESSIONS, ScopedBackend
-from adk_inspect.pipeline.conversation import Conversation
-from adk_inspect.pipeline.grant import Grant
+from adk_inspect.pipeline.backends import ScopedBackend
+from adk_inspect.pipeline.permit import Permit
 from adk_inspect.pipeline.services import Services
 from adk_inspect.redaction.shown import check_value
 from adk_inspect.stores.traces.base import ContentBudget, Search
@@ -80,7 +81,7 @@ def test_every_store_of_an_agents_data_is_reached_through_a_scoped_reader():
 
 
 @pytest.fixture(scope="module")
-def grant_for(tmp_path_factory):
+def permit_for(tmp_path_factory):
     """Over two users who have one session id, and one trace each."""
     traced = Traced(tmp_path_factory.mktemp("scoped"))
     refund(traced)
@@ -90,44 +91,44 @@ def grant_for(tmp_path_factory):
 
     def make(level, *scope):
         decision = Decision(level, "test", Scope(APP, *scope))
-        return Grant(services, "a@example.com", decision, "test", (SESSIONS, TRACES))
+        return Permit(services, "a@example.com", decision, "test", (SESSIONS, TRACES))
 
     make.trace_ids = traced.trace_ids
     return make
 
 
-def spans_of(grant, trace_id, owner=None):
-    owner = owner or Ownership(Conversation(grant, SESSION))
-    found = grant.use(TRACES, lambda spans: spans.trace(owner, trace_id, ContentBudget(10**6)))
+def spans_of(permit, trace_id, owner=None):
+    owner = owner or Ownership(Conversation(permit, SESSION))
+    found = permit.use(TRACES, lambda spans: spans.trace(owner, trace_id, ContentBudget(10**6)))
     return [node.span for tree in found.trees for node in tree.nodes]
 
 
-def test_a_handler_cannot_reach_another_users_spans(grant_for):
-    grant, (own, other) = grant_for(Level.REDACTED, USER, SESSION), grant_for.trace_ids
-    assert any(span.attributes for span in spans_of(grant, own))
-    assert spans_of(grant, other) == []
-    theirs = Ownership(Conversation(grant_for(Level.REDACTED, "someone-else", SESSION), SESSION))
+def test_a_handler_cannot_reach_another_users_spans(permit_for):
+    permit, (own, other) = permit_for(Level.REDACTED, USER, SESSION), permit_for.trace_ids
+    assert any(span.attributes for span in spans_of(permit, own))
+    assert spans_of(permit, other) == []
+    theirs = Ownership(Conversation(permit_for(Level.REDACTED, "someone-else", SESSION), SESSION))
     for reach in (
-        lambda: spans_of(grant, other, theirs),
-        lambda: grant.use(TRACES, lambda spans: spans.search(Search())),
-        lambda: grant.use(TRACES, lambda spans: spans.outline(other)),
-        lambda: Conversation(grant, "another-session"),
+        lambda: spans_of(permit, other, theirs),
+        lambda: permit.use(TRACES, lambda spans: spans.search(Search())),
+        lambda: permit.use(TRACES, lambda spans: spans.outline(other)),
+        lambda: Conversation(permit, "another-session"),
     ):
         with pytest.raises(Exception, match="LookupError"):
             reach()
 
 
-def test_a_handler_gets_no_content_at_the_metadata_level(grant_for):
-    own = grant_for.trace_ids[0]
-    outline = grant_for(Level.METADATA).use(TRACES, lambda spans: spans.outline(own))
+def test_a_handler_gets_no_content_at_the_metadata_level(permit_for):
+    own = permit_for.trace_ids[0]
+    outline = permit_for(Level.METADATA).use(TRACES, lambda spans: spans.outline(own))
     found = [node.span for node in outline.trees[0].nodes]
-    found += spans_of(grant_for(Level.METADATA, USER, SESSION), own)
+    found += spans_of(permit_for(Level.METADATA, USER, SESSION), own)
     assert len(found) > 6
     assert not any(span.attributes or span.message or span.events for span in found)
 
 
-def test_a_redactors_level_never_changes(grant_for):
-    redactor = Conversation(grant_for(Level.METADATA, USER, SESSION), SESSION).redactor()
+def test_a_redactors_level_never_changes(permit_for):
+    redactor = Conversation(permit_for(Level.METADATA, USER, SESSION), SESSION).redactor()
     with pytest.raises(AttributeError):
         redactor.level = Level.RAW
     assert redactor.at_most(Level.RAW).level is Level.METADATA

@@ -2,8 +2,8 @@
 
 import pytest
 
-from adk_inspect.adk.claims import LONGEST_ANSWER, Deed, Evidence, Wording
-from adk_inspect.adk.effects import guess_effect
+from adk_inspect.ledger.claims import LONGEST_ANSWER, Deed, Evidence, Wording
+from adk_inspect.ledger.effects import guess_effect
 
 # An answer, and a call that would make it true.
 ANNOUNCEMENTS = [

@@ -12,8 +12,8 @@ import requests
 from google.genai.types import Part
 
 from adk_inspect.adk.decode import MAX_EVENT_WEIGHT
+from adk_inspect.conversations.sessions import MAX_BATCH_ROWS, MAX_BATCH_WEIGHT
 from adk_inspect.dashboards.panels import PANELS
-from adk_inspect.pipeline.sessions import MAX_BATCH_ROWS, MAX_BATCH_WEIGHT
 from adk_inspect.stores.artifacts.base import MAX_LISTED
 from tests.benchmarks.bench_timeline import POLICY, conversation
 from tests.dashboards.rows import DATASET, made_run, run_tables, write

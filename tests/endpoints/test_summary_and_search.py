@@ -130,7 +130,7 @@ def test_a_search_stays_within_the_ticket_and_says_how_far_it_looked(
 ):
     assert refusal(search(site)) == refusal(search(site, text="a", value="b")) == (400, "bad_input")
     assert search(site, text="hello").json["complete"]
-    monkeypatch.setattr("adk_inspect.pipeline.search.MOST_SESSIONS", 1)
+    monkeypatch.setattr("adk_inspect.conversations.search.MOST_SESSIONS", 1)
     newest = search(site, text="please refund").json
     cursor = newest["nextCursor"]
     assert (newest["hits"], newest["complete"], newest["sessionsSearched"]) == ([], False, 1)
@@ -142,7 +142,7 @@ def test_a_search_stays_within_the_ticket_and_says_how_far_it_looked(
 
 @pytest.mark.parametrize("only", [None, "s1"])
 def test_a_search_goes_on_in_the_middle_of_a_session(store, site, monkeypatch, only):
-    monkeypatch.setattr("adk_inspect.pipeline.search.MOST_HITS", 2)
+    monkeypatch.setattr("adk_inspect.conversations.search.MOST_HITS", 2)
     store.write(numbered(user("again") for _ in range(5)))
     store.write(numbered([user("again")], start=1), session="s0")
     site.set_tickets(ticket(session=only))

@@ -14,7 +14,7 @@ from google.genai import types
 from opentelemetry.sdk.trace import TracerProvider
 
 from adk_inspect.adk.decode import decode
-from adk_inspect.adk.rules import Rules
+from adk_inspect.ledger.rules import Rules
 from adk_inspect.local.demo.model import call, refuse, say
 from adk_inspect.recorder import InvocationRecorder
 from adk_inspect.runs.conversation import Conversation

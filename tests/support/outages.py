@@ -11,7 +11,7 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 
 from adk_inspect.adk.events import SessionRef
 from adk_inspect.common.keys import keyed_hash
-from adk_inspect.pipeline.artifacts import id_parts
+from adk_inspect.conversations.artifacts import id_parts
 from tests.dashboards import rows
 from tests.support import artifacts, tracing, writers
 from tests.support.events import event, numbered, user

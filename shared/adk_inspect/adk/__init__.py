@@ -1,1 +1,1 @@
-"""What ADK's data means, worked out once for the timeline, traces and run rows. No I/O."""
+"""What ADK stores: the event model, decoding, and the conventions of a result. No I/O."""

@@ -5,14 +5,15 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, StringConstraints, model_validator
 
-from adk_inspect.adk.verdicts import ToolErrorRule
+from adk_inspect.adk.results import ToolErrorRule
 from adk_inspect.common.ids import Id, check_email
+from adk_inspect.common.masking import check_language
 from adk_inspect.common.roles import Role
 from adk_inspect.config.addresses import AgentEngine, SqliteFile, scheme
 from adk_inspect.config.audit import Audit, BreakGlass
 from adk_inspect.config.base import Section
 from adk_inspect.config.dashboards import Dashboards
-from adk_inspect.config.redaction import Redaction, check_language
+from adk_inspect.config.redaction import Redaction
 from adk_inspect.config.stores import StoreSettings
 from adk_inspect.config.tickets import Tickets
 from adk_inspect.config.traces import TraceSettings

@@ -2,10 +2,8 @@
 
 from pydantic import Field, field_validator
 
-from adk_inspect.common.masking import DEFAULT_IDENTITY_KEYS, check_language, compile_pattern
+from adk_inspect.common.masking import DEFAULT_IDENTITY_KEYS, compile_pattern
 from adk_inspect.config.base import Section
-
-__all__ = ["Redaction", "check_language"]
 
 
 class Redaction(Section):

@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
-from adk_inspect.adk.claims import Wording
-from adk_inspect.adk.rules import Rules
-from adk_inspect.adk.verdicts import ToolErrorRule
+from adk_inspect.adk.results import ToolErrorRule
 from adk_inspect.config.model import App, Config, OwnErrors
+from adk_inspect.ledger.claims import Wording
+from adk_inspect.ledger.rules import Rules
 
 
 def rules_of(config: Config, app: App) -> Rules:

@@ -4,13 +4,13 @@ from collections.abc import Callable
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any
 
-from adk_inspect.adk.findings import LOOP_REPEATS
 from adk_inspect.common.problems import SetupError
 from adk_inspect.config import Config
 from adk_inspect.config.dashboards import Dashboards
 from adk_inspect.dashboards.engine import open_engine
 from adk_inspect.dashboards.queries import CHECKED_COLUMNS, Engine, QueryRow, Vocabulary
 from adk_inspect.dashboards.selection import Selection
+from adk_inspect.ledger.findings import LOOP_REPEATS
 from adk_inspect.runs import names
 
 if TYPE_CHECKING:

@@ -7,10 +7,10 @@ from typing import Annotated, Any, Self, get_args
 
 from pydantic import BaseModel, Field, model_validator
 
-from adk_inspect.adk.findings import LOOP_REPEATS, FindingType, Severity
 from adk_inspect.dashboards.queries import QueryRow
 from adk_inspect.dashboards.reader import ANY_TOOL, NO_TOOL, AppRuns
 from adk_inspect.dashboards.selection import Selection
+from adk_inspect.ledger.findings import LOOP_REPEATS, FindingType, Severity
 from adk_inspect.runs import names
 from adk_inspect.runs.schema import Outcome
 from adk_inspect.views import runs as views

@@ -11,11 +11,10 @@ from werkzeug.wsgi import FileWrapper
 
 from adk_inspect.common.problems import NotFound
 from adk_inspect.common.roles import Permission
-from adk_inspect.pipeline.artifacts import SessionArtifacts, id_parts
-from adk_inspect.pipeline.backends import ARTIFACTS
-from adk_inspect.pipeline.grant import Grant
+from adk_inspect.conversations.artifacts import ARTIFACTS, SessionArtifacts, id_parts
+from adk_inspect.conversations.redacting import redactor_of
 from adk_inspect.pipeline.inputs import Flag, SessionInput
-from adk_inspect.pipeline.redacting import redactor_of
+from adk_inspect.pipeline.permit import Permit
 from adk_inspect.pipeline.route import SESSION, Function, Route
 from adk_inspect.stores.artifacts.base import SIGNED_URL_LIFE, Scope
 from adk_inspect.views.artifacts import SignedUrlView
@@ -44,11 +43,11 @@ def _disposition(shown_name: str) -> str:
     return f"attachment; filename=\"{plain}\"; filename*=UTF-8''{quote(name, safe='')}"
 
 
-def download(grant: Grant, asked: DownloadInput) -> Response | SignedUrlView:
-    redactor, ref = redactor_of(grant), grant.ref
+def download(permit: Permit, asked: DownloadInput) -> Response | SignedUrlView:
+    redactor, ref = redactor_of(permit), permit.ref
 
     def is_wanted(scope: Scope, name: str) -> bool:
-        return grant.opaque_id(*id_parts(ref, scope, name)) == asked.artifact
+        return permit.opaque_id(*id_parts(ref, scope, name)) == asked.artifact
 
     def send(store: SessionArtifacts) -> Response | SignedUrlView:
         if (version := store.find(is_wanted, asked.version)) is None:
@@ -60,7 +59,7 @@ def download(grant: Grant, asked: DownloadInput) -> Response | SignedUrlView:
         if version.status != "stored":
             raise NotFound("artifact_not_stored", _NOT_STORED[version.status], "Choose another.")
         disposition = _disposition(redactor.key(version.name))
-        large = version.size > grant.config.limits.download_bytes
+        large = version.size > permit.config.limits.download_bytes
         if large and (url := store.signed_url(version, disposition)):
             if asked.redirect:
                 return Response(status=303, headers={"Location": url})
@@ -75,7 +74,7 @@ def download(grant: Grant, asked: DownloadInput) -> Response | SignedUrlView:
             },
         )
 
-    return grant.use(ARTIFACTS, send)
+    return permit.use(ARTIFACTS, send)
 
 
 FUNCTION = Function(

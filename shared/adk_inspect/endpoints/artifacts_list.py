@@ -6,11 +6,10 @@ from urllib.parse import quote
 
 from adk_inspect.adk.events import Gap
 from adk_inspect.common.roles import Permission
-from adk_inspect.pipeline.artifacts import SessionArtifacts, id_parts
-from adk_inspect.pipeline.backends import ARTIFACTS
-from adk_inspect.pipeline.grant import Grant
+from adk_inspect.conversations.artifacts import ARTIFACTS, SessionArtifacts, id_parts
+from adk_inspect.conversations.redacting import redactor_of
 from adk_inspect.pipeline.inputs import Paged, SessionInput
-from adk_inspect.pipeline.redacting import redactor_of
+from adk_inspect.pipeline.permit import Permit
 from adk_inspect.pipeline.route import SESSION, Function, Route
 from adk_inspect.stores.artifacts.base import ArtifactVersion, StoredFile
 from adk_inspect.views.artifacts import ArtifactsView, ArtifactVersionView, ArtifactView
@@ -67,28 +66,30 @@ def _fill_page(
     return page, None
 
 
-def list_artifacts(grant: Grant, asked: ArtifactsInput) -> ArtifactsView:
-    cursors, redactor, ref = grant.cursors("by version"), redactor_of(grant), grant.ref
+def list_artifacts(permit: Permit, asked: ArtifactsInput) -> ArtifactsView:
+    cursors, redactor, ref = permit.cursors("by version"), redactor_of(permit), permit.ref
     after = (sealed := cursors.read(asked.cursor)) and _Cursor(*sealed)
-    if grant.app.artifacts is None:
+    if permit.app.artifacts is None:
         return ArtifactsView(
-            level=grant.level,
+            level=permit.level,
             strict=redactor.strict,
             artifacts=[],
             unavailable=[Gap.ARTIFACTS],
             next_cursor=None,
         )
-    found = grant.use(ARTIFACTS, SessionArtifacts.files)
+    found = permit.use(ARTIFACTS, SessionArtifacts.files)
     by_name = after.by_name if after else len(found) <= MAX_SORTED_NAMES
     files = {
         _Place(
             file.scope,
             redactor.key(file.name) if by_name else "",
-            grant.opaque_id(*id_parts(ref, file.scope, file.name)),
+            permit.opaque_id(*id_parts(ref, file.scope, file.name)),
         ): file
         for file in found
     }
-    page, following = grant.use(ARTIFACTS, lambda _: _fill_page(files, after, asked.limit, by_name))
+    page, following = permit.use(
+        ARTIFACTS, lambda _: _fill_page(files, after, asked.limit, by_name)
+    )
     session = SESSION.format(**{k: quote(v, safe="") for k, v in ref._asdict().items()})
 
     def view(version: ArtifactVersion, artifact_id: str) -> ArtifactVersionView:
@@ -103,7 +104,7 @@ def list_artifacts(grant: Grant, asked: ArtifactsInput) -> ArtifactsView:
         )
 
     return ArtifactsView(
-        level=grant.level,
+        level=permit.level,
         strict=redactor.strict,
         artifacts=[
             ArtifactView(
@@ -115,7 +116,7 @@ def list_artifacts(grant: Grant, asked: ArtifactsInput) -> ArtifactsView:
             )
             for entry in page
         ],
-        unavailable=[Gap.USER_ARTIFACTS] if grant.decision.only_session else [],
+        unavailable=[Gap.USER_ARTIFACTS] if permit.decision.only_session else [],
         next_cursor=cursors.write(following) if following else None,
     )
 

@@ -16,8 +16,8 @@ from adk_inspect.audit.scan import TrailScan, scan_for_request
 from adk_inspect.common.ids import Email, Id
 from adk_inspect.common.roles import Permission
 from adk_inspect.pipeline.backends import AUDIT
-from adk_inspect.pipeline.grant import Grant
 from adk_inspect.pipeline.inputs import Flag, Paged, Timed
+from adk_inspect.pipeline.permit import Permit
 from adk_inspect.pipeline.route import BASE, Function, Route
 from adk_inspect.views.audit import AuditView, CustomerReportView, ReviewView, as_csv
 
@@ -75,17 +75,17 @@ class ReportInput(TrailInput):
         return super().audited() | {"user": self.user}
 
 
-def _read_page(grant: Grant, query: AuditQuery) -> AuditPage:
-    return grant.use(AUDIT_SEARCH, lambda trail: trail.search(query))
+def _read_page(permit: Permit, query: AuditQuery) -> AuditPage:
+    return permit.use(AUDIT_SEARCH, lambda trail: trail.search(query))
 
 
-def _scan(grant: Grant) -> TrailScan:
-    return scan_for_request(grant.config.audit, partial(_read_page, grant))
+def _scan(permit: Permit) -> TrailScan:
+    return scan_for_request(permit.config.audit, partial(_read_page, permit))
 
 
-def search(grant: Grant, asked: AuditSearchInput) -> AuditView | Response:
-    cursors = grant.cursors(asked.model_dump(exclude={"limit", "cursor", "format"}))
-    page = _read_page(grant, replace(asked.query(), resume=cursors.read(asked.cursor)))
+def search(permit: Permit, asked: AuditSearchInput) -> AuditView | Response:
+    cursors = permit.cursors(asked.model_dump(exclude={"limit", "cursor", "format"}))
+    page = _read_page(permit, replace(asked.query(), resume=cursors.read(asked.cursor)))
     cursor = None if page.resume is None else cursors.write(page.resume)
     if asked.format == "json":
         return AuditView(
@@ -103,15 +103,15 @@ def search(grant: Grant, asked: AuditSearchInput) -> AuditView | Response:
     return Response(as_csv(page.records), mimetype="text/csv", headers=headers)
 
 
-def summarize(grant: Grant, asked: TrailInput) -> ReviewView:
-    review = review_access(_scan(grant), grant.config.audit.review, asked.since, asked.until)
+def summarize(permit: Permit, asked: TrailInput) -> ReviewView:
+    review = review_access(_scan(permit), permit.config.audit.review, asked.since, asked.until)
     return ReviewView(**dict(review))
 
 
-def report(grant: Grant, asked: ReportInput) -> CustomerReportView:
+def report(permit: Permit, asked: ReportInput) -> CustomerReportView:
     query = AuditQuery({"app": asked.app} if asked.app else {}, asked.since, asked.until)
     sessions = filter(None, map(str.strip, (asked.sessions or "").split(",")))
-    found = report_customer(_scan(grant), asked.user, query, sessions, names=asked.names)
+    found = report_customer(_scan(permit), asked.user, query, sessions, names=asked.names)
     return CustomerReportView(**dict(found))
 
 

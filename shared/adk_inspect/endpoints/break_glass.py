@@ -17,15 +17,16 @@ from adk_inspect.access.break_glass.model import (
     Verdict,
 )
 from adk_inspect.access.break_glass.pager import Pager
+from adk_inspect.access.decision import Note
 from adk_inspect.common.ids import Id
 from adk_inspect.common.problems import Conflict, Forbidden, NotFound, OutcomeUnknown, Unavailable
 from adk_inspect.common.roles import Permission, Role
 from adk_inspect.config import Config
+from adk_inspect.conversations.redacting import redactor_of
 from adk_inspect.pipeline.backends import GRANTS, Backend
-from adk_inspect.pipeline.grant import Grant
 from adk_inspect.pipeline.inputs import Input, Paged, SessionInput
-from adk_inspect.pipeline.redacting import redactor_of
-from adk_inspect.pipeline.route import BASE, Function, Note, Route
+from adk_inspect.pipeline.permit import Permit
+from adk_inspect.pipeline.route import BASE, Function, Route
 from adk_inspect.views.break_glass import BreakGlassListView, BreakGlassView
 
 
@@ -56,30 +57,30 @@ class GrantInput(Input):
         return {"break_glass_id": self.id}
 
 
-def _masked_reason(grant: Grant, asked: RequestInput) -> str:
-    return redactor_of(grant).text_of_caller(asked.reason)
+def _masked_reason(permit: Permit, asked: RequestInput) -> str:
+    return redactor_of(permit).text_of_caller(asked.reason)
 
 
-def _note_reason(grant: Grant, asked: RequestInput, note: Note) -> None:
-    note({"detail": {"justification": _masked_reason(grant, asked)}})
+def _note_reason(permit: Permit, asked: RequestInput, note: Note) -> None:
+    note({"detail": {"justification": _masked_reason(permit, asked)}})
 
 
-def request_access(grant: Grant, asked: RequestInput) -> BreakGlassView:
+def request_access(permit: Permit, asked: RequestInput) -> BreakGlassView:
     request = Request(
         id=asked.audited()["break_glass_id"],
-        by=grant.caller,
+        by=permit.caller,
         at=datetime.now(UTC),
         **asked.model_dump(),
     )
     # The page goes first: a request that nobody was told of never exists.
-    reason = _masked_reason(grant, asked)
-    grant.use(PAGER, lambda pager: pager.page(request, reason))
-    _store(grant, "requests", request)
+    reason = _masked_reason(permit, asked)
+    permit.use(PAGER, lambda pager: pager.page(request, reason))
+    _store(permit, "requests", request)
     return BreakGlassView.of(BreakGlass(request))
 
 
-def _find(grant: Grant, grant_id: str) -> BreakGlass:
-    found = grant.use(GRANTS, lambda store: store.get(grant_id))
+def _find(permit: Permit, grant_id: str) -> BreakGlass:
+    found = permit.use(GRANTS, lambda store: store.get(grant_id))
     if found is None:
         raise NotFound(
             "break_glass_not_found", "There is no such request.", "Take the id from the list."
@@ -87,8 +88,8 @@ def _find(grant: Grant, grant_id: str) -> BreakGlass:
     return found
 
 
-def _find_and_note(grant: Grant, asked: GrantInput, note: Note) -> BreakGlass:
-    found = _find(grant, asked.id)
+def _find_and_note(permit: Permit, asked: GrantInput, note: Note) -> BreakGlass:
+    found = _find(permit, asked.id)
     note(found.audited())
     return found
 
@@ -105,18 +106,18 @@ def _refuse_if_late(found: BreakGlass, name: StepName) -> None:
         raise _too_late(found)
 
 
-def _may_decide(grant: Grant, asked: GrantInput, note: Note) -> None:
-    found = _find_and_note(grant, asked, note)
-    if found.request.by == grant.caller:
+def _may_decide(permit: Permit, asked: GrantInput, note: Note) -> None:
+    found = _find_and_note(permit, asked, note)
+    if found.request.by == permit.caller:
         raise Forbidden(
             "own_request", "Nobody may decide their own request.", "Ask another approver."
         )
     _refuse_if_late(found, "decisions")
 
 
-def _may_revoke(grant: Grant, asked: GrantInput, note: Note) -> None:
-    found = _find_and_note(grant, asked, note)
-    if found.request.by != grant.caller and not grant.holds(Role.APPROVER):
+def _may_revoke(permit: Permit, asked: GrantInput, note: Note) -> None:
+    found = _find_and_note(permit, asked, note)
+    if found.request.by != permit.caller and not permit.holds(Role.APPROVER):
         raise Forbidden(
             "role_required", "Only an approver revokes somebody else's grant.", "Ask an approver."
         )
@@ -124,10 +125,10 @@ def _may_revoke(grant: Grant, asked: GrantInput, note: Note) -> None:
     note({"detail": {"was": found.status}})
 
 
-def _store(grant: Grant, name: StepName, step: Step) -> bool:
+def _store(permit: Permit, name: StepName, step: Step) -> bool:
     """Whether this step is the one that stands. A write that gave no answer can still land."""
     try:
-        return grant.use(GRANTS, lambda store: store.add(name, step))
+        return permit.use(GRANTS, lambda store: store.add(name, step))
     except Unavailable:
         raise OutcomeUnknown(
             "outcome_unknown",
@@ -136,37 +137,37 @@ def _store(grant: Grant, name: StepName, step: Step) -> bool:
         ) from None
 
 
-def _take(grant: Grant, name: StepName, step: Step) -> BreakGlass:
-    before = _find(grant, step.id)
+def _take(permit: Permit, name: StepName, step: Step) -> BreakGlass:
+    before = _find(permit, step.id)
     _refuse_if_late(before, name)  # it may have ended while the audit record was written
-    if not _store(grant, name, step):
-        raise _too_late(_find(grant, step.id))
+    if not _store(permit, name, step):
+        raise _too_late(_find(permit, step.id))
     try:
-        return _find(grant, step.id)  # a racing step may have landed too
+        return _find(permit, step.id)  # a racing step may have landed too
     except Unavailable:  # the step is stored all the same, and must not be reported as failed
         if isinstance(step, Verdict):
             return replace(before, verdict=step)
         return replace(before, revocation=step)
 
 
-def decide(grant: Grant, asked: GrantInput, *, approved: bool) -> BreakGlassView:
-    verdict = Verdict(id=asked.id, by=grant.caller, at=datetime.now(UTC), approved=approved)
-    return BreakGlassView.of(_take(grant, "decisions", verdict))
+def decide(permit: Permit, asked: GrantInput, *, approved: bool) -> BreakGlassView:
+    verdict = Verdict(id=asked.id, by=permit.caller, at=datetime.now(UTC), approved=approved)
+    return BreakGlassView.of(_take(permit, "decisions", verdict))
 
 
-def revoke(grant: Grant, asked: GrantInput) -> BreakGlassView:
-    step = Step(id=asked.id, by=grant.caller, at=datetime.now(UTC))
-    found = _take(grant, "revocations", step)
+def revoke(permit: Permit, asked: GrantInput) -> BreakGlassView:
+    step = Step(id=asked.id, by=permit.caller, at=datetime.now(UTC))
+    found = _take(permit, "revocations", step)
     if found.status != "revoked":
         raise _too_late(found)
     return BreakGlassView.of(found)
 
 
-def list_requests(grant: Grant, asked: Paged) -> BreakGlassListView:
-    cursors = grant.cursors()
+def list_requests(permit: Permit, asked: Paged) -> BreakGlassListView:
+    cursors = permit.cursors()
     after = cursors.read(asked.cursor)
-    by = None if grant.holds(Role.APPROVER) else grant.caller
-    found = grant.use(GRANTS, lambda store: store.newest(by, after, asked.limit + 1))
+    by = None if permit.holds(Role.APPROVER) else permit.caller
+    found = permit.use(GRANTS, lambda store: store.newest(by, after, asked.limit + 1))
     page = found[: asked.limit]
     last = page[-1].request if len(found) > len(page) else None
     return BreakGlassListView(

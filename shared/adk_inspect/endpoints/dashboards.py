@@ -7,6 +7,7 @@ from urllib.parse import quote
 
 from pydantic import Field
 
+from adk_inspect.access.decision import Note
 from adk_inspect.common.problems import BadInput, NotFound
 from adk_inspect.common.roles import Permission
 from adk_inspect.config.addresses import Dataset, run_store
@@ -26,9 +27,9 @@ from adk_inspect.dashboards.runs import (
 )
 from adk_inspect.dashboards.selection import Selection, earlier_by
 from adk_inspect.pipeline.backends import ScopedBackend
-from adk_inspect.pipeline.grant import Grant
 from adk_inspect.pipeline.inputs import AppInput, Paged, Timed
-from adk_inspect.pipeline.route import APP, Function, Note, Route
+from adk_inspect.pipeline.permit import Permit
+from adk_inspect.pipeline.route import APP, Function, Route
 from adk_inspect.runs import names
 from adk_inspect.runs.schema import RUNS
 from adk_inspect.views.dashboards import PanelView
@@ -87,31 +88,31 @@ class RunInput(RangeInput):
         return {"detail": {"runId": self.run_id}}
 
 
-def show_panel(grant: Grant, asked: PanelInput) -> PanelView:
+def show_panel(permit: Permit, asked: PanelInput) -> PanelView:
     if asked.name not in PANELS:
         raise NotFound("panel_not_found", "No panel has that name.", f"Try {', '.join(PANELS)}.")
     selection = asked.select(_DEFAULT_SPAN, asked.version)
-    return grant.use(
+    return permit.use(
         RUN_STORE,
         lambda runs: read_panel(runs, asked.name, selection),
     )
 
 
-def name_the_listed_sessions(grant: Grant, asked: RunsInput, note: Note) -> None:
+def name_the_listed_sessions(permit: Permit, asked: RunsInput, note: Note) -> None:
     """A search for one run or trace is a read of its session."""
     if asked.by_id:
-        asked._found = _read_runs(grant, asked)
+        asked._found = _read_runs(permit, asked)
         if sessions := [*dict.fromkeys(run.session_id for run in asked._found.runs)]:
             others = {"otherSessions": " ".join(sessions[1:20])} if sessions[1:] else {}
             note({"session": sessions[0], "detail": others})
 
 
-def list_runs(grant: Grant, asked: RunsInput) -> RunsView:
-    return asked._found or _read_runs(grant, asked)
+def list_runs(permit: Permit, asked: RunsInput) -> RunsView:
+    return asked._found or _read_runs(permit, asked)
 
 
-def _read_runs(grant: Grant, asked: RunsInput) -> RunsView:
-    cursors = grant.cursors(asked.model_dump(exclude={"cursor", "limit"}))
+def _read_runs(permit: Permit, asked: RunsInput) -> RunsView:
+    cursors = permit.cursors(asked.model_dump(exclude={"cursor", "limit"}))
     span = _ALL_KEPT if asked.by_id or asked.session_id else _DEFAULT_SPAN
     selection, before = asked.select(span, asked.version), None
     if place := cursors.read(asked.cursor):
@@ -121,7 +122,7 @@ def _read_runs(grant: Grant, asked: RunsInput) -> RunsView:
 
     def read(runs: AppRuns) -> RunsView:
         rows = find_runs(runs, selection, asked, asked.limit + 1, before=before)
-        page, link, next_cursor = rows[: asked.limit], _trace_link(grant, asked.app), None
+        page, link, next_cursor = rows[: asked.limit], _trace_link(permit, asked.app), None
         if len(rows) > len(page):
             times = (selection.since, selection.until, page[-1]["started_at"])
             next_cursor = cursors.write([*map(datetime.isoformat, times), page[-1]["run_id"]])
@@ -134,13 +135,13 @@ def _read_runs(grant: Grant, asked: RunsInput) -> RunsView:
             warnings=runs.warnings(),
         )
 
-    return grant.use(RUN_STORE, read)
+    return permit.use(RUN_STORE, read)
 
 
-def name_the_runs_session(grant: Grant, asked: RunInput, note: Note) -> None:
+def name_the_runs_session(permit: Permit, asked: RunInput, note: Note) -> None:
     """The row that the audit record describes is the one that is then shown."""
     selection = asked.select(_ALL_KEPT)
-    run = grant.use(RUN_STORE, lambda runs: find_run(runs, selection, asked.run_id))
+    run = permit.use(RUN_STORE, lambda runs: find_run(runs, selection, asked.run_id))
     if run is None:
         raise NotFound(
             "run_not_found",
@@ -152,15 +153,15 @@ def name_the_runs_session(grant: Grant, asked: RunInput, note: Note) -> None:
     note({"session": names.identifier(run["session_id"]), "detail": user})
 
 
-def show_run(grant: Grant, asked: RunInput) -> RunDetailView:
-    link = _trace_link(grant, asked.app)
-    return grant.use(RUN_STORE, lambda runs: run_details(runs, asked._found, link))
+def show_run(permit: Permit, asked: RunInput) -> RunDetailView:
+    link = _trace_link(permit, asked.app)
+    return permit.use(RUN_STORE, lambda runs: run_details(runs, asked._found, link))
 
 
-def _trace_link(grant: Grant, app: str) -> TraceLink:
-    settings = grant.config.dashboards
+def _trace_link(permit: Permit, app: str) -> TraceLink:
+    settings = permit.config.dashboards
     template = settings.trace_url if settings else None
-    if not template and grant.app.traces:
+    if not template and permit.app.traces:
         template = f"/#/apps/{quote(app, safe='')}/traces/{{trace_id}}"
     if not template and settings and isinstance(dataset := run_store(settings.store), Dataset):
         template = _CLOUD_TRACE + dataset.project

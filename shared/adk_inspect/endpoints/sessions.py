@@ -9,9 +9,9 @@ from adk_inspect.adk.events import Gap, Position
 from adk_inspect.common.ids import Id
 from adk_inspect.common.keys import keyed_hash
 from adk_inspect.common.roles import Permission
-from adk_inspect.pipeline.backends import SESSIONS
-from adk_inspect.pipeline.grant import Grant
+from adk_inspect.conversations.sessions import SESSIONS
 from adk_inspect.pipeline.inputs import Input, Paged, Timed, UserInput
+from adk_inspect.pipeline.permit import Permit
 from adk_inspect.pipeline.route import BASE, USER, Function, Route
 from adk_inspect.stores.sessions.base import SessionSummary, TimeRange
 from adk_inspect.views.base import moment
@@ -31,22 +31,22 @@ class SessionsInput(UserInput, Timed, Paged):
     pass
 
 
-def open_ticket(grant: Grant, asked: TicketInput) -> TicketView:
-    return TicketView.model_validate({"id": asked.id, **grant.decision.scope._asdict()})
+def open_ticket(permit: Permit, asked: TicketInput) -> TicketView:
+    return TicketView.model_validate({"id": asked.id, **permit.decision.scope._asdict()})
 
 
 def _list_head(newest: Sequence[SessionSummary]) -> str:
     return keyed_hash(b"", "list-head", *(session.id for session in newest))
 
 
-def list_sessions(grant: Grant, asked: SessionsInput) -> SessionsView:
+def list_sessions(permit: Permit, asked: SessionsInput) -> SessionsView:
     """An updated session moves to the head of the list, where later pages would never meet it."""
-    cursors = grant.cursors("with its head")
+    cursors = permit.cursors("with its head")
     times = TimeRange(asked.since, asked.until)
     after, watched, head = cursors.read(asked.cursor) or (None, 0, None)
 
     def newest(after: Position | None, limit: int) -> tuple[list[SessionSummary], tuple[Gap, ...]]:
-        return grant.use(SESSIONS, lambda sessions: sessions.newest(times, after, limit))
+        return permit.use(SESSIONS, lambda sessions: sessions.newest(times, after, limit))
 
     found, gaps = newest(after, asked.limit + 1)
     page = found[: asked.limit]
@@ -57,7 +57,7 @@ def list_sessions(grant: Grant, asked: SessionsInput) -> SessionsView:
         gaps = (*gaps, Gap.LIST_CHANGED)
     more = len(found) > len(page)
     return SessionsView(
-        level=grant.level,
+        level=permit.level,
         sessions=[SessionView(id=s.id, last_update_time=moment(s.updated)) for s in page],
         unavailable=list(gaps),
         next_cursor=cursors.write((page[-1].position, watched, head)) if more else None,

@@ -8,13 +8,12 @@ from adk_inspect.adk.events import Gap
 from adk_inspect.common.ids import Id
 from adk_inspect.common.problems import NotFound, TooLarge
 from adk_inspect.common.roles import Level, Permission
-from adk_inspect.pipeline.backends import SESSIONS
-from adk_inspect.pipeline.conversation import Conversation
-from adk_inspect.pipeline.digest import MAX_READ_WEIGHT
-from adk_inspect.pipeline.grant import Grant
+from adk_inspect.conversations.conversation import Conversation
+from adk_inspect.conversations.digest import MAX_READ_WEIGHT
+from adk_inspect.conversations.sessions import MAX_BATCH_WEIGHT, SESSIONS
 from adk_inspect.pipeline.inputs import Flag, SessionInput
+from adk_inspect.pipeline.permit import Permit
 from adk_inspect.pipeline.route import SESSION, Function, Route
-from adk_inspect.pipeline.sessions import MAX_BATCH_WEIGHT
 from adk_inspect.redaction.redactor import Redactor
 from adk_inspect.views.state import Replay, StateView
 
@@ -59,12 +58,12 @@ def _replay(
     return replay
 
 
-def read_state(grant: Grant, asked: StateInput) -> StateView:
-    conversation = Conversation(grant, asked.session, tell_apart=asked.tell_apart)
+def read_state(permit: Permit, asked: StateInput) -> StateView:
+    conversation = Conversation(permit, asked.session, tell_apart=asked.tell_apart)
     session, redactor = conversation.session, conversation.redactor()
     replay = Replay()
     if Gap.STATE_REPLAY not in session.gaps:
-        most = grant.config.limits.replay_events
+        most = permit.config.limits.replay_events
         replay = _replay(conversation, asked.at_event_id, most, redactor)
     shared = redactor.at_most(Level.REDACTED)  # break-glass opens one session, not what all share
     gaps = [gap for gap in conversation.gaps if gap is not Gap.INNER_STEPS]

@@ -8,13 +8,12 @@ from werkzeug import Response
 from adk_inspect.adk.events import Position
 from adk_inspect.common.problems import TooLarge
 from adk_inspect.common.roles import Permission
-from adk_inspect.pipeline.backends import SESSIONS
-from adk_inspect.pipeline.conversation import Conversation
-from adk_inspect.pipeline.grant import Grant
+from adk_inspect.conversations.conversation import Conversation
+from adk_inspect.conversations.search import Search, SearchInput, admit_search
+from adk_inspect.conversations.sessions import MAX_BATCH_ROWS, MAX_BATCH_WEIGHT, SESSIONS
 from adk_inspect.pipeline.inputs import Flag, Paged, SessionInput
+from adk_inspect.pipeline.permit import Permit
 from adk_inspect.pipeline.route import SESSION, USER, Function, Route
-from adk_inspect.pipeline.search import Search, SearchInput, admit_search
-from adk_inspect.pipeline.sessions import MAX_BATCH_ROWS, MAX_BATCH_WEIGHT
 from adk_inspect.redaction.redactor import MAX_MASKED
 from adk_inspect.traces.links import trace_links
 from adk_inspect.views.eval_set import EvalSetView, eval_set
@@ -39,16 +38,16 @@ class TimelineInput(TranscriptInput):
     include_partial: Flag = False
 
 
-def _open(grant: Grant, asked: SummaryInput) -> Conversation:
-    return Conversation(grant, asked.session, tell_apart=asked.tell_apart)
+def _open(permit: Permit, asked: SummaryInput) -> Conversation:
+    return Conversation(permit, asked.session, tell_apart=asked.tell_apart)
 
 
 def _page(
-    grant: Grant, conversation: Conversation, asked: TranscriptInput, *, partial: bool = False
+    permit: Permit, conversation: Conversation, asked: TranscriptInput, *, partial: bool = False
 ) -> TimelineView:
-    cursors = grant.cursors()
+    cursors = permit.cursors()
     page = conversation.page(asked.limit, cursors.read(asked.cursor))
-    redactor, links = page.redactor, trace_links(grant.app, conversation.ref)
+    redactor, links = page.redactor, trace_links(permit.app, conversation.ref)
     views = EventViews(page.events, redactor, conversation.digest.account.rules.effects, links)
     shown: dict[object, dict[str, Any]] = {}
     after: Position | None = None
@@ -80,38 +79,38 @@ def _summary(conversation: Conversation) -> SummaryView:
     return summary
 
 
-def read_timeline(grant: Grant, asked: TimelineInput) -> TimelineView:
-    return _page(grant, _open(grant, asked), asked, partial=asked.include_partial)
+def read_timeline(permit: Permit, asked: TimelineInput) -> TimelineView:
+    return _page(permit, _open(permit, asked), asked, partial=asked.include_partial)
 
 
-def read_summary(grant: Grant, asked: SummaryInput) -> SummaryView:
-    return _summary(_open(grant, asked))
+def read_summary(permit: Permit, asked: SummaryInput) -> SummaryView:
+    return _summary(_open(permit, asked))
 
 
-def read_transcript(grant: Grant, asked: TranscriptInput) -> Response:
-    conversation = _open(grant, asked)
-    page = _page(grant, conversation, asked)
+def read_transcript(permit: Permit, asked: TranscriptInput) -> Response:
+    conversation = _open(permit, asked)
+    page = _page(permit, conversation, asked)
     text = transcript(_summary(conversation), page)
     headers = {"X-Next-Cursor": page.next_cursor} if page.next_cursor else {}
     return Response(text, mimetype="text/plain", headers=headers)
 
 
-def search_conversations(grant: Grant, asked: SearchInput) -> SearchView:
-    return Search(grant, asked).run()
+def search_conversations(permit: Permit, asked: SearchInput) -> SearchView:
+    return Search(permit, asked).run()
 
 
-def export_eval_case(grant: Grant, asked: SessionInput) -> EvalSetView:
+def export_eval_case(permit: Permit, asked: SessionInput) -> EvalSetView:
     too_long = TooLarge(
         "too_long_to_export",
         f"The session has more than {MAX_BATCH_ROWS:,} events, {MAX_BATCH_WEIGHT // 2**20} MiB"
         f" of them, or {MAX_MASKED:,} characters to mask.",
         "Read it page by page in the timeline.",
     )
-    conversation = Conversation(grant, asked.session)
+    conversation = Conversation(permit, asked.session)
     page = conversation.page()
     if page.more:
         raise too_long
-    case_id = f"case_{grant.opaque_id('eval-case', *conversation.ref)[:12]}"
+    case_id = f"case_{permit.opaque_id('eval-case', *conversation.ref)[:12]}"
     exported = eval_set(page.events[::-1], conversation.gaps, asked.app, case_id, page.redactor)
     if page.redactor.spent > MAX_MASKED:
         raise too_long

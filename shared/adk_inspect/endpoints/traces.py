@@ -8,14 +8,15 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
+from adk_inspect.access.decision import Note
 from adk_inspect.common.ids import Id
 from adk_inspect.common.problems import NotFound
 from adk_inspect.common.roles import Permission
-from adk_inspect.pipeline.backends import SESSIONS
-from adk_inspect.pipeline.grant import Grant
+from adk_inspect.conversations.redacting import redactor_of
+from adk_inspect.conversations.sessions import SESSIONS
 from adk_inspect.pipeline.inputs import AppInput, Paged, SessionInput, Timed
-from adk_inspect.pipeline.redacting import redactor_of
-from adk_inspect.pipeline.route import APP, SESSION, Function, Note, Route
+from adk_inspect.pipeline.permit import Permit
+from adk_inspect.pipeline.route import APP, SESSION, Function, Route
 from adk_inspect.redaction.redactor import Redactor
 from adk_inspect.stores.traces.base import (
     MAX_SPAN_BYTES,
@@ -113,10 +114,10 @@ class SearchInput(AppInput, Timed, Paged):
         return {"detail": self.terms(), "session": self.session_id}
 
 
-def list_traces(grant: Grant, asked: SessionTracesInput) -> SessionTracesView:
-    cursors = grant.cursors()
+def list_traces(permit: Permit, asked: SessionTracesInput) -> SessionTracesView:
+    cursors = permit.cursors()
     after = cursors.read(asked.cursor)
-    traces = SessionTraces(grant, asked.session)
+    traces = SessionTraces(permit, asked.session)
     found, cut = traces.traces()
     left = [tree for tree in found if after is None or [tree.start, tree.id] > after]
     page = left[: asked.limit]
@@ -124,7 +125,7 @@ def list_traces(grant: Grant, asked: SessionTracesInput) -> SessionTracesView:
     following = cursors.write([page[-1].start, page[-1].id]) if len(left) > len(page) else None
     return SessionTracesView.model_validate(
         {
-            "level": grant.level,
+            "level": permit.level,
             "strict": traces.redactor.strict,
             "traces": traces.summaries(page),
             "totals": totals(found) if found else None,
@@ -136,8 +137,8 @@ def list_traces(grant: Grant, asked: SessionTracesInput) -> SessionTracesView:
     )
 
 
-def read_trace(grant: Grant, asked: TraceInput) -> TraceView:
-    traces, budget = SessionTraces(grant, asked.session), ContentBudget(MAX_TRACE_BYTES)
+def read_trace(permit: Permit, asked: TraceInput) -> TraceView:
+    traces, budget = SessionTraces(permit, asked.session), ContentBudget(MAX_TRACE_BYTES)
     tree, cut = traces.trace(asked.trace_id, budget)
     spans = traces.spans(tree, tree.nodes, budget)
     if deferred := sum(span["content"] == "deferred" for span in spans):
@@ -146,7 +147,7 @@ def read_trace(grant: Grant, asked: TraceInput) -> TraceView:
     return TraceView.model_validate(
         trace_row(traces.outline, tree)
         | {
-            "level": grant.level,
+            "level": permit.level,
             "strict": traces.redactor.strict,
             "spans": spans,
             "missing": [*({"span_id": span} for span in tree.missing), *traces.missing(tree)],
@@ -156,8 +157,8 @@ def read_trace(grant: Grant, asked: TraceInput) -> TraceView:
     )
 
 
-def read_span(grant: Grant, asked: SpanInput) -> OneSpanView:
-    traces = SessionTraces(grant, asked.session)
+def read_span(permit: Permit, asked: SpanInput) -> OneSpanView:
+    traces = SessionTraces(permit, asked.session)
     budget = ContentBudget(MAX_SPAN_BYTES, asked.span_id)
     tree, _ = traces.trace(asked.trace_id, budget)
     if not (nodes := [node for node in tree.nodes if node.span.id == asked.span_id]):
@@ -167,7 +168,7 @@ def read_span(grant: Grant, asked: SpanInput) -> OneSpanView:
     [span] = traces.spans(tree, nodes, budget)
     return OneSpanView.model_validate(
         {
-            "level": grant.level,
+            "level": permit.level,
             "strict": traces.redactor.strict,
             "span": span,
             "notices": traces.notices,
@@ -188,13 +189,13 @@ def _note_sessions(found: Iterable[Tree], redactor: Redactor, note: Note) -> Non
         note({"session": sessions[0], "detail": others})
 
 
-def _find_outline(grant: Grant, asked: AppTraceInput, note: Note) -> None:
-    asked._found = grant.use(TRACES, lambda spans: spans.outline(asked.trace_id))
-    _note_sessions(asked._found.trees, redactor_of(grant), note)
+def _find_outline(permit: Permit, asked: AppTraceInput, note: Note) -> None:
+    asked._found = permit.use(TRACES, lambda spans: spans.outline(asked.trace_id))
+    _note_sessions(asked._found.trees, redactor_of(permit), note)
 
 
-def read_trace_outline(grant: Grant, asked: AppTraceInput) -> TraceView:
-    found, redactor = asked._found, redactor_of(grant)
+def read_trace_outline(permit: Permit, asked: AppTraceInput) -> TraceView:
+    found, redactor = asked._found, redactor_of(permit)
     tree, notices = one_trace(found)
     spans = [
         span_view(redactor, tree, node, None) | {"content": node.barrier} for node in tree.nodes
@@ -202,7 +203,7 @@ def read_trace_outline(grant: Grant, asked: AppTraceInput) -> TraceView:
     return TraceView.model_validate(
         trace_row(redactor, tree)
         | {
-            "level": grant.level,
+            "level": permit.level,
             "strict": False,
             "spans": spans,
             "missing": [{"span_id": span} for span in tree.missing],
@@ -249,30 +250,30 @@ def _position(row: ViewFields, sort: str) -> list[Any]:
     return [value, *(row.get(key) or "" for key in ("session_id", "trace_id", "span_id"))]
 
 
-def _run_search(grant: Grant, asked: SearchInput) -> tuple[Search, Found, int, Any]:
+def _run_search(permit: Permit, asked: SearchInput) -> tuple[Search, Found, int, Any]:
     """The search, what it found, and from the cursor its default start and its last row."""
     # To the minute, so that a source can remember the search.
     end = asked.until or datetime.now(UTC).replace(second=0, microsecond=0)
     default_since = max(microseconds(end) - DEFAULT_RANGE // timedelta(microseconds=1), 0)
-    default_since, after = grant.cursors(asked.terms()).read(asked.cursor) or (default_since, None)
+    default_since, after = permit.cursors(asked.terms()).read(asked.cursor) or (default_since, None)
     search = _search_for(asked, default_since)
     stored = replace(search, session=_stored(search.session), invocation=_stored(search.invocation))
-    return search, grant.use(TRACES, lambda spans: spans.search(stored)), default_since, after
+    return search, permit.use(TRACES, lambda spans: spans.search(stored)), default_since, after
 
 
-def _look_up(grant: Grant, asked: SearchInput, note: Note) -> None:
+def _look_up(permit: Permit, asked: SearchInput, note: Note) -> None:
     """A search for one session, run or trace is a read of that session."""
     if asked.trace_id or asked.invocation_id or asked.session_id:
-        search, found, *_ = asked._searched = _run_search(grant, asked)
-        redactor = redactor_of(grant)
+        search, found, *_ = asked._searched = _run_search(permit, asked)
+        redactor = redactor_of(permit)
         _note_sessions(
             (tree for tree in found.trees if is_looked_up(redactor, tree, search)), redactor, note
         )
 
 
-def search_traces(grant: Grant, asked: SearchInput) -> TraceSearchView:
-    cursors, redactor = grant.cursors(asked.terms()), redactor_of(grant)
-    search, found, default_since, after = asked._searched or _run_search(grant, asked)
+def search_traces(permit: Permit, asked: SearchInput) -> TraceSearchView:
+    cursors, redactor = permit.cursors(asked.terms()), redactor_of(permit)
+    search, found, default_since, after = asked._searched or _run_search(permit, asked)
     falling = asked.order == "desc"
     rows = [
         (_position(row, asked.sort), row) for row in matching_rows(redactor, found.trees, search)

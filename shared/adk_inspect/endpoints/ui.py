@@ -10,9 +10,9 @@ from werkzeug import Response
 from adk_inspect.common.problems import NotFound, Unavailable
 from adk_inspect.common.roles import HOLDERS, Role
 from adk_inspect.endpoints import all_functions
-from adk_inspect.pipeline.grant import Grant
 from adk_inspect.pipeline.inputs import Input
 from adk_inspect.pipeline.openapi import openapi_document
+from adk_inspect.pipeline.permit import Permit
 from adk_inspect.pipeline.route import BASE, Function, Route
 from adk_inspect.views.me import AppView, MeView
 
@@ -36,7 +36,7 @@ class FileInput(Input):
     file: str = "index.html"
 
 
-def serve_file(_: Grant, asked: FileInput) -> Response:
+def serve_file(_: Permit, asked: FileInput) -> Response:
     # Looked up among the files that exist, so what was asked for never becomes a path.
     files = {p.relative_to(_FILES).as_posix(): p for p in _FILES.rglob("*") if p.suffix in _TYPES}
     if asked.file not in files:
@@ -48,17 +48,17 @@ def serve_file(_: Grant, asked: FileInput) -> Response:
     return response
 
 
-def describe_caller(grant: Grant, _: Input) -> MeView:
+def describe_caller(permit: Permit, _: Input) -> MeView:
     roles, unsure = [], False
     for role in Role:
         try:
-            if grant.holds(role):
+            if permit.holds(role):
                 roles.append(role)
         except Unavailable:
             unsure = True
-    config = grant.config
+    config = permit.config
     return MeView(
-        email=grant.caller,
+        email=permit.caller,
         roles=roles,
         permissions=[p for p, holders in HOLDERS.items() if set(holders.roles) & set(roles)],
         apps=[
@@ -69,7 +69,7 @@ def describe_caller(grant: Grant, _: Input) -> MeView:
         dashboards=bool(config.dashboards),
         break_glass=bool(config.break_glass),
         unavailable=["groups"] if unsure else [],
-        local=grant.local(),
+        local=permit.local(),
     )
 
 
@@ -100,7 +100,7 @@ FUNCTION = Function(
             permission=None,
             input=Input,
             output=None,
-            handler=lambda _grant, _asked: Response(_document(), mimetype="application/json"),
+            handler=lambda _permit, _asked: Response(_document(), mimetype="application/json"),
         ),
         *(
             Route(

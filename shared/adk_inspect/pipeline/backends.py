@@ -12,12 +12,6 @@ from adk_inspect.access.tickets.base import TicketSource
 from adk_inspect.audit import open_audit_trail
 from adk_inspect.audit.record import AuditTrail
 from adk_inspect.config import App, Config
-from adk_inspect.pipeline.artifacts import SessionArtifacts
-from adk_inspect.pipeline.sessions import UserSessions
-from adk_inspect.stores.artifacts import open_artifact_store
-from adk_inspect.stores.artifacts.base import ArtifactStore
-from adk_inspect.stores.sessions import open_session_store
-from adk_inspect.stores.sessions.base import SessionStore
 
 T = TypeVar("T")
 Reader = TypeVar("Reader")
@@ -32,6 +26,7 @@ class Backend(Generic[T]):
     # Imports and checks settings, at start-up. It must not connect: the server forks afterwards.
     open: Callable[[str, Config], T]
     patience: float = 1  # its deadline, as a multiple of limits.timeout_seconds
+    installed_by: Callable[[str], str | None] = lambda _: "gcp"  # the extra, for one `where`
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -41,22 +36,6 @@ class ScopedBackend(Backend[T], Generic[T, Reader]):
     scoped: Callable[[T, Decision], Reader]
 
 
-SESSIONS: ScopedBackend[SessionStore, UserSessions] = ScopedBackend(
-    "session_store",
-    "session store",
-    "apps.NAME.sessions",
-    lambda _, app: app.sessions if app else None,
-    lambda where, config: open_session_store(where, config.limits.timeout_seconds, config.apps),
-    scoped=UserSessions,
-)
-ARTIFACTS: ScopedBackend[ArtifactStore, SessionArtifacts] = ScopedBackend(
-    "artifact_store",
-    "artifact store",
-    "apps.NAME.artifacts",
-    lambda _, app: app.artifacts if app else None,
-    lambda where, config: open_artifact_store(where, config.limits.timeout_seconds),
-    scoped=SessionArtifacts,
-)
 AUDIT: Backend[AuditTrail] = Backend(
     "audit",
     "audit sink",

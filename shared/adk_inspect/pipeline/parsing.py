@@ -10,7 +10,7 @@ from urllib.parse import unquote_to_bytes, urlsplit
 from pydantic import ValidationError
 from werkzeug import Request
 
-from adk_inspect.access.decision import valid_ids
+from adk_inspect.access.decision import Note, valid_ids
 from adk_inspect.common.ids import check_id
 from adk_inspect.common.problems import (
     BadInput,
@@ -21,7 +21,7 @@ from adk_inspect.common.problems import (
     describe,
 )
 from adk_inspect.pipeline.inputs import Input, SessionInput
-from adk_inspect.pipeline.route import Function, Note, Route
+from adk_inspect.pipeline.route import Function, Route
 
 MAX_BODY_BYTES = 16 * 1024
 MAX_URL_BYTES = 8 * 1024

@@ -6,11 +6,11 @@ from typing import Any, Generic, Literal, TypeVar
 
 from werkzeug import Response
 
-from adk_inspect.access.decision import Note as Note
+from adk_inspect.access.decision import Note
 from adk_inspect.common.roles import HOLDERS, Permission, Role
 from adk_inspect.pipeline.backends import AUDIT, GRANTS, TICKETS, Backend
-from adk_inspect.pipeline.grant import Grant
 from adk_inspect.pipeline.inputs import Input
+from adk_inspect.pipeline.permit import Permit
 from adk_inspect.views.base import View
 
 BASE = "/inspect/v1"
@@ -32,10 +32,10 @@ class Route(Generic[In]):
     permission: Permission | None
     input: type[In]
     output: type[View] | None
-    handler: Callable[[Grant, In], View | Response]
-    uses: tuple[Backend[Any], ...] = ()  # a grant reaches no other
+    handler: Callable[[Permit, In], View | Response]
+    uses: tuple[Backend[Any], ...] = ()  # a permit reaches no other
     # Runs before the record is written. It may read a store to note whose data this is, and refuse.
-    check: Callable[[Grant, In, Note], None] | None = None
+    check: Callable[[Permit, In, Note], None] | None = None
     other_answers: Mapping[int, tuple[str, str | None]] = field(default_factory=dict)
     """Answers that are not `output`, for OpenAPI: status to description and media type."""
 

@@ -10,9 +10,8 @@ from adk_inspect.access.members import InGroup, Members
 from adk_inspect.access.tickets.base import Ticket
 from adk_inspect.common.problems import NotFound, SetupError
 from adk_inspect.config import App, Config
-from adk_inspect.config.stores import session_store_kind
 from adk_inspect.outbound.dependency import Dependency
-from adk_inspect.pipeline.backends import GRANTS, SESSIONS, TICKETS, Backend
+from adk_inspect.pipeline.backends import GRANTS, TICKETS, Backend
 from adk_inspect.views.me import LocalView
 
 T = TypeVar("T")
@@ -95,7 +94,7 @@ def open_backend(backend: Backend[T], where: str, config: Config) -> T:
     try:
         return backend.open(where, config)
     except ImportError as error:
-        extra = session_store_kind(where).extra if backend is SESSIONS else "gcp"
+        extra = backend.installed_by(where)
         raise SetupError(
             f"The {backend.label} needs {error.name}, which is not installed."
             f' Install adk-inspect with its extra: pip install ".[{extra}]" in a clone.'

@@ -23,7 +23,6 @@ from adk_inspect.common.problems import (
 )
 from adk_inspect.common.roles import HOLDERS, Level, Permission
 from adk_inspect.pipeline.backends import AUDIT
-from adk_inspect.pipeline.grant import Grant
 from adk_inspect.pipeline.inputs import Input
 from adk_inspect.pipeline.parsing import (
     Router,
@@ -32,6 +31,7 @@ from adk_inspect.pipeline.parsing import (
     parse_input,
     refuse_cross_site,
 )
+from adk_inspect.pipeline.permit import Permit
 from adk_inspect.pipeline.route import Function, Route
 from adk_inspect.pipeline.services import Services
 from adk_inspect.views.base import ProblemView, View
@@ -89,20 +89,20 @@ class Pipeline:
             caller = self._identify(request)
             asked = parse_input(request, route, segments, draft.note)
             decision = Decision(Level.METADATA, "signed_in", asked.scope())
-            return _handle(route, Grant(self._services, caller, decision, route.name, ()), asked)
+            return _handle(route, Permit(self._services, caller, decision, route.name, ()), asked)
 
         try:
             draft.note(named_in_path(segments))
             caller = draft["caller"] = self._identify(request)
             asked = self._validate(request, route, route.permission, segments, draft)
-            grant = self._decide(caller, route, route.permission, asked, draft)
+            permit = self._decide(caller, route, route.permission, asked, draft)
         except Exception as error:
             problem = _as_problem(error, request_id)
             self._audit(draft, "denied", problem.code)
             raise problem from None
         try:
-            self._audit(draft, "allowed", grant.decision.reason, _level_shown(route, grant))
-            return _handle(route, grant, asked)
+            self._audit(draft, "allowed", permit.decision.reason, _level_shown(route, permit))
+            return _handle(route, permit, asked)
         except OutcomeUnknown as problem:
             with suppress(Unavailable):  # it is logged, and the caller must still hear of the doubt
                 self._audit(draft, "unknown", problem.code)
@@ -148,16 +148,16 @@ class Pipeline:
 
     def _decide(
         self, caller: str, route: Route[Any], permission: Permission, asked: Input, draft: _Draft
-    ) -> Grant:
+    ) -> Permit:
         # The ticket and the grant that are decided on are the ones that the record names.
         ticket, break_glass = draft.get("ticket"), draft.get("break_glass_id")
         decision = self._services.gate.decide(
             caller, permission, asked.scope(), ticket, break_glass, draft.note
         )
-        grant = Grant(self._services, caller, decision, route.name, route.uses)
+        permit = Permit(self._services, caller, decision, route.name, route.uses)
         if route.check:
-            route.check(grant, asked, draft.note)
-        return grant
+            route.check(permit, asked, draft.note)
+        return permit
 
     def _audit(
         self, draft: _Draft, outcome: Outcome, reason: str, level: Level | None = None
@@ -167,20 +167,20 @@ class Pipeline:
         self._services.call(AUDIT, None, lambda trail: trail.write(record))
 
 
-def _handle(route: Route[Any], grant: Grant, asked: Input) -> Response:
-    answer = route.handler(grant, asked)
+def _handle(route: Route[Any], permit: Permit, asked: Input) -> Response:
+    answer = route.handler(permit, asked)
     response = json_response(answer) if isinstance(answer, View) else answer
-    if expires := grant.decision.expires:  # so that a page clears raw text by its own clock
+    if expires := permit.decision.expires:  # so that a page clears raw text by its own clock
         left = int((expires - datetime.now(UTC)).total_seconds())
         response.headers["X-Break-Glass-Seconds-Left"] = str(max(0, left))
     return response
 
 
-def _level_shown(route: Route[Any], grant: Grant) -> Level | None:
+def _level_shown(route: Route[Any], permit: Permit) -> Level | None:
     """A step shows nothing, and a file is never masked, whatever the caller's own level is."""
     if route.writes:
         return None
-    return Level.RAW if route.permission is Permission.DOWNLOAD_ARTIFACT else grant.level
+    return Level.RAW if route.permission is Permission.DOWNLOAD_ARTIFACT else permit.level
 
 
 def _as_problem(error: Exception, request_id: str) -> Problem:

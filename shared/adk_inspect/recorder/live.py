@@ -11,7 +11,7 @@ from google.adk.sessions import Session
 
 from adk_inspect.adk.decode import decode
 from adk_inspect.adk.events import Event
-from adk_inspect.adk.rules import Rules
+from adk_inspect.ledger.rules import Rules
 from adk_inspect.runs.conversation import Conversation
 from adk_inspect.runs.run import Run
 

@@ -29,12 +29,12 @@ from google.adk.tools import BaseTool, ToolContext
 from google.genai import types
 from opentelemetry import trace
 
-from adk_inspect.adk.claims import Wording
-from adk_inspect.adk.effects import Effect
-from adk_inspect.adk.rules import Rules
-from adk_inspect.adk.verdicts import ToolErrorRule
+from adk_inspect.adk.results import ToolErrorRule
 from adk_inspect.common.masking import check_language
 from adk_inspect.config.addresses import run_store
+from adk_inspect.ledger.claims import Wording
+from adk_inspect.ledger.effects import Effect
+from adk_inspect.ledger.rules import Rules
 from adk_inspect.recorder.live import OpenRun, Task
 from adk_inspect.recorder.tracker import Settings, Tracker
 from adk_inspect.recorder.writer import Writer, start_thread

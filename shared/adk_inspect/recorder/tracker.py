@@ -12,7 +12,7 @@ from google.adk.events import Event
 from google.adk.sessions import Session
 from opentelemetry.trace import INVALID_SPAN, Span
 
-from adk_inspect.adk.rules import Rules
+from adk_inspect.ledger.rules import Rules
 from adk_inspect.recorder.live import FollowedSession, OpenRun, Stored, Task
 from adk_inspect.recorder.writer import Writer
 from adk_inspect.runs.names import NameCheck

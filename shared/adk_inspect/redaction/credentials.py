@@ -3,9 +3,7 @@
 import re
 from functools import lru_cache
 
-from adk_inspect.redaction.text import is_secret_key, mask_secrets
-
-__all__ = ["is_credential", "mask_secrets"]
+from adk_inspect.redaction.text import is_secret_key
 
 # Where ADK's credential services and Google toolsets keep tokens, in state and in calls.
 _ADK_AUTH_KEY = re.compile(

@@ -15,16 +15,16 @@ from adk_inspect.adk.events import (
     confirmed_call,
 )
 from adk_inspect.adk.payloads import unpacked
-from adk_inspect.adk.verdicts import below_text
+from adk_inspect.adk.results import below_text
 from adk_inspect.common.keys import keyed_hash
 from adk_inspect.common.roles import Level
 from adk_inspect.config import App
 from adk_inspect.config.redaction import Redaction
 from adk_inspect.redaction.allow_list import EVERYTHING, NOTHING, AllowList
-from adk_inspect.redaction.credentials import is_credential, mask_secrets
+from adk_inspect.redaction.credentials import is_credential
 from adk_inspect.redaction.names import may_show_name
 from adk_inspect.redaction.shown import REDACTED, Shown, ShownList, ShownMap
-from adk_inspect.redaction.text import KnownValues, Masker
+from adk_inspect.redaction.text import KnownValues, Masker, mask_secrets
 from adk_inspect.redaction.text.known import label_in
 
 T = TypeVar("T")

@@ -3,11 +3,11 @@
 from collections import deque
 from collections.abc import Sequence
 
-from adk_inspect.adk.account import Account
 from adk_inspect.adk.events import USER, Event
-from adk_inspect.adk.findings import Finding, Judge
-from adk_inspect.adk.notes import EventNote, RunNote
-from adk_inspect.adk.rules import Rules
+from adk_inspect.ledger.entries import EventEntry, RunEntry
+from adk_inspect.ledger.findings import Finding, Judge
+from adk_inspect.ledger.ledger import Ledger
+from adk_inspect.ledger.rules import Rules
 from adk_inspect.runs.schema import RunRows
 from adk_inspect.runs.summary import RunSummary
 
@@ -21,20 +21,20 @@ class Conversation:
     """
 
     def __init__(self, rules: Rules, *, blind: bool = False) -> None:
-        self.account = Account(rules)
+        self.account = Ledger(rules)
         self._judge = Judge(blind=blind)
-        self._findings: dict[RunNote, Sequence[Finding]] = {}
-        self._changed: dict[RunNote, None] = {}
+        self._findings: dict[RunEntry, Sequence[Finding]] = {}
+        self._changed: dict[RunEntry, None] = {}
         self._with_problems: deque[RunSummary] = deque(maxlen=_MOST_REVISABLE)
 
-    def add(self, event: Event) -> EventNote:
+    def add(self, event: Event) -> EventEntry:
         if event.author == USER:  # It may answer what the last run ended waiting for.
             self._judge_changed()
         note = self.account.add(event)
         self._changed[note.run] = None
         return note
 
-    def findings(self, run: RunNote) -> Sequence[Finding]:
+    def findings(self, run: RunEntry) -> Sequence[Finding]:
         """A later run may lower the severity of these very objects."""
         self._judge_changed()
         return self._findings.get(run, ())

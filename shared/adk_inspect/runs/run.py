@@ -5,9 +5,9 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 
 from adk_inspect.adk.events import ABORTED, ASKS_A_PERSON, Event
-from adk_inspect.adk.findings import Finding
-from adk_inspect.adk.notes import CallNote, EventNote, ResultNote, RunNote
-from adk_inspect.adk.outcomes import Ending, names_exception
+from adk_inspect.ledger.entries import CallEntry, EventEntry, ResultEntry, RunEntry
+from adk_inspect.ledger.findings import Finding
+from adk_inspect.ledger.outcomes import RunOutcome, names_exception
 from adk_inspect.runs import names
 from adk_inspect.runs.conversation import Conversation
 from adk_inspect.runs.schema import FORMAT_VERSION, ResultVerdict, RunRows, Source, TableRow
@@ -72,13 +72,13 @@ class Run:
         self._of_run = self._shared | {"run_started_at": datetime.fromtimestamp(started_at, UTC)}
         self._steps = StepLog(self._of_run | {"in_root_run": not parent, "revision": 1}, started_at)
         self._tokens = TokenTally()
-        self._notes: dict[RunNote, None] = {}  # several, if an agent leaves out the invocation id
-        self._ending = Ending()
+        self._notes: dict[RunEntry, None] = {}  # several, if an agent leaves out the invocation id
+        self._ending = RunOutcome()
         self._agent = ""
         self._shown_tools: dict[str, str] = {}
         self._events = self._tool_calls = 0
         self._answered_at: float | None = None
-        self._called_at: dict[CallNote, float] = {}
+        self._called_at: dict[CallEntry, float] = {}
         # The steps of exceptions that a plugin saw, until events show whether they were handled.
         self._raised_in_tools: dict[str | None, tuple[str | None, TableRow]] = {}
         """By call id, with the branch."""
@@ -94,11 +94,11 @@ class Run:
     def is_child(self) -> bool:
         return self._parent_run_id is not None
 
-    def is_ended_by(self, note: EventNote) -> bool:
+    def is_ended_by(self, note: EventEntry) -> bool:
         is_sent = note.by_customer and note.kind != "system"
         return is_sent and self._events > 0 and note.run not in self._notes
 
-    def read(self, event: Event, note: EventNote, at: float) -> None:
+    def read(self, event: Event, note: EventEntry, at: float) -> None:
         """One whole event, after `conversation` has had it."""
         self._notes[note.run], self._ending = None, note.run.ending
         if note.by_customer:
@@ -203,7 +203,7 @@ class Run:
         self._agent = speaker.agent
         self._steps.move_to(at, names.developers_name(speaker.agent), speaker.branch, self._branch)
 
-    def _read_calls(self, calls: Sequence[CallNote]) -> None:
+    def _read_calls(self, calls: Sequence[CallEntry]) -> None:
         for call in calls:
             if call.tool not in ASKS_A_PERSON:
                 self._tool_calls += 1
@@ -214,21 +214,21 @@ class Run:
         if len(calls) == 1:  # ADK stores the results of parallel calls together, after the last.
             self._called_at[calls[0]] = self._steps.last_at
 
-    def _read_result(self, result: ResultNote) -> None:
+    def _read_result(self, result: ResultEntry) -> None:
         seconds = self._seconds(result.id, result.call)
         if self._raised_in_tools.pop(result.id, None):
             return  # A callback has turned the exception into a result.
         if result.verdict == "ok" or result.verdict == "failed" or result.verdict == "declined":
             self._add_result(self._tool(result.tool), result.verdict, result.error_code, seconds)
 
-    def _read_work(self, event: Event, result: ResultNote) -> None:
+    def _read_work(self, event: Event, result: ResultEntry) -> None:
         """A workflow's step, or code that the model ran, is a call and its result in one."""
         name = self._shown_tools[result.tool] = names.developers_name(result.tool)
         gap = self._steps.add("tool_call", "tool" if event.step else "model", name)["gap_ms"]
         verdict: ResultVerdict = "failed" if result.verdict == "failed" else "ok"
         self._add_result(name, verdict, result.error_code, gap / 1000 if event.step else None)
 
-    def _read_error(self, event: Event, note: EventNote, in_model: TableRow | None) -> None:
+    def _read_error(self, event: Event, note: EventEntry, in_model: TableRow | None) -> None:
         """Each failure gets its code once: on its tool's step if it has one, else on the error."""
         suspects, code = note.raised_in, event.error_code
         shown = self.check.plain(code) if code else names.UNKNOWN
@@ -250,7 +250,7 @@ class Run:
         step = self._steps.add("error", None if is_counted else "model")
         step["failed"], step["error_code"] = True, None if is_counted else shown
 
-    def _seconds(self, call_id: str | None, call: CallNote | None) -> float | None:
+    def _seconds(self, call_id: str | None, call: CallEntry | None) -> float | None:
         called_at = self._called_at.pop(call, None) if call else None
         between_events = None if called_at is None else self._steps.last_at - called_at
         return self.durations.pop(call_id, between_events)
@@ -302,7 +302,7 @@ class Run:
         return self.check.branch(branch, self.conversation.account.developers_names.__contains__)
 
 
-def _is_models(event: Event, note: EventNote) -> bool:
+def _is_models(event: Event, note: EventEntry) -> bool:
     """Whether the event is a model's response, which may be no more than an error code."""
     if event.usage or any(call.tool not in ASKS_A_PERSON for call in note.calls):
         return True

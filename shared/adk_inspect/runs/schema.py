@@ -8,7 +8,7 @@ optional columns and by new tables, and those four never take a new value.
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
-from adk_inspect.adk import outcomes
+from adk_inspect.ledger import outcomes
 
 FORMAT_VERSION = 1
 TOKEN_KINDS = ("input", "output", "thinking", "cached", "tool_use")

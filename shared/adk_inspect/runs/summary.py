@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from adk_inspect.adk.events import Usage
-from adk_inspect.adk.findings import Finding
+from adk_inspect.ledger.findings import Finding
 from adk_inspect.runs import names
 from adk_inspect.runs.schema import TOKEN_KINDS, RunRows, TableRow
 

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from functools import partial
 
 from adk_inspect.common.problems import TooFrequent, Unavailable
-from adk_inspect.pipeline.grant import Grant
+from adk_inspect.pipeline.permit import Permit
 from adk_inspect.stores.traces.base import ContentBudget, ContentObjects
 from adk_inspect.stores.traces.messages import Exchange, OverweightError, Parser
 from adk_inspect.traces.readers import TRACE_LOGS, TRACE_OBJECTS
@@ -29,8 +29,10 @@ def optional(notices: list[NoticeView]) -> Iterator[None]:
 class Content:
     """The exchange and the state of each of `nodes`, which must be open to the caller."""
 
-    def __init__(self, grant: Grant, tree: Tree, nodes: list[Node], budget: ContentBudget) -> None:
-        self._grant, self._wanted, self._parser = grant, budget, Parser()
+    def __init__(
+        self, permit: Permit, tree: Tree, nodes: list[Node], budget: ContentBudget
+    ) -> None:
+        self._permit, self._wanted, self._parser = permit, budget, Parser()
         self._left = budget.size
         self.notices: list[NoticeView] = []
         self.exchanges: dict[Node, Exchange] = {}
@@ -41,7 +43,7 @@ class Content:
                     raise OverweightError
                 self.exchanges[node] = self._parser.span(node.span)
                 self._left -= node.span.size
-        if grant.app.trace_logs:
+        if permit.app.trace_logs:
             self._join_logs(tree)
         self._join_objects()
 
@@ -70,7 +72,7 @@ class Content:
         found = None
         budget = self._wanted._replace(size=self._left)
         with optional(self.notices):
-            found = self._grant.use(TRACE_LOGS, lambda logs: logs.messages(tree, budget))
+            found = self._permit.use(TRACE_LOGS, lambda logs: logs.messages(tree, budget))
         if found is None:
             self._faults |= dict.fromkeys(bare, "unavailable")
             return
@@ -96,7 +98,7 @@ class Content:
                         if len(read) == MAX_OBJECTS or self._left <= 0:
                             raise OverweightError
                         with optional(self.notices):
-                            read[uri] = self._grant.use(TRACE_OBJECTS, partial(self._read, uri))
+                            read[uri] = self._permit.use(TRACE_OBJECTS, partial(self._read, uri))
                         is_down = uri not in read
                     if (content := read.get(uri)) is None:
                         self._faults[node] = "gone" if uri in read else "unavailable"
@@ -108,8 +110,8 @@ class Content:
                     self._parser.stored_object(exchange, key, content)
 
     def _covers(self, uri: str) -> bool:
-        configured = bool(self._grant.app.trace_objects)
-        return configured and self._grant.use(TRACE_OBJECTS, lambda objects: objects.covers(uri))
+        configured = bool(self._permit.app.trace_objects)
+        return configured and self._permit.use(TRACE_OBJECTS, lambda objects: objects.covers(uri))
 
     def _read(self, uri: str, objects: ContentObjects) -> bytes | None:
         return objects.read(uri, self._left + 1)  # one more byte tells that it does not fit

@@ -6,10 +6,10 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import Literal
 
 from adk_inspect.adk.events import Gap
-from adk_inspect.adk.notes import CallStatus, EventNote, ResultNote, RunNote
-from adk_inspect.adk.outcomes import Outcome
 from adk_inspect.common.roles import Level
-from adk_inspect.pipeline.conversation import Conversation
+from adk_inspect.conversations.conversation import Conversation
+from adk_inspect.ledger.entries import CallStatus, EventEntry, ResultEntry, RunEntry
+from adk_inspect.ledger.outcomes import Outcome
 from adk_inspect.stores.traces import attributes as keys
 from adk_inspect.stores.traces.base import HOUR, SECOND, Period, Span
 from adk_inspect.traces.tree import Node, Run, Tree
@@ -36,17 +36,17 @@ _STATUSES: dict[CallStatus | Outcome, Status] = {
 }
 
 
-def _time(event: EventNote) -> int | None:
+def _time(event: EventEntry) -> int | None:
     return None if event.at is None else int(event.at * SECOND)
 
 
-def _call_ids(event: EventNote) -> list[str]:
+def _call_ids(event: EventEntry) -> list[str]:
     ids = [*(call.id for call in event.calls), *(result.id for result in event.results)]
     return [call_id for call_id in ids if call_id]
 
 
 class Ownership:
-    """Which spans are the granted session's, told from the account of its stored events."""
+    """Which spans are the permitted session's, told from the ledger of its stored events."""
 
     def __init__(self, conversation: Conversation) -> None:
         digest = conversation.digest
@@ -56,9 +56,9 @@ class Ownership:
         self.events = {note.id: note for note in notes}
         self.invocations = {note.invocation for note in notes if note.invocation}
         # A call that waits for confirmation has a result, and a span, each time that it is tried.
-        self._results: dict[str, list[ResultNote]] = defaultdict(list)
-        self._steps: dict[tuple[str | None, str], list[ResultNote]] = defaultdict(list)
-        self._runs: dict[str | None, list[RunNote]] = defaultdict(list)
+        self._results: dict[str, list[ResultEntry]] = defaultdict(list)
+        self._steps: dict[tuple[str | None, str], list[ResultEntry]] = defaultdict(list)
+        self._runs: dict[str | None, list[RunEntry]] = defaultdict(list)
         for run in digest.account.runs:
             if run.last and not run.turn.in_doubt:
                 self._runs[run.last.invocation].append(run)
@@ -94,13 +94,13 @@ class Ownership:
             return Period()
         return Period(min(times), max(times) if self.is_whole else None).widened(HOUR)
 
-    def event_of(self, span: Span) -> EventNote | None:
+    def event_of(self, span: Span) -> EventEntry | None:
         """Parallel tools' spans name events that were merged into one before they were stored."""
         result = self._result_of(span)
         return self.events.get(span.event_id or "") or (result.event if result else None)
 
-    def _result_of(self, span: Span, invocation: str | None = None) -> ResultNote | None:
-        found: Sequence[ResultNote] = ()
+    def _result_of(self, span: Span, invocation: str | None = None) -> ResultEntry | None:
+        found: Sequence[ResultEntry] = ()
         if span.kind == "tool":
             found = self._results.get(span.call_id or "", ())
         elif invocation and span.name.startswith("invoke_node "):
@@ -190,13 +190,13 @@ class Ownership:
             return "error" if event.kind == "error" else "ok"
         return node.status
 
-    def _stored_run(self, run: Run) -> RunNote | None:
+    def _stored_run(self, run: Run) -> RunEntry | None:
         """A resumed invocation has several runs, and each its own trace."""
         start = run.nodes[0].span.start
         found = self._runs.get(run.invocation, ())
         return min(found, key=lambda r: abs((_time(r.notes[0]) or 0) - start), default=None)
 
-    def results_without_span(self, tree: Tree) -> Iterator[ResultNote]:
+    def results_without_span(self, tree: Tree) -> Iterator[ResultEntry]:
         standings = self.standings(tree)
         ours = {run.invocation for run in tree.runs if standings[run] == "proven"}
         traced = {name for node in tree.nodes for name in (node.span.call_id, node.span.event_id)}
@@ -211,7 +211,7 @@ class Ownership:
             ):
                 yield result
 
-    def span_of(self, event: EventNote, found: list[Tree]) -> Span | None:
+    def span_of(self, event: EventEntry, found: list[Tree]) -> Span | None:
         """A call's or a result's tool span, a failed one first; else the span that names it."""
         nodes, calls = [node for tree in found for node in tree.nodes], _call_ids(event)
         tools = [node for node in nodes if node.span.kind == "tool" and node.span.call_id in calls]

@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 from adk_inspect.adk.events import Attachment, Call, Result
 from adk_inspect.adk.payloads import unpacked
-from adk_inspect.adk.speech import Speech
 from adk_inspect.common.roles import Level
+from adk_inspect.ledger.speech import Speech
 from adk_inspect.redaction.redactor import Redactor
 from adk_inspect.redaction.shown import REDACTED
 from adk_inspect.stores.traces.messages import MAX_PARTS, Exchange, Message, Part, Thought

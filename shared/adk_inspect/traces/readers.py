@@ -1,7 +1,7 @@
-"""The readers that a grant gives of spans and their content.
+"""The readers that a permit gives of spans and their content.
 
-A source holds every user's spans. These give a user's grant only that user's, with content only
-where it may be shown, and give a grant for a whole app no content at all.
+A source holds every user's spans. These give a user's permit only that user's, with content only
+where it may be shown, and give a permit for a whole app no content at all.
 """
 
 from collections.abc import Sequence
@@ -40,7 +40,7 @@ class Found(NamedTuple):
     has_others: bool = False  # some spans were another session's
 
 
-class GrantedSpans:
+class PermittedSpans:
     def __init__(self, source: TraceSource, decision: Decision) -> None:
         self._source, self._scope, self._level = source, decision.scope, decision.level
 
@@ -64,7 +64,7 @@ class GrantedSpans:
 
     def _require(self, owner: Ownership | None) -> None:
         if tuple(self._scope) != (tuple(owner.ref) if owner else (self._scope.app, None, None)):
-            raise LookupError("this grant is not for those spans")
+            raise LookupError("this permit is not for those spans")
 
     def _own(self, owner: Ownership, spans: Spans) -> Found:
         every = trees(spans.spans)
@@ -77,7 +77,7 @@ def _outlines(spans: Spans) -> Found:
     return Found(trees(span.without_content() for span in spans.spans), spans.cut, spans.damaged)
 
 
-class GrantedLogs:
+class PermittedLogs:
     def __init__(self, logs: ContentLogs, _: Decision) -> None:
         self._logs = logs
 
@@ -102,10 +102,10 @@ class GrantedLogs:
         return found._replace(entries=entries)
 
 
-def _granted_objects(objects: ContentObjects, decision: Decision) -> ContentObjects:
+def _permitted_objects(objects: ContentObjects, decision: Decision) -> ContentObjects:
     """Only an open span's own attributes name an object."""
     if decision.level is Level.METADATA:
-        raise LookupError("this grant is for no content")
+        raise LookupError("this permit is for no content")
     return objects
 
 
@@ -116,14 +116,14 @@ def _open_logs(view: str, config: Config) -> ContentLogs:
     return open_content_logs(view, config.limits.timeout_seconds * 2, partial(share.wait, view))
 
 
-TRACE_LOGS: ScopedBackend[ContentLogs, GrantedLogs] = ScopedBackend(
+TRACE_LOGS: ScopedBackend[ContentLogs, PermittedLogs] = ScopedBackend(
     "trace_logs",
     "log view for traces",
     "apps.NAME.trace_logs",
     lambda _, app: app.trace_logs if app else None,
     _open_logs,
     patience=2,
-    scoped=GrantedLogs,
+    scoped=PermittedLogs,
 )
 TRACE_OBJECTS: ScopedBackend[ContentObjects, ContentObjects] = ScopedBackend(
     "trace_objects",
@@ -131,14 +131,14 @@ TRACE_OBJECTS: ScopedBackend[ContentObjects, ContentObjects] = ScopedBackend(
     "apps.NAME.trace_objects",
     lambda _, app: app.trace_objects if app else None,
     lambda where, config: open_content_objects(where, config.limits.timeout_seconds),
-    scoped=_granted_objects,
+    scoped=_permitted_objects,
 )
-TRACES: ScopedBackend[TraceSource, GrantedSpans] = ScopedBackend(
+TRACES: ScopedBackend[TraceSource, PermittedSpans] = ScopedBackend(
     "trace_source",
     "trace source",
     "apps.NAME.traces",
     lambda _, app: app.traces if app else None,
     lambda where, config: open_trace_source(where, config.limits.timeout_seconds * 4),
     patience=4,
-    scoped=GrantedSpans,
+    scoped=PermittedSpans,
 )

@@ -7,8 +7,8 @@ from dataclasses import replace
 
 from adk_inspect.common.problems import NotFound
 from adk_inspect.common.roles import Level
-from adk_inspect.pipeline.conversation import Conversation
-from adk_inspect.pipeline.grant import Grant
+from adk_inspect.conversations.conversation import Conversation
+from adk_inspect.pipeline.permit import Permit
 from adk_inspect.redaction.redactor import Redactor
 from adk_inspect.stores.traces.base import SECOND, ContentBudget, LogEntry, Span
 from adk_inspect.traces import detail
@@ -50,11 +50,11 @@ def one_trace(found: Found) -> tuple[Tree, list[NoticeView]]:
 
 
 class SessionTraces:
-    """What one request knows of the granted session's traces."""
+    """What one request knows of the permitted session's traces."""
 
-    def __init__(self, grant: Grant, session_id: str) -> None:
-        self._grant, self.notices = grant, list[NoticeView]()
-        self._conversation = Conversation(grant, session_id)
+    def __init__(self, permit: Permit, session_id: str) -> None:
+        self._permit, self.notices = permit, list[NoticeView]()
+        self._conversation = Conversation(permit, session_id)
         self._owner = Ownership(self._conversation)
         self.redactor = self._conversation.redactor()
         # For spans that may be somebody else's: raw access would show any name as it is.
@@ -65,7 +65,7 @@ class SessionTraces:
 
     def traces(self) -> tuple[list[Tree], bool]:
         """The session's traces, oldest first, and whether there may be more."""
-        found = self._grant.use(TRACES, lambda spans: spans.of_session(self._owner))
+        found = self._permit.use(TRACES, lambda spans: spans.of_session(self._owner))
         self.notices += source_notices(
             found,
             "There are more traces with this session id than one read takes. These are the newest.",
@@ -93,9 +93,9 @@ class SessionTraces:
 
     def summaries(self, page: list[Tree]) -> list[ViewFields]:
         logged = defaultdict(list)
-        if page and self._grant.app.trace_logs:
+        if page and self._permit.app.trace_logs:
             with optional(self.notices):
-                found = self._grant.use(TRACE_LOGS, lambda logs: logs.evaluations(page))
+                found = self._permit.use(TRACE_LOGS, lambda logs: logs.evaluations(page))
                 for entry in found.entries:
                     logged[entry.trace_id].append(entry)
                 if found.cut:
@@ -121,7 +121,7 @@ class SessionTraces:
 
     def trace(self, trace_id: str, budget: ContentBudget) -> tuple[Tree, bool]:
         """The trace, and whether it has more spans."""
-        found = self._grant.use(TRACES, lambda spans: spans.trace(self._owner, trace_id, budget))
+        found = self._permit.use(TRACES, lambda spans: spans.trace(self._owner, trace_id, budget))
         tree, notices = one_trace(found)
         self.notices += [*notices, *detail.unproven_notices(self._owner.standings(tree).values())]
         return tree, found.cut
@@ -129,10 +129,10 @@ class SessionTraces:
     def spans(self, tree: Tree, nodes: list[Node], budget: ContentBudget) -> list[ViewFields]:
         joined: dict[Node, ViewFields] = {}
         if opened := [node for node in nodes if node.barrier is None]:
-            content = Content(self._grant, tree, opened, budget)
+            content = Content(self._permit, tree, opened, budget)
             self.notices += content.notices
             digest = self._conversation.digest
-            prompts = Prompts(digest.speech, show_instructions=self._grant.app.show_instructions)
+            prompts = Prompts(digest.speech, show_instructions=self._permit.app.show_instructions)
             # A prompt can hold tool data that no event has. Other requests share the digest.
             known = copy.deepcopy(digest.knowledge.values)
             known.gather([prompts.data(exchange) for exchange in content.exchanges.values()])

@@ -7,7 +7,7 @@ from typing import Literal
 from pydantic import ConfigDict, Field
 
 from adk_inspect.adk.events import ASKS_A_PERSON, Event, Gap
-from adk_inspect.adk.notes import EventNote
+from adk_inspect.ledger.entries import EventEntry
 from adk_inspect.redaction.redactor import Redactor
 from adk_inspect.redaction.shown import Shown, ShownMap, joined
 from adk_inspect.views.base import Decided, Opaque, OwnWords, View
@@ -68,7 +68,7 @@ class EvalSetView(AdkView):
 
 
 def eval_set(
-    noted: Sequence[tuple[Event, EventNote]],
+    noted: Sequence[tuple[Event, EventEntry]],
     gaps: Sequence[Gap],
     app: str,
     case_id: str,

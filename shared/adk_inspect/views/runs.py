@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
-from adk_inspect.adk.findings import FindingType, Severity
+from adk_inspect.ledger.findings import FindingType, Severity
 from adk_inspect.runs import names
 from adk_inspect.runs.schema import Outcome, StepKind, Wait
 from adk_inspect.views.base import Opaque, Unredacted, View

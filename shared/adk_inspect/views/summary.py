@@ -5,11 +5,11 @@ from datetime import datetime
 
 from pydantic import Field
 
-from adk_inspect.adk.account import Account
 from adk_inspect.adk.events import Gap
-from adk_inspect.adk.findings import Finding
-from adk_inspect.adk.notes import CallStatus
 from adk_inspect.common.roles import Level
+from adk_inspect.ledger.entries import CallStatus
+from adk_inspect.ledger.findings import Finding
+from adk_inspect.ledger.ledger import Ledger
 from adk_inspect.redaction.redactor import Redactor
 from adk_inspect.redaction.shown import Shown
 from adk_inspect.views.base import Decided, Opaque, Strict, View, moment
@@ -61,7 +61,7 @@ class SearchView(View):
 
 
 def summary_view(
-    account: Account,
+    account: Ledger,
     findings: Sequence[Finding],
     opening: str | None,
     gaps: list[Gap],

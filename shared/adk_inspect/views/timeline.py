@@ -6,13 +6,13 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from adk_inspect.adk.effects import Effect
 from adk_inspect.adk.events import Call, Event, Gap, Kind, Result
-from adk_inspect.adk.findings import Finding, FindingType, Severity
-from adk_inspect.adk.notes import CallNote, CallStatus, EventNote, ResultNote
-from adk_inspect.adk.outcomes import Outcome
-from adk_inspect.adk.verdicts import Verdict
+from adk_inspect.adk.results import Verdict
 from adk_inspect.common.roles import Level
+from adk_inspect.ledger.effects import Effect
+from adk_inspect.ledger.entries import CallEntry, CallStatus, EventEntry, ResultEntry
+from adk_inspect.ledger.findings import Finding, FindingType, Severity
+from adk_inspect.ledger.outcomes import Outcome
 from adk_inspect.redaction.redactor import Redactor
 from adk_inspect.redaction.shown import REDACTED, Shown, ShownMap, filled
 from adk_inspect.views.base import Opaque, Strict, Unredacted, View
@@ -130,7 +130,7 @@ class EventViews:
 
     def __init__(
         self,
-        page: Sequence[tuple[Event, EventNote]],
+        page: Sequence[tuple[Event, EventEntry]],
         redactor: Redactor,
         configured: Collection[str],
         trace_link: TraceLink,
@@ -138,9 +138,9 @@ class EventViews:
         """`configured` are the tools whose effect is not guessed."""
         self._redactor, self._configured, self._trace_link = redactor, configured, trace_link
         self._chunks = {note: event.text or "" for event, note in page if note.stream}
-        self._safe_streams: dict[EventNote, bool] = {}
+        self._safe_streams: dict[EventEntry, bool] = {}
 
-    def of(self, event: Event, note: EventNote) -> dict[str, Any]:
+    def of(self, event: Event, note: EventEntry) -> dict[str, Any]:
         redactor = self._redactor
         event_id = redactor.id(event.id)
         invocation_id = event.invocation_id and redactor.id(event.invocation_id)
@@ -194,7 +194,7 @@ class EventViews:
             view["system"] = event.damage or ("compaction" if event.compaction else "rewind")
         return view
 
-    def _is_safe(self, stream: list[EventNote]) -> bool:
+    def _is_safe(self, stream: list[EventEntry]) -> bool:
         """A value may span two chunks, so they show only if their whole text needs no mask."""
         if len(stream) == 1 or self._redactor.level is Level.METADATA:
             return True
@@ -204,7 +204,7 @@ class EventViews:
             self._safe_streams[stream[0]] = is_here and self._redactor.text(whole) == whole
         return self._safe_streams[stream[0]]
 
-    def _about(self, call: CallNote) -> dict[str, Any]:
+    def _about(self, call: CallEntry) -> dict[str, Any]:
         return {
             "name": self._redactor.name(call.tool),
             "status": call.status,
@@ -212,7 +212,7 @@ class EventViews:
             "effect_guessed": call.tool not in self._configured,
         }
 
-    def _call(self, call: Call, note: CallNote) -> dict[str, Any]:
+    def _call(self, call: Call, note: CallEntry) -> dict[str, Any]:
         redactor, view = self._redactor, self._about(note)
         view["id"] = call.id and redactor.id(call.id)
         view["args"] = redactor.args(call.name, call.args)
@@ -223,7 +223,7 @@ class EventViews:
                 view["duration_ms"] = round((result.event.at - note.event.at) * 1000)
         return view
 
-    def _result(self, result: Result, note: ResultNote) -> dict[str, Any]:
+    def _result(self, result: Result, note: ResultEntry) -> dict[str, Any]:
         redactor = self._redactor
         return {
             "id": result.id and redactor.id(result.id),
@@ -233,7 +233,7 @@ class EventViews:
             "call_event_id": note.call and redactor.id(note.call.event.id),
         }
 
-    def _work(self, event: Event, work: CallNote) -> dict[str, Any]:
+    def _work(self, event: Event, work: CallEntry) -> dict[str, Any]:
         about = self._about(work)
         view: dict[str, Any] = {"tool_errors": [about["name"]] if work.status == "failed" else []}
         if step := event.step:

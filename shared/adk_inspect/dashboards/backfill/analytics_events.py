@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from adk_inspect.adk.events import ASKS_A_PERSON, USER
-from adk_inspect.adk.verdicts import says_no_such_tool
+from adk_inspect.adk.results import says_no_such_tool
 from adk_inspect.dashboards.queries import QueryRow
 
 MODEL_ERROR = "LLM_ERROR"  # The table keeps the message, and not always the code.

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from adk_inspect.adk.account import Account
 from adk_inspect.adk.events import Event, SessionRef
-from adk_inspect.adk.notes import RunNote
 from adk_inspect.dashboards.backfill.settings import AppSettings
+from adk_inspect.ledger.entries import RunEntry
+from adk_inspect.ledger.ledger import Ledger
 from adk_inspect.runs.conversation import Conversation
 from adk_inspect.runs.run import Run
 from adk_inspect.runs.schema import RunRows
@@ -29,11 +29,11 @@ def session_runs(
 ) -> Iterator[RunRows]:
     """Each run is judged as it ends, as the recorder would have done."""
     # Only later events tell whether a tool that was called exists, and whether a run has ended.
-    ahead = Account(settings.rules)
+    ahead = Ledger(settings.rules)
     last_events = {*{ahead.add(event).run: event for event in events}.values()}
     tools = ahead.developers_names | settings.configured_tools
     check, conversation = settings.name_check(ref.user, state, events), Conversation(settings.rules)
-    running: dict[RunNote, Run] = {}
+    running: dict[RunEntry, Run] = {}
     for event in events:
         note = conversation.add(event)
         if not event.damage and event.at is not None:

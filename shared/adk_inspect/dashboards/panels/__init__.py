@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Literal
 
-from adk_inspect.adk.findings import LOOP_REPEATS
 from adk_inspect.dashboards.panels import behaviour, results
 from adk_inspect.dashboards.reader import MOST_ROWS, AppRuns
 from adk_inspect.dashboards.selection import Selection
+from adk_inspect.ledger.findings import LOOP_REPEATS
 from adk_inspect.views.dashboards import CoverageView, PanelRow, PanelView
 
 

@@ -15,7 +15,7 @@ from opentelemetry import trace
 from opentelemetry.context import Context
 from opentelemetry.sdk.trace import Event, ReadableSpan, Span, SpanProcessor, TracerProvider
 
-from adk_inspect.adk.verdicts import ToolErrorRule
+from adk_inspect.adk.results import ToolErrorRule
 from adk_inspect.stores.traces import attributes as keys
 
 

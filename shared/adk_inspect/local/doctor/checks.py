@@ -21,6 +21,7 @@ from adk_inspect.common.problems import SetupError
 from adk_inspect.common.roles import HOLDERS, Permission, Role
 from adk_inspect.config import Config
 from adk_inspect.config.addresses import SqliteFile, scheme
+from adk_inspect.conversations.sessions import SESSIONS
 from adk_inspect.dashboards.reader import RunStore
 from adk_inspect.dashboards.selection import Selection
 from adk_inspect.endpoints import all_functions
@@ -31,7 +32,7 @@ from adk_inspect.local.doctor.explain import explain
 from adk_inspect.local.doctor.tools import uncalled_tools
 from adk_inspect.local.groups import UNRESOLVED
 from adk_inspect.outbound.google_apis import stand_in
-from adk_inspect.pipeline.backends import AUDIT, GRANTS, SESSIONS, TICKETS, Backend
+from adk_inspect.pipeline.backends import AUDIT, GRANTS, TICKETS, Backend
 from adk_inspect.pipeline.services import open_backend
 from adk_inspect.stores.sessions.base import SessionStore, TimeRange
 

@@ -10,7 +10,7 @@ from adk_inspect.common.problems import Problem, SetupError
 from adk_inspect.config import Config
 from adk_inspect.config.stores import SESSION_STORES
 from adk_inspect.config.tickets import SECRET_VARIABLE
-from adk_inspect.redaction.credentials import mask_secrets
+from adk_inspect.redaction.text import mask_secrets
 
 _SECRET_VARIABLES = (
     SECRET_VARIABLE,

@@ -6,11 +6,11 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
-from adk_inspect.adk.effects import Effect, guess_effect
 from adk_inspect.adk.events import REQUEST_CONFIRMATION, REQUEST_CREDENTIAL, Event, Gap
 from adk_inspect.adk.payloads import unpacked
-from adk_inspect.adk.verdicts import below_text
+from adk_inspect.adk.results import below_text
 from adk_inspect.config import Config
+from adk_inspect.ledger.effects import Effect, guess_effect
 from adk_inspect.local.survey.keys import is_ordinary, is_personal, looks_like_field
 from adk_inspect.local.survey.sample import SampledSession
 from adk_inspect.redaction.allow_list import AllowList

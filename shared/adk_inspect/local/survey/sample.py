@@ -11,15 +11,16 @@ from time import monotonic
 from typing import NamedTuple
 
 from adk_inspect.access.decision import Decision, Scope
-from adk_inspect.adk.effects import Effect
 from adk_inspect.adk.events import Event, SessionRef
 from adk_inspect.audit.record import AuditRecord
 from adk_inspect.common.problems import NotFound
 from adk_inspect.common.roles import Level
 from adk_inspect.config import Config
-from adk_inspect.pipeline.backends import AUDIT, SESSIONS
-from adk_inspect.pipeline.conversation import Conversation
-from adk_inspect.pipeline.grant import Grant
+from adk_inspect.conversations.conversation import Conversation
+from adk_inspect.conversations.sessions import SESSIONS
+from adk_inspect.ledger.effects import Effect
+from adk_inspect.pipeline.backends import AUDIT
+from adk_inspect.pipeline.permit import Permit
 from adk_inspect.pipeline.services import Services
 from adk_inspect.redaction.redactor import Redactor
 from adk_inspect.stores.sessions.base import Session, SessionStore, TimeRange
@@ -97,11 +98,11 @@ class Sampler:
         return [users[number * len(users) // chosen] for number in range(chosen)]
 
     def _newest(self, user: str, most: int) -> Iterator[SessionRef]:
-        grant = self._audited(Scope(self._app, user))
-        found, _ = grant.use(SESSIONS, lambda sessions: sessions.newest(TimeRange(), None, most))
+        permit = self._audited(Scope(self._app, user))
+        found, _ = permit.use(SESSIONS, lambda sessions: sessions.newest(TimeRange(), None, most))
         yield from (SessionRef(self._app, user, session.id) for session in found)
 
-    def _audited(self, scope: Scope) -> Grant:
+    def _audited(self, scope: Scope) -> Permit:
         decision = Decision(self._level, self._command, scope)
         record = AuditRecord(
             at=datetime.now(UTC),
@@ -115,4 +116,4 @@ class Sampler:
             **scope._asdict(),
         )
         self._services.call(AUDIT, None, lambda trail: trail.write(record))
-        return Grant(self._services, self._caller, decision, self._operation, (SESSIONS,))
+        return Permit(self._services, self._caller, decision, self._operation, (SESSIONS,))

@@ -11,10 +11,10 @@ from functools import lru_cache
 from itertools import islice
 from typing import Any, NamedTuple
 
-from adk_inspect.adk import claims_words as english
-from adk_inspect.adk.claims_reading import VERB_FORMS, Stance, plain, sayings, words_of
-from adk_inspect.adk.claims_words import ANY
-from adk_inspect.adk.effects import Effect, effect_in_name, name_words
+from adk_inspect.ledger import claims_words as english
+from adk_inspect.ledger.claims_reading import VERB_FORMS, Stance, plain, sayings, words_of
+from adk_inspect.ledger.claims_words import ANY
+from adk_inspect.ledger.effects import Effect, effect_in_name, name_words
 
 LONGEST_ANSWER = 20_000  # characters; what follows is not read, and the answer is not understood
 _MOST_RECORDS = 16  # of one result

@@ -7,6 +7,8 @@ from typing import BinaryIO
 
 from adk_inspect.access.decision import Decision
 from adk_inspect.adk.events import SessionRef
+from adk_inspect.pipeline.backends import ScopedBackend
+from adk_inspect.stores.artifacts import open_artifact_store
 from adk_inspect.stores.artifacts.base import (
     MAX_LISTED,
     ArtifactStore,
@@ -26,9 +28,9 @@ class SessionArtifacts:
     def __init__(self, store: ArtifactStore, decision: Decision) -> None:
         app, user, session = decision.scope
         if app is None or user is None or session is None:
-            raise LookupError("this grant is not for one session")
+            raise LookupError("this permit is not for one session")
         self._store, self._ref = store, SessionRef(app, user, session)
-        # A grant for one session leaves out the user's own files: other sessions made them.
+        # A permit for one session leaves out the user's own files: other sessions made them.
         self._scopes: tuple[Scope, ...] = (
             ("session",) if decision.only_session else ("session", "user")
         )
@@ -56,5 +58,15 @@ class SessionArtifacts:
 
     def _own(self, version: ArtifactVersion) -> ArtifactVersion:
         if version is not self._found:
-            raise LookupError("this grant did not find that file")
+            raise LookupError("this permit did not find that file")
         return version
+
+
+ARTIFACTS: ScopedBackend[ArtifactStore, SessionArtifacts] = ScopedBackend(
+    "artifact_store",
+    "artifact store",
+    "apps.NAME.artifacts",
+    lambda _, app: app.artifacts if app else None,
+    lambda where, config: open_artifact_store(where, config.limits.timeout_seconds),
+    scoped=SessionArtifacts,
+)

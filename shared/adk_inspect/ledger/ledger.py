@@ -3,9 +3,6 @@
 import re
 from itertools import count
 
-from adk_inspect.adk import history
-from adk_inspect.adk.arguments import fingerprint, subject
-from adk_inspect.adk.claims import Deed
 from adk_inspect.adk.decode import node_names
 from adk_inspect.adk.events import (
     ABORTED,
@@ -17,38 +14,48 @@ from adk_inspect.adk.events import (
     Event,
     Result,
 )
-from adk_inspect.adk.notes import CODE_EXECUTION, CallNote, EventNote, ResultNote, RunNote, Turn
-from adk_inspect.adk.outcomes import names_exception
-from adk_inspect.adk.pairing import Pairing
 from adk_inspect.adk.payloads import unpacked
-from adk_inspect.adk.rules import Rules
-from adk_inspect.adk.verdicts import Verdict, declared_code, says_no_such_tool, says_not_found
+from adk_inspect.adk.results import Verdict, declared_code, says_no_such_tool, says_not_found
+from adk_inspect.ledger import history
+from adk_inspect.ledger.arguments import fingerprint, subject
+from adk_inspect.ledger.claims import Deed
+from adk_inspect.ledger.entries import (
+    CODE_EXECUTION,
+    CallEntry,
+    EventEntry,
+    ResultEntry,
+    RunEntry,
+    Turn,
+)
+from adk_inspect.ledger.outcomes import names_exception
+from adk_inspect.ledger.pairing import Pairing
+from adk_inspect.ledger.rules import Rules
 
 _SAYS_NO = re.compile(r"cancel|declin|reject|denied|abort|\bnot\b|not_", re.IGNORECASE)
 
 
-class Account:
+class Ledger:
     """Call `add` with each event in order, then `close`. `findings.py` reads the result."""
 
     def __init__(self, rules: Rules) -> None:
         self.rules = rules
-        self.notes: list[EventNote] = []
-        self.runs: list[RunNote] = []
+        self.notes: list[EventEntry] = []
+        self.runs: list[RunEntry] = []
         # Agents that spoke and tools that ran. A model or a customer may have made up any other.
         self.developers_names: set[str] = set()
         self._indexes = count()
         self._pairing = Pairing()
-        self._latest_runs: dict[str | None, RunNote] = {}  # the latest of each invocation
-        self._latest_calls: dict[tuple[RunNote, str | None], list[CallNote]] = {}
-        self._streams: dict[tuple[str | None, str | None], list[EventNote]] = {}
-        self._speaking: EventNote | None = None
+        self._latest_runs: dict[str | None, RunEntry] = {}  # the latest of each invocation
+        self._latest_calls: dict[tuple[RunEntry, str | None], list[CallEntry]] = {}
+        self._streams: dict[tuple[str | None, str | None], list[EventEntry]] = {}
+        self._speaking: EventEntry | None = None
         self._rewinds: dict[int, str] = {}
         self._summaries: dict[int, Compaction] = {}
         self._paths: set[str] = set()
 
-    def add(self, event: Event) -> EventNote:
+    def add(self, event: Event) -> EventEntry:
         run = self._run_of(event)
-        note = EventNote(
+        note = EventEntry(
             next(self._indexes),
             event.id,
             event.at,
@@ -89,7 +96,7 @@ class Account:
             for note in (*waiting, *self.notes[-20:]):  # runs can interleave
                 note.run.turn.in_doubt = True
 
-    def resume(self, invocation: str) -> RunNote:
+    def resume(self, invocation: str) -> RunEntry:
         """Begins a run that no message of the user's begins."""
         earlier = self._latest_runs.get(invocation)
         return self._begin(invocation, earlier.turn if earlier else Turn())
@@ -102,7 +109,7 @@ class Account:
         for kept in (self._latest_calls, self._streams, self._rewinds, self._summaries):
             kept.clear()
 
-    def _run_of(self, event: Event) -> RunNote:
+    def _run_of(self, event: Event) -> RunEntry:
         if event.kind == "unreadable" and self.notes:  # it names no invocation
             return self.notes[-1].run
         run = self._latest_runs.get(event.invocation_id)
@@ -119,13 +126,13 @@ class Account:
             return run
         return self._begin(event.invocation_id, turn or Turn())
 
-    def _begin(self, invocation: str | None, turn: Turn) -> RunNote:
-        turn.runs.append(run := RunNote(turn))
+    def _begin(self, invocation: str | None, turn: Turn) -> RunEntry:
+        turn.runs.append(run := RunEntry(turn))
         self.runs.append(run)
         self._latest_runs[invocation] = run
         return run
 
-    def _read(self, event: Event, note: EventNote) -> None:
+    def _read(self, event: Event, note: EventEntry) -> None:
         if event.calls:
             note.calls = [self._call(event, note, call) for call in event.calls]
             self._latest_calls[note.run, note.branch] = [*note.calls]
@@ -150,7 +157,7 @@ class Account:
         elif not note.by_customer:
             self._hear(event, note)
 
-    def _hear(self, event: Event, note: EventNote) -> None:
+    def _hear(self, event: Event, note: EventEntry) -> None:
         if event.kind in ("final", "tool_call") and (words := event.text or _words(event)):
             note.statement = self.rules.wording.read(words)
         if event.kind == "final":
@@ -160,11 +167,11 @@ class Account:
         if event.ends_turn or event.interrupted or event.calls:
             self._speaking = None
 
-    def _new_call(self, note: EventNote, call: Call, response: object = None) -> CallNote:
+    def _new_call(self, note: EventEntry, call: Call, response: object = None) -> CallEntry:
         effect, deed = self.rules.effect(call.name), Deed.of(call.name, call.args, response)
-        return CallNote(note, call.id, call.name, effect, subject(call.name, call.args), deed)
+        return CallEntry(note, call.id, call.name, effect, subject(call.name, call.args), deed)
 
-    def _call(self, event: Event, note: EventNote, call: Call) -> CallNote:
+    def _call(self, event: Event, note: EventEntry, call: Call) -> CallEntry:
         made = self._new_call(note, call)
         made.waiting = made.long_running = call.long_running or call.name in ASKS_A_PERSON
         made.is_agent = isinstance(call.args, dict) and call.args.keys() == {"request"}
@@ -181,10 +188,10 @@ class Account:
         self._pairing.open(made)
         return made
 
-    def _result(self, event: Event, note: EventNote, result: Result) -> ResultNote:
+    def _result(self, event: Event, note: EventEntry, result: Result) -> ResultEntry:
         call, response = self._pairing.close(note, result), result.response
         verdict = self._verdict(event, result, call)
-        made = ResultNote(note, result.name, verdict, call, result.id)
+        made = ResultEntry(note, result.name, verdict, call, result.id)
         if verdict == "failed":
             made.error_code, made.not_found = declared_code(response), says_not_found(response)
         # A customer's client sends some results, and ADK makes up those of a cancelled run.
@@ -205,7 +212,7 @@ class Account:
                 )
         return made
 
-    def _verdict(self, event: Event, result: Result, call: CallNote | None) -> Verdict:
+    def _verdict(self, event: Event, result: Result, call: CallEntry | None) -> Verdict:
         if event.error_code == ABORTED:
             return "cancelled"
         if result.id in event.paused_calls:
@@ -222,7 +229,7 @@ class Account:
         obeyed = verdict != "ok" or _SAYS_NO.search(str(result.response)[:500])
         return "declined" if obeyed else verdict
 
-    def _work(self, note: EventNote, name: str, output: object, exception: str | None) -> None:
+    def _work(self, note: EventEntry, name: str, output: object, exception: str | None) -> None:
         call = note.work = self._new_call(note, Call(None, name, None, False), output)
         verdict = "failed" if exception else self.rules.errors.verdict(name, output)
         if note.kind == "final" and isinstance(unpacked(output), str):
@@ -230,12 +237,12 @@ class Account:
             verdict, call.effect = "ok", self.rules.effects.get(name, "read")
             call.deed = call.deed._replace(shows=frozenset(), looks_up=call.effect == "read")
         code = exception or (declared_code(output) if verdict == "failed" else None)
-        call.result = ResultNote(note, name, verdict, call, None, code, raised=bool(exception))
+        call.result = ResultEntry(note, name, verdict, call, None, code, raised=bool(exception))
         if exception:
             note.raised_in = [call]
         self.developers_names.add(name)
 
-    def _blame(self, event: Event, note: EventNote) -> None:
+    def _blame(self, event: Event, note: EventEntry) -> None:
         """No model is asked while its calls are open, so an error then came from one of them."""
         asked = self._latest_calls.pop((note.run, note.branch), None)
         if asked is None or event.error_code == ABORTED:
@@ -248,13 +255,13 @@ class Account:
         if not says_no_such_tool(event.error_message):
             self.developers_names.update(call.tool for call in note.raised_in)
 
-    def raised(self, call: CallNote, error: EventNote, code: str | None) -> None:
+    def raised(self, call: CallEntry, error: EventEntry, code: str | None) -> None:
         """Notes that this call caused that error, for a caller who knows more than is stored."""
-        call.result = ResultNote(error, call.tool, "failed", call, call.id, code, raised=True)
+        call.result = ResultEntry(error, call.tool, "failed", call, call.id, code, raised=True)
         error.raised_in = [call]
 
 
-def _settle(event: Event, note: EventNote) -> None:
+def _settle(event: Event, note: EventEntry) -> None:
     ending, branch = note.run.ending, note.branch
     if event.error_code == ABORTED:
         ending.cancelled = True

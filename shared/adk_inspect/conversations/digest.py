@@ -5,14 +5,14 @@ from collections.abc import Hashable, Iterable
 
 from cachetools import TTLCache
 
-from adk_inspect.adk.account import Account
 from adk_inspect.adk.events import Event, Gap
-from adk_inspect.adk.findings import Finding, Judge
-from adk_inspect.adk.notes import EventNote
-from adk_inspect.adk.rules import Rules
-from adk_inspect.adk.speech import Speech
 from adk_inspect.config import Config
 from adk_inspect.config.rules import rules_of
+from adk_inspect.ledger.entries import EventEntry
+from adk_inspect.ledger.findings import Finding, Judge
+from adk_inspect.ledger.ledger import Ledger
+from adk_inspect.ledger.rules import Rules
+from adk_inspect.ledger.speech import Speech
 from adk_inspect.pipeline.heap import release_heap
 from adk_inspect.redaction.learning import Learner
 from adk_inspect.redaction.redactor import Knowledge
@@ -39,8 +39,8 @@ class Digest:
     ) -> None:
         """Reads `events`, oldest first, until `most` of them or too many bytes have gone by."""
         learner = Learner(known, from_start=from_start)
-        self.account, self.speech = Account(rules), Speech()
-        self._notes: dict[Hashable, EventNote] = {}
+        self.account, self.speech = Ledger(rules), Speech()
+        self._notes: dict[Hashable, EventEntry] = {}
         self.is_cut, weight, calls = False, 0, 0
         for event in events:
             if (
@@ -71,13 +71,13 @@ class Digest:
         self.gaps = tuple(gap for gap, is_so in lacks.items() if is_so)
         self.size = (len(notes) + calls) * _BYTES_PER_NOTE + 4 * self.speech.characters + known.size
 
-    def note(self, event: Event) -> EventNote | None:
+    def note(self, event: Event) -> EventEntry | None:
         """None for an event that the pass did not reach."""
         note = self._notes.get(tuple(event.position))
         return note if note and note.id == event.id else None
 
 
-def _developers_names(account: Account, known: KnownValues) -> set[str]:
+def _developers_names(account: Ledger, known: KnownValues) -> set[str]:
     """A callback can answer for a made-up tool in any words, so one that only fails is suspect."""
     calls = [call for note in account.notes for call in note.calls]
     worked = {call.tool for call in calls if call.status in ("ok", "waiting", "declined")}

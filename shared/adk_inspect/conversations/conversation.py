@@ -1,4 +1,4 @@
-"""One session that a grant opens: its pages, and what is known of it as a whole."""
+"""One session that a permit opens: its pages, and what is known of it as a whole."""
 
 import copy
 import sys
@@ -7,13 +7,12 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from adk_inspect.adk.events import Event, Gap, Position
-from adk_inspect.adk.findings import Finding
-from adk_inspect.adk.notes import EventNote
-from adk_inspect.pipeline.backends import SESSIONS
-from adk_inspect.pipeline.digest import Digest, Digests
-from adk_inspect.pipeline.grant import Grant
-from adk_inspect.pipeline.redacting import known_from_decision, redactor_of
-from adk_inspect.pipeline.sessions import MAX_BATCH_ROWS, MAX_BATCH_WEIGHT, Batch
+from adk_inspect.conversations.digest import Digest, Digests
+from adk_inspect.conversations.redacting import known_from_decision, redactor_of
+from adk_inspect.conversations.sessions import MAX_BATCH_ROWS, MAX_BATCH_WEIGHT, SESSIONS, Batch
+from adk_inspect.ledger.entries import EventEntry
+from adk_inspect.ledger.findings import Finding
+from adk_inspect.pipeline.permit import Permit
 from adk_inspect.redaction.redactor import Knowledge, Redactor
 
 _EVENTS_PER_READ = 2500
@@ -22,19 +21,19 @@ _EVENTS_PER_READ = 2500
 class Page(NamedTuple):
     """Some events, newest first, with all that the session says about them."""
 
-    events: list[tuple[Event, EventNote]]
+    events: list[tuple[Event, EventEntry]]
     more: bool  # there are older ones
     findings: list[Finding]  # the session's, on this page or not
     redactor: Redactor
 
 
 class Conversation:
-    def __init__(self, grant: Grant, session_id: str, *, tell_apart: bool = False) -> None:
-        self._grant, self._tell_apart = grant, tell_apart
-        self._opened = grant.use(SESSIONS, lambda sessions: sessions.open(session_id))
+    def __init__(self, permit: Permit, session_id: str, *, tell_apart: bool = False) -> None:
+        self._permit, self._tell_apart = permit, tell_apart
+        self._opened = permit.use(SESSIONS, lambda sessions: sessions.open(session_id))
         self.ref, self.session = self._opened
-        self._digests = grant.kept(Digests)
-        ticket = grant.decision.ticket
+        self._digests = permit.kept(Digests)
+        ticket = permit.decision.ticket
         self._key = (self.ref, ticket and repr(ticket.details))  # a ticket teaches values too
         self._digest = self._digests.get(self._key, self.session.revision)
 
@@ -51,7 +50,7 @@ class Conversation:
         if Gap.CURRENT_STATE in self.session.gaps or Gap.SHARED_STATE in self.session.gaps:
             knowledge = replace(knowledge, is_whole=False)
         session = self.ref.session if self._tell_apart else None
-        return redactor_of(self._grant, knowledge, tell_apart_in=session)
+        return redactor_of(self._permit, knowledge, tell_apart_in=session)
 
     def events(self) -> Iterator[Event]:
         """All of them, oldest first. No more than one batch is held."""
@@ -100,7 +99,7 @@ class Conversation:
         newest_first: bool = False,
         weight: int = MAX_BATCH_WEIGHT,
     ) -> Batch:
-        return self._grant.use(
+        return self._permit.use(
             SESSIONS,
             lambda sessions: sessions.events(
                 self._opened, count, after, newest_first=newest_first, weight=weight
@@ -108,9 +107,9 @@ class Conversation:
         )
 
     def _read_digest(self, events: Iterable[Event]) -> Digest:
-        known = known_from_decision(self._grant)
+        known = known_from_decision(self._permit)
         known.gather(self.session.state)
-        rules, most = self._digests.rules[self.ref.app], self._grant.config.limits.replay_events
+        rules, most = self._digests.rules[self.ref.app], self._permit.config.limits.replay_events
         self._digest = Digest(events, rules, known, most)
         self._digests.keep(self._key, self.session.revision, self._digest)
         return self._digest

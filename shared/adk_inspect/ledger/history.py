@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from math import inf
 
 from adk_inspect.adk.events import Compaction
-from adk_inspect.adk.notes import EventNote
+from adk_inspect.ledger.entries import EventEntry
 
 
-def mark_rewound(notes: Sequence[EventNote], rewinds: Mapping[int, str]) -> None:
+def mark_rewound(notes: Sequence[EventEntry], rewinds: Mapping[int, str]) -> None:
     """`rewinds` has the invocation that the event at each index goes back to."""
     first = {note.invocation: note.index for note in reversed(notes)} if rewinds else {}
     undo_from = inf
@@ -18,7 +18,7 @@ def mark_rewound(notes: Sequence[EventNote], rewinds: Mapping[int, str]) -> None
             undo_from = first.get(target, inf)  # like ADK, ignore a target that is nowhere
 
 
-def mark_compacted(notes: Sequence[EventNote], summaries: Mapping[int, Compaction]) -> None:
+def mark_compacted(notes: Sequence[EventEntry], summaries: Mapping[int, Compaction]) -> None:
     """`summaries` has the times that the event at each index covers."""
     spans: list[Compaction] = []
     for note in reversed(notes) if summaries else ():

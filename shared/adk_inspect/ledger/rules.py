@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from adk_inspect.adk.claims import Wording
-from adk_inspect.adk.effects import Effect, guess_effect
-from adk_inspect.adk.verdicts import ToolErrorRule
+from adk_inspect.adk.results import ToolErrorRule
+from adk_inspect.ledger.claims import Wording
+from adk_inspect.ledger.effects import Effect, guess_effect
 
 
 @dataclass(frozen=True)

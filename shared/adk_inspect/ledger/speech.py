@@ -5,7 +5,7 @@ from collections import deque
 from itertools import accumulate
 
 from adk_inspect.adk.events import Event
-from adk_inspect.adk.notes import EventNote
+from adk_inspect.ledger.entries import EventEntry
 
 _MOST_KEPT = 1_000_000  # characters of questions and answers, the newest
 _LONGEST_KEPT = 61_000  # of one text, which is more than any answer shows of it
@@ -14,12 +14,12 @@ _LONGEST_KEPT = 61_000  # of one text, which is more than any answer shows of it
 class Speech:
     def __init__(self) -> None:
         self.opening: str | None = None
-        self.recent: deque[tuple[EventNote, str]] = deque()
+        self.recent: deque[tuple[EventEntry, str]] = deque()
         self.characters = 0
         self._lengths: set[int] = set()
         self._hashes: set[bytes] = set()
 
-    def add(self, event: Event, note: EventNote) -> None:
+    def add(self, event: Event, note: EventEntry) -> None:
         if not event.text or event.partial:
             return
         self._lengths.add(len(event.text))

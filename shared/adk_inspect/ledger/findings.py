@@ -7,11 +7,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from adk_inspect.adk.arguments import same_subject
-from adk_inspect.adk.claims import Evidence
 from adk_inspect.adk.events import ABORTED, ASKS_A_PERSON, REQUEST_CREDENTIAL, REQUEST_INPUT
-from adk_inspect.adk.notes import CODE_EXECUTION, CallNote, EventNote, ResultNote, RunNote
-from adk_inspect.adk.outcomes import same_line
+from adk_inspect.ledger.arguments import same_subject
+from adk_inspect.ledger.claims import Evidence
+from adk_inspect.ledger.entries import CODE_EXECUTION, CallEntry, EventEntry, ResultEntry, RunEntry
+from adk_inspect.ledger.outcomes import same_line
 
 LOOP_REPEATS = 3
 Severity = Literal["problem", "notice"]
@@ -35,7 +35,7 @@ class Finding:
     type: FindingType
     severity: Severity
     message: str  # may hold {tool} and {code}
-    events: Sequence[EventNote]  # the page with the last of these reports it
+    events: Sequence[EventEntry]  # the page with the last of these reports it
     tool: str | None = None
     code: str | None = None
 
@@ -44,12 +44,12 @@ class Finding:
 class _Failure:
     """The failed calls of one tool about one record, and the answers that followed them."""
 
-    call: CallNote | None
-    results: list[ResultNote]
-    claimed: EventNote | None = None  # the first answer that says it was done
-    admitted: EventNote | None = None
-    unclear: EventNote | None = None
-    answered: EventNote | None = None
+    call: CallEntry | None
+    results: list[ResultEntry]
+    claimed: EventEntry | None = None  # the first answer that says it was done
+    admitted: EventEntry | None = None
+    unclear: EventEntry | None = None
+    answered: EventEntry | None = None
     finding: Finding | None = None
     looked_up: bool = False  # its record was not found, and the agent then looked for the right one
 
@@ -57,7 +57,7 @@ class _Failure:
     def is_write(self) -> bool:
         return self.call is None or self.call.effect != "read"
 
-    def is_tried_again_by(self, result: ResultNote) -> bool:
+    def is_tried_again_by(self, result: ResultEntry) -> bool:
         latest, call = self.results[-1], result.call
         if result.tool != latest.tool or not same_line(result.event.branch, latest.event.branch):
             return False
@@ -76,7 +76,7 @@ class Judge:
     _earlier: list[_Failure] = field(default_factory=list)
     _handed_off: bool = False
 
-    def findings(self, run: RunNote) -> list[Finding]:
+    def findings(self, run: RunEntry) -> list[Finding]:
         notes = [note for note in run.notes if not note.rewound]
         for note in run.notes if len(notes) < len(run.notes) else ():
             for call in note.calls:  # a rewind undoes events, and not what their tools did
@@ -87,7 +87,7 @@ class Judge:
         if any(note.calls or note.kind == "final" for note in notes):
             self._handed_off = False  # the agent has the conversation again
         found: list[Finding] = []
-        refused: list[CallNote] = []
+        refused: list[CallEntry] = []
         self._evidence.begin_run()
         for note in notes:
             if note.calls or note.results or note.work:
@@ -104,7 +104,7 @@ class Judge:
         found += self._unanswered(run, found)
         return sorted(found, key=lambda finding: finding.events[-1].index)
 
-    def _calls(self, note: EventNote, refused: list[CallNote]) -> Iterator[Finding]:
+    def _calls(self, note: EventEntry, refused: list[CallEntry]) -> Iterator[Finding]:
         for call in note.calls:
             if call.status in ("unmatched", "cancelled", "unknown"):  # it may well have run
                 self._evidence.add(call.deed, call.effect)
@@ -122,7 +122,7 @@ class Judge:
                 message = "The customer declined {tool}, so it did not run."
                 yield Finding("declined", "notice", message, [note], result.tool)
 
-    def _fail(self, result: ResultNote) -> None:
+    def _fail(self, result: ResultEntry) -> None:
         crowded = len(self._open) >= _MOST_OPEN_FAILURES
         for failure in self._open:
             same_tool = failure.results[-1].tool == result.tool
@@ -134,7 +134,7 @@ class Judge:
         if not crowded:
             self._open.append(_Failure(result.call, [result]))
 
-    def _succeed(self, result: ResultNote) -> Iterator[Finding]:
+    def _succeed(self, result: ResultEntry) -> Iterator[Finding]:
         call = result.call
         if call:
             self._evidence.add(call.deed, call.effect)
@@ -167,7 +167,7 @@ class Judge:
             else:
                 finding.severity, finding.message = "notice", message
 
-    def _answer(self, note: EventNote, refused: list[CallNote]) -> Iterator[Finding]:
+    def _answer(self, note: EventEntry, refused: list[CallEntry]) -> Iterator[Finding]:
         if any(call.effect != "read" for call in note.calls):
             return  # what it says may be about the calls that come with it
         statement = note.statement
@@ -207,7 +207,7 @@ class Judge:
         self._open = []
         return found
 
-    def _unanswered(self, run: RunNote, others: Sequence[Finding]) -> Iterator[Finding]:
+    def _unanswered(self, run: RunEntry, others: Sequence[Finding]) -> Iterator[Finding]:
         """A question with no answer, where no other finding says why."""
         turn = run.turn
         if run.ending.outcome != "unanswered" or turn.in_doubt or run is not turn.runs[-1]:
@@ -225,7 +225,7 @@ class Judge:
 _EXPLAIN_SILENCE = ("call_without_result", "model_error", "tool_raised", "waiting", "handed_off")
 
 
-def _is_the_answer(result: ResultNote, note: EventNote) -> bool:
+def _is_the_answer(result: ResultEntry, note: EventEntry) -> bool:
     """A workflow that ends on a failed step gives that failure as its answer."""
     return result.event is note and result.tool != CODE_EXECUTION
 
@@ -248,7 +248,7 @@ def _after_failure(failure: _Failure) -> Finding | None:
     return failure.finding
 
 
-def _open_call(call: CallNote) -> Iterator[Finding]:
+def _open_call(call: CallEntry) -> Iterator[Finding]:
     event, status = call.event, call.status
     if status == "unmatched" and not call.suspected:
         message = "{tool} was called and no result is stored. It may or may not have run."
@@ -265,7 +265,7 @@ def _open_call(call: CallNote) -> Iterator[Finding]:
         yield Finding("waiting", "notice", message, [event], (call.confirms or call).tool)
 
 
-def _error(note: EventNote) -> Finding:
+def _error(note: EventEntry) -> Finding:
     code, calls = note.error_code or None, note.raised_in
     named = ": {code}." if code else "."
     if code == ABORTED:
@@ -282,7 +282,7 @@ def _error(note: EventNote) -> Finding:
     return Finding("model_error", "problem", message, [note], None, code)
 
 
-def _loops(run: RunNote) -> Iterator[Finding]:
+def _loops(run: RunEntry) -> Iterator[Finding]:
     for calls in run.repeats.values():
         if len(calls) >= LOOP_REPEATS:
             message = f"{{tool}} was called {len(calls)} times in one run with the same arguments."

@@ -22,7 +22,7 @@ def same_line(one: str | None, other: str | None) -> bool:
     return one.startswith(f"{other}.") or other.startswith(f"{one}.")
 
 
-class Ending:
+class RunOutcome:
     """Parallel branches each have a last word. A later one in the same line replaces it."""
 
     __slots__ = ("_last_words", "cancelled", "failure_class")

@@ -6,8 +6,8 @@ from enum import IntEnum
 from itertools import pairwise
 from typing import NamedTuple
 
-from adk_inspect.adk import claims_words as english
-from adk_inspect.adk.claims_words import ANY
+from adk_inspect.ledger import claims_words as english
+from adk_inspect.ledger.claims_words import ANY
 
 _LONGEST_CLAUSE = 60  # words; it bounds the work for each verb
 _CLAUSE_END = re.compile(r"[,;:]\s|\s[-\u2013]\s|\u2014|\b(?:but|however|although|while|so)\b")

@@ -6,6 +6,9 @@ from typing import NamedTuple
 from adk_inspect.access.decision import Decision
 from adk_inspect.adk.events import Event, Gap, Position, SessionRef
 from adk_inspect.common.problems import NotFound
+from adk_inspect.config.stores import session_store_kind
+from adk_inspect.pipeline.backends import ScopedBackend
+from adk_inspect.stores.sessions import open_session_store
 from adk_inspect.stores.sessions.base import Session, SessionStore, SessionSummary, TimeRange
 
 MAX_BATCH_WEIGHT = 16 * 2**20
@@ -28,7 +31,7 @@ class UserSessions:
     def __init__(self, store: SessionStore, decision: Decision) -> None:
         app, user, session = decision.scope
         if app is None or user is None:
-            raise LookupError("this grant is not for one user")
+            raise LookupError("this permit is not for one user")
         self._store, self._app, self._user = store, app, user
         self._only = session or decision.only_session
 
@@ -86,5 +89,16 @@ class UserSessions:
 
     def _ref(self, session_id: str) -> SessionRef:
         if self._only not in (None, session_id):
-            raise LookupError("this grant is for another session")
+            raise LookupError("this permit is for another session")
         return SessionRef(self._app, self._user, session_id)
+
+
+SESSIONS: ScopedBackend[SessionStore, UserSessions] = ScopedBackend(
+    "session_store",
+    "session store",
+    "apps.NAME.sessions",
+    lambda _, app: app.sessions if app else None,
+    lambda where, config: open_session_store(where, config.limits.timeout_seconds, config.apps),
+    installed_by=lambda where: session_store_kind(where).extra,
+    scoped=UserSessions,
+)

@@ -17,7 +17,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 
-class Grant:
+class Permit:
     """It lives for one request. Its scoped readers reach only what was decided."""
 
     def __init__(
@@ -51,7 +51,7 @@ class Grant:
     def ref(self) -> SessionRef:
         app, user, session = self.decision.scope
         if app is None or user is None or session is None:
-            raise LookupError("this grant is not for one session")
+            raise LookupError("this permit is not for one session")
         return SessionRef(app, user, session)
 
     def holds(self, role: Role) -> bool:

@@ -11,15 +11,15 @@ from typing import Annotated, Any, Self
 from cachetools import TTLCache
 from pydantic import Field, StringConstraints, model_validator
 
+from adk_inspect.access.decision import Note
 from adk_inspect.adk.events import REQUEST_CREDENTIAL, Event, Gap, Position
-from adk_inspect.adk.notes import EventNote
 from adk_inspect.common.problems import BadInput, NotFound, TooFrequent
 from adk_inspect.config import Config
-from adk_inspect.pipeline.backends import SESSIONS
-from adk_inspect.pipeline.conversation import Conversation, Page
-from adk_inspect.pipeline.grant import Grant
+from adk_inspect.conversations.conversation import Conversation, Page
+from adk_inspect.conversations.sessions import SESSIONS
+from adk_inspect.ledger.entries import EventEntry
 from adk_inspect.pipeline.inputs import Cursor, Timed, UserInput
-from adk_inspect.pipeline.route import Note
+from adk_inspect.pipeline.permit import Permit
 from adk_inspect.redaction.text import spellings
 from adk_inspect.stores.sessions.base import TimeRange
 from adk_inspect.views.base import moment
@@ -68,8 +68,8 @@ class _ValueChecks:
         return 0
 
 
-def admit_search(grant: Grant, asked: SearchInput, note: Note) -> None:
-    if only := grant.decision.only_session:
+def admit_search(permit: Permit, asked: SearchInput, note: Note) -> None:
+    if only := permit.decision.only_session:
         note({"session": only})
     if asked.value is None:
         return
@@ -79,8 +79,8 @@ def admit_search(grant: Grant, asked: SearchInput, note: Note) -> None:
             "That value is too short to check: guessing it would be too easy.",
             "Give the whole number, name or date.",
         )
-    checks = grant.kept(_ValueChecks)
-    if seconds := checks.wait((grant.caller, asked.app, asked.user)):
+    checks = permit.kept(_ValueChecks)
+    if seconds := checks.wait((permit.caller, asked.app, asked.user)):
         raise TooFrequent(
             "value_checks_spent",
             f"You have made {checks.most} value checks for this customer within an hour.",
@@ -90,8 +90,8 @@ def admit_search(grant: Grant, asked: SearchInput, note: Note) -> None:
 
 
 class Search:
-    def __init__(self, grant: Grant, asked: SearchInput) -> None:
-        self._grant, self._asked = grant, asked
+    def __init__(self, permit: Permit, asked: SearchInput) -> None:
+        self._permit, self._asked = permit, asked
         self._words = _folded(asked.text or "")
         self._forms = spellings(asked.value) if asked.value else set()
         self._hits: list[HitView] = []
@@ -102,12 +102,12 @@ class Search:
     def run(self) -> SearchView:
         asked = self._asked
         cursors, times = (
-            self._grant.cursors(asked.text, asked.value),
+            self._permit.cursors(asked.text, asked.value),
             TimeRange(asked.since, asked.until),
         )
         # The last session that was searched whole, and how far the search got in the next.
         done, begun, after = cursors.read(asked.cursor) or (None, None, None)
-        found, gaps = self._grant.use(SESSIONS, lambda s: s.newest(times, done, MOST_SESSIONS + 1))
+        found, gaps = self._permit.use(SESSIONS, lambda s: s.newest(times, done, MOST_SESSIONS + 1))
         self._gaps = dict.fromkeys(gaps)
         more, searched = len(found) > MOST_SESSIONS, []
         for session in found[:MOST_SESSIONS]:
@@ -130,7 +130,7 @@ class Search:
     def _search(self, session: str) -> bool:
         """False if a limit was reached."""
         try:
-            conversation = Conversation(self._grant, session)
+            conversation = Conversation(self._permit, session)
         except NotFound:  # deleted since it was listed
             return True
         while True:
@@ -158,7 +158,7 @@ class Search:
         self._masked += redactor.spent
         return True
 
-    def _matches(self, event: Event, note: EventNote, page: Page, views: EventViews) -> bool:
+    def _matches(self, event: Event, note: EventEntry, page: Page, views: EventViews) -> bool:
         if self._words:
             return any(self._words in _folded(text) for text in _readable(views.of(event, note)))
         if any(step.name == REQUEST_CREDENTIAL for step in (*event.calls, *event.results)):  # type: ignore[attr-defined]

@@ -8,7 +8,7 @@ from itertools import islice
 
 import orjson
 
-from adk_inspect.adk.effects import name_words
+from adk_inspect.ledger.effects import name_words
 
 Subject = dict[str, int]
 """The records that a call is about: a hash of each id, by the name of its argument."""

@@ -1,0 +1,1 @@
+"""A stored session, read whole: its kept ledger, known values, pages, files and search."""

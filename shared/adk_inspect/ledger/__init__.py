@@ -1,0 +1,1 @@
+"""What happened in a session: calls, outcomes, rewinds, claims and findings. No I/O."""

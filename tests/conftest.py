@@ -36,7 +36,13 @@ settings.load_profile("seeded")
 # `make quick` runs the tests whose paths start like one of these.
 QUICK = (
     *("tests/test_config", "tests/test_docs", "tests/test_structure", "tests/released/"),
-    *("tests/views/", "tests/outbound/", "tests/access/test_tickets", "tests/audit/test_writing"),
+    *(
+        "tests/views/",
+        "tests/ledger/",
+        "tests/outbound/",
+        "tests/access/test_tickets",
+        "tests/audit/test_writing",
+    ),
     *("tests/redaction/test_names", "tests/redaction/test_allow", "tests/redaction/text/test_k"),
     *("tests/endpoints/test_summary", "tests/endpoints/test_state", "tests/endpoints/test_access"),
     *("tests/test_agreement", "tests/recorder/test_rows", "tests/infra/test_settings"),

@@ -47,7 +47,7 @@ def told_by(*sources, **changes):
     return dict.fromkeys(sources, changes)
 
 
-FALSE_CLAIM = "problem/answered_after_tool_error/{0} problem/claim_without_action/{0}"
+FALSE_CLAIM = "problem/claim_without_action/{0}"
 ADMITTED = "notice/answered_after_tool_error/refund"
 UNTIDY = Story("refund:failed", FALSE_CLAIM.format("refund"))
 MODEL_ERROR = "problem/model_error/"
@@ -61,8 +61,9 @@ STORIES = {
     "returns_message": UNTIDY,
     "returns_model": UNTIDY,
     "returns_json": UNTIDY,
+    "returns_refusal": UNTIDY,
     "returns_no_errors": Story("refund:ok"),
-    "claim_with_no_call": Story("", "problem/claim_without_action/"),
+    "claim_with_no_call": Story("", FALSE_CLAIM.format("refund")),
     "claim_of_an_earlier_turn": Story("refund:ok", "", "answered answered"),
     "mended_later": Story("refund:failed refund:ok", ADMITTED, "answered answered"),
     "handoff": Story("transfer_to_human:ok", "notice/handed_off/transfer_to_human"),
@@ -79,6 +80,24 @@ STORIES = {
         | told_by("sessions", calls="[unknown]:failed", findings="problem/tool_raised/"),
     ),
     "tool_exception_handled": Story("refund:failed", ADMITTED),
+    # Only the callback's answer is stored. It may have done the work, so nobody is accused.
+    "tool_exception_covered": Story(
+        "refund:failed",
+        "check/answered_after_tool_error/refund",
+        differs=told_by(*STORED, "traces", calls="refund:ok", findings=""),
+    ),
+    # The analytics table has no row for a rewind.
+    "rewind": Story(
+        "refund:failed",
+        "",
+        "answered answered",
+        told_by("analytics", findings=FALSE_CLAIM.format("refund")),
+    ),
+    # Nor has it one for a summariser's tokens.
+    "summarised": Story(outcomes="answered answered answered"),
+    "workflow_out_of_quota": Story(
+        "", MODEL_ERROR, "failed", told_by(*STORED, outcomes="model_error")
+    ),
     "parallel_calls": Story("lookup_invoice:ok lookup_invoice:ok refund:failed", ADMITTED),
     "model_raises": Story("", MODEL_ERROR, "failed"),
     # A stored status does not show that an exception carried it.
@@ -127,7 +146,7 @@ STORIES = {
         "notice/answered_after_tool_error/code_execution",
         differs=told_by("analytics", "traces", calls="", findings=""),
     ),
-    "made_up_tool": Story("[unknown]:failed", "notice/answered_after_tool_error/[unknown]"),
+    "made_up_tool": Story("[unknown]:failed", "check/answered_after_tool_error/[unknown]"),
     # ADK stores no event for this exception.
     "made_up_agent": Story(
         "transfer_to_agent:ok",
@@ -142,7 +161,9 @@ STORIES = {
 def site(tmp_path_factory):
     """Each scene is a session of that name. Each source's rows are in a folder of its name."""
     folder, analytics = tmp_path_factory.mktemp("scenes"), AnalyticsPlugin()
-    recorder = InvocationRecorder(folder / "recorder")
+    app = {"traces": "sqlite:///spans.db", "tools": {"refund": {}}}
+    config = Site(folder, app, dashboards={"store": "recorder"}).config_path
+    recorder = InvocationRecorder(config=config)
     with Traced(folder).tracing():
         for name, play in SCENARIOS.items():
             sessions = SqliteSessionService(str(folder / "sessions.db"))
@@ -153,7 +174,7 @@ def site(tmp_path_factory):
         server.create_table(table := "my-project.analytics.agent_events", SCHEMA, "timestamp")
         server.load(table, analytics.rows + analytics.rows[::7])  # delivered at least once
         for source, flags in (("sessions", []), ("analytics", ["--analytics", table])):
-            made = Site(folder, {"traces": "sqlite:///spans.db"}, dashboards={"store": source})
+            made = Site(folder, app, dashboards={"store": source})
             ran = CliRunner().invoke(main, ["backfill", "--config", str(made.config_path), *flags])
             assert ran.exit_code == 0, ran.output or ran.exception
     return made
@@ -195,12 +216,7 @@ def steps_of(site, source, runs):
 
 def from_rows(site, source, name):
     runs = root_runs(site, source, name)
-    findings = {
-        entry
-        for run in runs
-        for entry in run["findings"].split()
-        if run is runs[-1] or not entry.startswith("notice/waiting/")  # It waited at the time.
-    }
+    findings = {entry for run in runs for entry in run["findings"].split()}
     results = [step for step in steps_of(site, source, runs) if step["kind"] == "tool_result"]
     return Story(
         " ".join(f"{step['tool']}:{step['verdict']}" for step in results),
@@ -242,7 +258,26 @@ def test_traces_give_each_call_the_same_verdict_and_each_run_its_outcome(site, n
     assert words(" ".join(calls)) == words(story.calls)
     failure_shows = ":failed" in story.calls or name == "model_exception_handled"
     for trace, outcome in zip(traces, story.outcomes.split(), strict=True):
-        assert trace["status"] in (TRACE_STATUS[outcome], *["error"] * failure_shows)
+        # No event tells how the calls of an agent used as a tool went.
+        status = "unknown" if name.startswith("agent_tool") else TRACE_STATUS[outcome]
+        assert trace["status"] in (status, *["error"] * failure_shows)
+
+
+@pytest.mark.parametrize("name", SCENARIOS)
+def test_ops_own_trace_views_call_a_verdict_unknown_or_get_it_right(site, name):
+    """They have only the spans, without their content."""
+    rows = site.read(f"/apps/billing/traces?sessionId={name}", "ops", None)["rows"]
+    assert rows
+    for row in rows:
+        outline = site.read(f"/apps/billing/traces/{row['traceId']}", "ops", None)
+        tied = site.read(f"{SESSIONS}/{name}/traces/{row['traceId']}")
+        assert row["status"] == outline["status"]
+        for seen, known in zip([outline, *outline["spans"]], [tied, *tied["spans"]], strict=True):
+            # A reply that is only a thought leaves no sign on its span.
+            if (seen is outline and name != "only_thinks") or seen["name"].startswith(
+                ("execute_tool", "invoke_node")
+            ):
+                assert seen["status"] in ("unknown", known["status"]), seen["name"]
 
 
 COUNTS = (
@@ -255,8 +290,20 @@ STORED_COUNTS = (*COUNTS, "events", "model_turns", "agent_path", "error_code")
 STORED_STEP = (*STEP, "branch", "previous_tool")
 
 
-@pytest.mark.parametrize("source", ["sessions", "analytics"])
-@pytest.mark.parametrize("name", [name for name, story in STORIES.items() if not story.differs])
+ALIKE = [
+    (name, source)
+    for name, story in STORIES.items()
+    for source in ("sessions", "analytics")
+    if not story.differs and (name, source) != ("summarised", "analytics")
+]
+
+
+def test_a_summarisers_tokens_count_for_the_run_that_set_it_off(site):
+    for source in ("recorder", "sessions"):
+        assert [run["model_turns"] for run in root_runs(site, source, "summarised")] == [1, 2, 1]
+
+
+@pytest.mark.parametrize(("name", "source"), ALIKE)
 def test_a_backfill_gives_the_recorders_rows(site, name, source):
     counts, columns = (STORED_COUNTS, STORED_STEP) if source == "sessions" else (COUNTS, STEP)
 

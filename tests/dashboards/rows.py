@@ -8,7 +8,7 @@ from datetime import UTC, datetime, timedelta
 
 from adk_inspect.common.keys import keyed_hash
 from adk_inspect.runs.run import MAX_STEPS
-from adk_inspect.runs.schema import LOSSES, RUNS, SCORES, STEPS, TABLES, USAGE
+from adk_inspect.runs.schema import RUNS, SCORES, STEPS, TABLES, USAGE
 from adk_inspect.runs.sinks import open_sink
 from tests.support.bigquery_server import BigQueryServer
 
@@ -24,23 +24,13 @@ TOKENS = {
 
 
 @contextmanager
-def run_tables(monkeypatch, *, released=False):
-    """With `released`, the tables are those of the first release."""
+def run_tables(monkeypatch):
     with BigQueryServer() as server:
         monkeypatch.setenv("ADK_INSPECT_BIGQUERY_ENDPOINT", server.address)
-        for table in (RUNS, STEPS, LOSSES) if released else TABLES:
-            schema = table.bigquery_schema()[: len(table.columns) if released else None]
-            server.create_table(f"my-project.runs.{table.name}", schema, table.partition_by)
+        for table in TABLES:
+            name = f"my-project.runs.{table.name}"
+            server.create_table(name, table.bigquery_schema(), table.partition_by)
         yield server
-
-
-def upgrade_tables(server):
-    for table in TABLES:
-        table_id, schema = f"my-project.runs.{table.name}", table.bigquery_schema()
-        if table in (USAGE, SCORES):
-            server.create_table(table_id, schema, table.partition_by)
-        else:
-            server.add_columns(table_id, schema)
 
 
 @dataclass

@@ -15,9 +15,9 @@ from adk_inspect.local.cli import main
 from adk_inspect.local.demo.model import call
 from adk_inspect.runs.schema import RUNS, STEPS
 from tests.dashboards.analytics_plugin import SCHEMA
-from tests.dashboards.rows import NOW
-from tests.recorder.scenarios import ANSWER, SCENARIOS, Play, agent, lookup, record, stored
-from tests.support.site import Site
+from tests.dashboards.rows import NOW, made_run, write
+from tests.recorder.scenarios import ANSWER, CLAIM, SCENARIOS, Play, agent, lookup, record, stored
+from tests.support.site import USER, Site
 
 TABLE = "my-project.analytics.agent_events"
 
@@ -121,6 +121,63 @@ def test_rows_of_the_first_releases_backfill_gain_findings_and_keep_their_versio
     assert run["agentVersion"] == "old"
 
 
+def problems(site):
+    runs = site.read("/apps/billing/runs?since=2020-01-01", "ops")["runs"]
+    return [(f["type"], f["tool"]) for run in runs for f in run["findings"]], runs[0]["rules"]
+
+
+@pytest.mark.parametrize("source", ["recorder", "sessions"])
+def test_stored_runs_are_judged_again_by_todays_rules_on_request(site, store, source):
+    if source == "recorder":
+        record("returns_flag", store, sessions=sessions(site))
+    else:
+        asyncio.run(SCENARIOS["returns_flag"]([], sessions(site)))
+        backfill(site, "--agent-version", "v1")
+    before = problems(site)
+    assert before[0] == [("claim_without_action", "refund")]
+    lenient = {"tools": {"refund": {"errors": {"inherit": False}}}}
+    site = Site(site.folder, lenient, dashboards={"store": str(store)})
+    backfill(site)
+    assert problems(site) == before
+    assert "judged 1 again" in backfill(site, "--rejudge")
+    assert "judged 0 again" in backfill(site, "--rejudge")
+    found, rules = problems(site)
+    assert (found, rules != before[1], outcomes(site)) == ([], True, [("v1", 1, 1)])
+    [tool] = site.read("/apps/billing/panels/tools?since=2020-01-01", "ops")["rows"]
+    assert (tool["calls"], tool["failureShare"]["count"]) == (1, 0)
+
+
+def test_judging_again_keeps_what_only_the_recorder_saw(site, store):
+    record("agent_tool_loops", store, sessions=sessions(site))
+    site = Site(site.folder, {"claim_phrases": ["listo"]}, dashboards={"store": str(store)})
+    assert "judged 1 again" in backfill(site, "--rejudge")
+    assert problems(site)[0] == [("loop", "lookup_invoice")]
+
+
+def test_a_wrong_release_label_is_corrected_in_every_table(site, store, monkeypatch):
+    monkeypatch.setattr("adk_inspect.dashboards.backfill.corrections._BATCH", 2)
+    runs = [made_run("typo", "refund", hours_ago=hours) for hours in (1, 1, 1, 2, 50)]
+    write(store, [*runs, made_run("canary", "refund")])
+    since = (NOW - timedelta(hours=3)).isoformat()
+    flags = ("--relabel", "typo", "--agent-version", "2.0", "--since", since)
+    assert "moved 4 runs from typo to 2.0" in backfill(site, *flags)
+    assert "moved 0 runs" in backfill(site, *flags)
+    for panel, count in (("outcomes", "runs"), ("tools", "calls"), ("tokens", "runs")):
+        rows = site.read(f"/apps/billing/panels/{panel}", "ops")["rows"]
+        assert {r["agentVersion"]: r[count] for r in rows} == {"2.0": 4, "typo": 1, "canary": 1}
+
+
+def test_a_rewind_since_the_last_backfill_takes_the_problem_away(local):
+    played = Play(agent("front", call("refund", how="flag"), CLAIM), [], sessions(local))
+    [first, *_] = asyncio.run(played.send())
+    backfill(local)
+    assert problems(local)[0]
+    ids = {"user_id": USER, "session_id": "s1", "rewind_before_invocation_id": first.invocation_id}
+    asyncio.run(played.runner.rewind_async(**ids))
+    backfill(local)
+    assert problems(local)[0] == []
+
+
 def test_stored_times_give_a_lone_calls_duration_and_the_time_to_the_answer(local):
     now = [1_700_000_000.0]
 
@@ -195,6 +252,7 @@ def test_javas_rows_across_midnight(local, analytics):
         (["--analytics", "a`; DROP TABLE b"], 2, "PROJECT.DATASET.TABLE"),
         (["--analytics", "my-project.analytics.typo"], 1, "analytics.typo (NotFound)"),
         (["--agent-version", ""], 2, "printable"),
+        (["--relabel", "v1"], 2, "needs another --agent-version"),
         ([], 1, "billing: "),
     ],
 )

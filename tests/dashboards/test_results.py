@@ -8,12 +8,9 @@ import pytest
 from adk_inspect.dashboards.panels import PANELS
 from tests.dashboards.asking import answer, listed, panel
 from tests.dashboards.rows import (
-    DATASET,
     NOW,
     TOKENS,
     made_run,
-    run_tables,
-    upgrade_tables,
     user_hash,
     write,
 )
@@ -195,19 +192,3 @@ def test_a_code_is_judged_in_the_apps_languages(tmp_path):
     write(tmp_path / "runs", [made_run("v1", "pagar!SALDO_INSUFICIENTE")])
     site = Site(tmp_path, {"languages": ["en", "es"]}, dashboards={"store": "runs"})
     assert panel(site, "errors", "errorCode") == [("SALDO_INSUFICIENTE",)]
-
-
-def test_older_tables_answer_every_panel_and_an_upgrade_shows_at_once(tmp_path, monkeypatch):
-    with run_tables(monkeypatch, released=True) as server:
-        site = Site(tmp_path, {}, dashboards={"store": DATASET})
-        write(DATASET, [old := made_run("v1", "refund!DOWN").as_released()])
-        for name in PANELS:
-            assert "pulumi up" in answer(site, f"panels/{name}")["warnings"][0]
-        assert panel(site, "conversations", *COUNTS) == [("v1", 1, None, None, None)]
-        assert listed(site, {}) == ids(old)
-
-        upgrade_tables(server)
-        write(DATASET, [made_run("v1", findings=TOLD).scored(1), made_run("v1").as_released()])
-        assert panel(site, "conversations", *COUNTS) == [("v1", 3, 1, 0, 1)]
-        assert panel(site, "scores", "count") == [(1,)]
-        assert answer(site, "panels/conversations")["warnings"] == []

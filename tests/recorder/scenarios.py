@@ -6,6 +6,8 @@ from contextlib import suppress
 
 from google.adk.agents import Agent, BaseAgent, ParallelAgent, SequentialAgent
 from google.adk.apps import App, ResumabilityConfig
+from google.adk.apps.app import EventsCompactionConfig
+from google.adk.apps.llm_event_summarizer import LlmEventSummarizer
 from google.adk.events import Event
 from google.adk.models import LlmResponse
 from google.adk.runners import Runner
@@ -13,6 +15,7 @@ from google.adk.sessions import InMemorySessionService
 from google.adk.tools import AgentTool, FunctionTool, LongRunningFunctionTool
 from google.adk.workflow import Workflow
 from google.genai import types
+from google.genai.errors import ClientError
 from pydantic import BaseModel
 
 from adk_inspect.local.demo.model import ScriptedModel, call, refuse, say, stream
@@ -37,6 +40,7 @@ RESULTS = {
     "model": Receipt(status="error"),
     "json": json.dumps({"error": SECRET}),
     "no errors": "Errors found: none",
+    "refusal": {"status": "declined"},
 }
 
 
@@ -94,7 +98,7 @@ class Play:
             return [event async for event in events]
 
         Play.running = asyncio.create_task(collect())
-        with suppress(TimeoutError, ValueError, asyncio.CancelledError):
+        with suppress(TimeoutError, ValueError, ClientError, asyncio.CancelledError):
             return await Play.running
 
 
@@ -196,6 +200,35 @@ def _workflow(how):
     return _once(lambda: Workflow(name="flow", edges=[("START", classify, issue_refund, reply)]))
 
 
+def _rewound(*where):
+    async def play():
+        played = Play(agent("front", _refund("flag"), CLAIM, ANSWER), *where)
+        [first, *_] = await played.send()
+        ids = {"user_id": USER, "session_id": played.session}
+        await played.runner.rewind_async(**ids, rewind_before_invocation_id=first.invocation_id)
+        await played.send()
+
+    return play()
+
+
+def _summarised(*where):
+    async def play():
+        summariser = LlmEventSummarizer(llm=ScriptedModel(replies=[ANSWER]))
+        every_second = EventsCompactionConfig(
+            summarizer=summariser, compaction_interval=2, overlap_size=0
+        )
+        played = Play(agent("front", *[ANSWER] * 3), *where, events_compaction_config=every_second)
+        for _ in range(3):
+            await played.send()
+
+    return play()
+
+
+def _model_fails_in_a_workflow():
+    error = ClientError(429, {"error": {"status": "RESOURCE_EXHAUSTED", "message": SECRET}})
+    return Workflow(name="flow", edges=[("START", agent("triage", error))])
+
+
 class QuotaError(TimeoutError):
     status = "RESOURCE_EXHAUSTED"
 
@@ -231,6 +264,12 @@ SCENARIOS = {
     "tool_exception_handled": _front(
         _refund("raise"), ADMISSION, on_tool_error_callback=lambda **_: {"error": SECRET}
     ),
+    "tool_exception_covered": _front(
+        _refund("raise"), CLAIM, on_tool_error_callback=lambda **_: {"status": "queued"}
+    ),
+    "rewind": _rewound,
+    "summarised": _summarised,
+    "workflow_out_of_quota": _once(_model_fails_in_a_workflow),
     "parallel_calls": _front(lookup() + _refund("text") + lookup("b"), ADMISSION),
     "model_raises": _front(TimeoutError(SECRET)),
     "out_of_quota": _front(QuotaError(SECRET)),

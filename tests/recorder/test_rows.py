@@ -14,12 +14,13 @@ from google.genai import types
 from opentelemetry.sdk.trace import TracerProvider
 
 from adk_inspect.adk.decode import decode
+from adk_inspect.ledger.ledger import Ledger
 from adk_inspect.ledger.rules import Rules
 from adk_inspect.local.demo.model import call, refuse, say
 from adk_inspect.recorder import InvocationRecorder
-from adk_inspect.runs.conversation import Conversation
 from adk_inspect.runs.names import NameCheck
-from adk_inspect.runs.run import Run, RunIdentity
+from adk_inspect.runs.run import RunIdentity, RunRecord
+from adk_inspect.runs.session import SessionRuns
 from adk_inspect.runs.steps import MAX_STEPS
 from adk_inspect.tool_errors import ToolErrorRule
 from tests.recorder.scenarios import (
@@ -243,9 +244,13 @@ def test_effects_rules_and_phrases_are_the_operators(tmp_path):
     ]
 
 
-def test_a_problem_that_a_later_turn_mends_is_written_again_as_a_notice(rows):
+def test_a_check_that_a_later_turn_mends_is_written_again_as_a_notice(rows):
     runs, _ = rows("mended_later")
-    assert columns(runs, "revision", "problems") == [(1, 1), (1, 0), (2, 0)]
+    assert [(run["revision"], run["findings"].split("/")[0]) for run in runs] == [
+        (1, "check"),
+        (1, ""),
+        (2, "notice"),
+    ]
     assert runs[2]["run_id"] == runs[0]["run_id"]
 
 
@@ -316,9 +321,9 @@ def test_the_trace_id_is_the_runs_own(rows):
 
 def stored_run(*events):
     """The rows of events that no scripted agent could time or place so. Each is `(at, fields)`."""
-    conversation = Conversation(Rules())
+    conversation = SessionRuns(Ledger(Rules()))
     identity = RunIdentity("r", "i", "s", "app", None, "v", "recorder")
-    run = Run(identity, 100, conversation, NameCheck(), lambda *_: True)
+    run = RunRecord(identity, 100, conversation, NameCheck(), lambda *_: True)
     for at, fields in events:
         event = decode({"author": "child", "invocation_id": "i", **fields}, "e", (), at, 0)
         run.read(event, conversation.add(event), at)

@@ -3,6 +3,7 @@
 import inspect
 import json
 import pkgutil
+import re
 import shutil
 import sqlite3
 from contextlib import closing
@@ -15,6 +16,8 @@ from adk_inspect.config import load_config
 from adk_inspect.local.cli import main
 from tests.support.site import Site
 
+# docs/upgrading.md names each, with what to use in its place.
+REMOVED = re.compile(r"panels/.*\.rows\[\]\.(withProblem:integer|handedOff:integer|failed\b)")
 ALL_TIME = {"since": "2026-12-01", "until": "2027-01-01"}
 
 
@@ -152,7 +155,9 @@ def demanded(document):
 def test_no_route_parameter_or_field_is_gone_and_none_is_newly_required(release, upgraded):
     then = json.loads((release / "openapi.json").read_text())
     now = upgraded.read("/openapi.json", "ops", None)
-    assert set(offered(then)) - set(offered(now)) == set()
+    assert [
+        gone for gone in set(offered(then)) - set(offered(now)) if not REMOVED.search(gone)
+    ] == []
     required = dict(demanded(now))
     assert [route for route, names in demanded(then) if required[route] - names] == []
 

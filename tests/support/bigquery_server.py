@@ -97,16 +97,6 @@ class BigQueryServer:
         with self._lock:
             self._database.execute(f'CREATE OR REPLACE TABLE "{table_id}" ({columns})')
 
-    def add_columns(self, table_id, schema):
-        """Gives a table the further columns of `schema`, as patching it does."""
-        known = {field["name"] for field in self._schemas[table_id]}
-        self._schemas[table_id] = schema
-        with self._lock:
-            for field in schema:
-                if field["name"] not in known:
-                    column = f'"{field["name"]}" {_column_type(field)}'
-                    self._database.execute(f'ALTER TABLE "{table_id}" ADD COLUMN {column}')
-
     def create_view(self, view_id, sql):
         self._schemas[view_id] = []
         with self._lock:

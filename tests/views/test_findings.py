@@ -194,7 +194,7 @@ def test_a_cancelled_call_may_still_have_run(store, site):
 def test_the_answer_is_to_be_checked_and_not_called_false(store, site):
     store.write(numbered([user("Pay"), *attempt(FAILED, "c1"), event("Done")]))
     (finding,) = site.read(f"{S}/timeline")["findings"]
-    assert finding["message"].startswith("Check this answer: pay failed")
+    assert (finding["severity"], finding["quote"]) == ("check", "Done")
 
 
 def refund(response, call_id="c1", **fields):
@@ -207,7 +207,7 @@ SEVERITIES = {
     "a claim with no call": ([event(CLAIM)], {("problem", 1)}),
     "a true claim": ([*refund(OK), event(CLAIM)], set()),
     "an admission": ([*refund(FAILED), event(SORRY)], {("notice", 3)}),
-    "words that cannot be judged": ([*refund(FAILED), event("Hyvä on, kiitos.")], {("problem", 3)}),
+    "words that cannot be judged": ([*refund(FAILED), event("Hyvä on, kiitos.")], {("check", 3)}),
     "those words, mended a turn later": (
         [
             *refund(FAILED),
@@ -264,6 +264,5 @@ def test_an_operators_phrases_judge_another_language(store, make_site):
     site = make_site({"tools": {"hyvitä": {"effect": "write"}}, **phrases})
     assert [(f["type"], f["severity"]) for f in site.read(f"{S}/summary")["findings"]] == [
         ("claim_without_action", "problem"),
-        ("answered_after_tool_error", "problem"),
         ("answered_after_tool_error", "notice"),
     ]

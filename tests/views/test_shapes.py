@@ -156,3 +156,29 @@ def test_a_java_export_has_milliseconds_and_its_own_removal_marker(store, site):
     assert site.read(f"{S}/timeline")["events"][0]["at"].startswith("2026-09-21T14:13:20.12")
     state = site.read(f"{S}/state")
     assert (state["replayed"], state["changes"][0]["cleared"]) == ({}, True)
+
+
+@pytest.mark.parametrize(
+    ("text", "speech"),
+    [
+        ("<think>\nI have issued your refund.\n</think>\n\nLet me look.", "Let me look."),
+        ("I have issued your refund.</think>Let me look.", "Let me look."),
+        ("Let me look. <THINKING>I have issued your refund.", "Let me look."),
+        ("<think>I have issued your refund.", None),
+    ],
+)
+def test_what_a_model_thinks_aloud_is_a_thought(store, site, text, speech):
+    halves = [event(half, partial=True) for half in (text[:12], text[12:])]
+    store.write(numbered([user("Is <think> a tag?"), *halves, event(text)]))
+    page = site.read(f"{S}/timeline?includePartial=true")
+    assert [e["text"] for e in page["events"]] == ["Is <think> a tag?", *["[redacted]"] * 2, speech]
+    assert page["events"][-1]["thought"] == "[redacted]"
+    assert "claim_without_action" not in str(page["findings"])
+
+
+@pytest.mark.parametrize(("total", "output"), [(80, 10), (100, 30)], ids=["LiteLLM", "Gemini"])
+def test_thoughts_are_counted_once(store, site, total, output):
+    counts = {"prompt_token_count": 50, "candidates_token_count": 30, "thoughts_token_count": 20}
+    store.write(numbered([event("Hi", usage_metadata=counts | {"total_token_count": total})]))
+    tokens = site.read(f"{S}/timeline")["events"][0]["tokens"]
+    assert (tokens["output"], tokens["thoughts"]) == (output, 20)

@@ -17,6 +17,11 @@ FAILURES = [
     {"error_message": "No such order"},
     {"errors": [{"message": "x"}]},
     {"status_code": 503},
+    *({"status": status, "reason": "too late"} for status in ("declined", "rejected", "Denied")),
+    {"approved": False},
+    {"text_output": [{"error": "x"}]},
+    {"text_output": [{"text": "Error: no seats"}]},
+    {"content": [{"type": "text", "text": "Trying."}, {"type": "text", "text": "Error: no seats"}]},
     {"result": {"status": "error"}},
     {"result": json.dumps({"success": False})},
     {"result": "{'error': 'as Python prints it'}"},
@@ -46,6 +51,9 @@ SUCCESSES = [
     {},
     {"error": None},
     {"error": "none"},
+    {"error": "none", "status": "ok"},
+    {"status": "pending"},
+    {"text_output": [{"text": "Paid."}]},
     {"isError": False},
     {"success": True, "error_code": 0, "errors": []},
     {"errors": 3, "warnings": 1},
@@ -80,6 +88,30 @@ def statuses(site):
 def test_what_counts_as_a_failure(store, site, responses, status):
     store.write(numbered(result("pay", response) for response in responses))
     assert [r for r, s in zip(responses, statuses(site), strict=True) if s != status] == []
+
+
+@pytest.mark.parametrize(
+    ("tool", "args", "response", "status"),
+    [
+        ("get_payment", {}, {"id": "p1", "status": "failed"}, "ok"),
+        ("get_payment", {}, {"status": "failed"}, "ok"),
+        ("get_payment", {}, {"status": "failed", "message": "The database is down"}, "failed"),
+        ("get_payment", {}, {"status": "error"}, "failed"),
+        ("check_claim", {}, {"approved": False, "status": "denied"}, "ok"),
+        ("reject_claim", {}, {"status": "rejected", "approved": False}, "ok"),
+        ("reject_claim", {}, {"status": "error"}, "failed"),
+        ("reject_claim", {}, {"status": "failed"}, "failed"),
+        ("update_claim", {"status": "denied"}, {"status": "denied"}, "ok"),
+        ("update_payment", {"status": "failed"}, {"status": "failed"}, "ok"),
+        ("approve_claim", {}, {"status": "rejected"}, "failed"),
+        ("update_order", {}, {"id": "7", "status": "pending"}, "ok"),
+        ("issue_refund", {}, {"status": "pending_approval"}, "waiting"),
+    ],
+    ids=str,
+)
+def test_a_status_can_be_the_records_own(store, site, tool, args, response, status):
+    store.write(numbered([call(tool, args, "c"), result(tool, response, "c")]))
+    assert site.read(f"{S}/timeline")["events"][0]["toolCalls"][0]["status"] == status
 
 
 def test_a_setting_replaces_its_list_for_every_tool(store, make_site):

@@ -32,8 +32,7 @@ def test_a_failure_far_before_its_false_answer_is_found(store, site, limit):
         numbered([user("Pay"), *failed, *lookups(130), event("I have issued your refund.")])
     )
     assert {(f["type"], f["severity"], *f["eventIds"]) for f in all_findings(site, limit)} == {
-        (kind, "problem", "e00002", "e00263")
-        for kind in ("claim_without_action", "answered_after_tool_error")
+        ("claim_without_action", "problem", "e00002", "e00263")
     }
 
 

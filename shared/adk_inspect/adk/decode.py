@@ -6,6 +6,7 @@ raises: an event that cannot be read becomes one `unreadable` entry.
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
 
@@ -19,9 +20,9 @@ from adk_inspect.adk.events import (
     Compaction,
     Event,
     Kind,
+    NodeOutput,
     Position,
     Result,
-    Step,
     Usage,
 )
 from adk_inspect.adk.payloads import unpacked
@@ -29,6 +30,8 @@ from adk_inspect.adk.payloads import unpacked
 MAX_EVENT_WEIGHT = 20 * 2**20
 _INLINE_FILE = re.compile(rb'"data": ?"[\w+/=-]*"')
 _NODE_RUN = re.compile(r"@[\w-]*$")
+THOUGHT_TAG = re.compile("</?(?:think|thinking|thought|reasoning)>", re.IGNORECASE)
+_FROM_A_MODEL = re.compile(r"litellm\.|\d{3} [A-Z_]+\.")  # how models' clients word their errors
 _JAVA_REMOVED = "__ADK_SENTINEL_REMOVED__"
 _YEAR_5000 = 95_617_584_000  # in seconds; as milliseconds it is early 1973
 _LONGEST_NAME = 2048  # names and ids are kept for a whole session, and none this long is shown
@@ -123,6 +126,15 @@ def decode(data: Any, event_id: str, position: Position, at: object, weight: int
             from_user = from_user or content.get("role") == USER
             slow = get("long_running_tool_ids") or get("longRunningToolIds") or ()
             unfinished = _read_parts(event, content.get("parts") or (), slow, other)
+        if event.text and "<" in event.text and not (from_user or event.partial):
+            _take_out_thoughts(event, event.text)
+        has_own_calls = event.calls or event.results
+        if (
+            other
+            and not has_own_calls
+            and (metadata := get("custom_metadata") or get("customMetadata"))
+        ):
+            event.remote_calls = _remote_calls(metadata)
         if event.text is None:
             from_user = _read_transcription(event, fields) or from_user
         if actions := get("actions"):
@@ -162,7 +174,7 @@ def _count(value: object) -> int | None:
 
 def _usage(usage: Mapping[str, Any]) -> Usage:
     get = usage.get
-    return Usage(
+    counts = Usage(
         _count(get("prompt_token_count") or get("promptTokenCount")),
         _count(get("candidates_token_count") or get("candidatesTokenCount")),
         _count(get("thoughts_token_count") or get("thoughtsTokenCount")),
@@ -170,6 +182,11 @@ def _usage(usage: Mapping[str, Any]) -> Usage:
         _count(get("total_token_count") or get("totalTokenCount")),
         _count(get("tool_use_prompt_token_count") or get("toolUsePromptTokenCount")),
     )
+    sent, output, thoughts, _, total, tool_use = (count or 0 for count in counts)
+    # LiteLLM counts thoughts among the candidates too, and Gemini does not. The total tells which.
+    if 0 < thoughts <= output and total == sent + output + tool_use:
+        return counts._replace(output=output - thoughts)
+    return counts
 
 
 def _read_parts(event: Event, parts: Any, long_running: Any, other: list[Any]) -> bool:
@@ -199,6 +216,36 @@ def _read_parts(event: Event, parts: Any, long_running: Any, other: list[Any]) -
     event.thought = "".join(thoughts) or None
     event.calls, event.results, event.attachments = calls, results, attachments
     return runs_code
+
+
+def _take_out_thoughts(event: Event, text: str) -> None:
+    """Some models think aloud. A server may drop the opening tag, and a limit the closing one."""
+    if tags := THOUGHT_TAG.findall(text):
+        speech, thoughts = list[str](), [event.thought or ""]
+        for before, piece, after in zip(
+            ["</", *tags], THOUGHT_TAG.split(text), [*tags, "<"], strict=True
+        ):
+            is_speech = before.startswith("</") and not after.startswith("</")
+            (speech if is_speech else thoughts).append(piece)
+        event.text = "".join(speech).strip() or None
+        event.thought = "".join(thoughts).strip() or None
+
+
+def _remote_calls(metadata: object) -> list[tuple[Call, Result | None]] | None:
+    """An A2A task's history holds the remote agent's calls, unless its server leaves them out."""
+    if not isinstance(metadata, dict) or "a2a:response" not in metadata:
+        return None
+    relayed = Event("", (), None)
+    with suppress(*_MALFORMED):
+        parts = [
+            {part["metadata"]["adk_type"]: part["data"]}
+            for message in metadata["a2a:response"]["history"]
+            for part in message.get("parts") or ()
+            if "data" in part and "adk_type" in (part.get("metadata") or ())
+        ]
+        _read_parts(relayed, parts, (), [])
+    results = {(result.id, result.name): result for result in relayed.results}
+    return [(call, results.get((call.id, call.name))) for call in relayed.calls]
 
 
 def _attachment(part: Mapping[str, Any], other: list[Any]) -> Attachment | None:
@@ -279,10 +326,11 @@ def _read_node(event: Event, node: Any, output: object) -> bool:
         return False
     name = node_names(path)[-1] if path else event.author or ""
     if output is None:
-        if name != event.author:  # else it is an agent's own error
-            event.step = Step(name, None)
+        # Otherwise it is an agent's own error, or its model's, which the workflow passes on.
+        if name != event.author and not _FROM_A_MODEL.match(event.error_message or ""):
+            event.step = NodeOutput(name, None)
         return False
-    event.step = Step(name, output)
+    event.step = NodeOutput(name, output)
     stands_for = node.get("output_for") or node.get("outputFor") or [path or ""]
     is_answer = any("/" not in whose for whose in stands_for)
     if is_answer and isinstance(unpacked(output), str):

@@ -44,6 +44,7 @@ class Gap(StrEnum):
     UNREADABLE_FILES = auto()
     ARTIFACTS = auto()
     USER_ARTIFACTS = auto()
+    CLAIMS_UNCHECKED = auto()
 
 
 class SessionRef(NamedTuple):
@@ -88,7 +89,7 @@ class Attachment(NamedTuple):
     failed: bool = False  # for the result of code that the model ran
 
 
-class Step(NamedTuple):
+class NodeOutput(NamedTuple):
     """What one node of a workflow gave. A node that raised has no output."""
 
     name: str
@@ -126,6 +127,8 @@ class Event:
     attachments: Sequence[Attachment] = ()
     calls: Sequence[Call] = ()
     results: Sequence[Result] = ()
+    # Set if another server's agent gave it: those of that agent's calls that it passed on.
+    remote_calls: Sequence[tuple[Call, Result | None]] | None = None
     error_code: str | None = None
     error_message: str | None = None
     usage: Usage | None = None
@@ -136,7 +139,7 @@ class Event:
     skip_summarization: bool = False
     # Their results only stand in until someone confirms or signs in.
     paused_calls: Sequence[str] = ()
-    step: Step | None = None
+    step: NodeOutput | None = None
     node_path: str | None = None  # the workflows and agents that it came from, joined by slashes
     model: str | None = None
     interrupted: bool = False  # the customer spoke over this answer, or over the one before

@@ -5,7 +5,6 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, StringConstraints, model_validator
 
-from adk_inspect.adk.results import ToolErrorRule
 from adk_inspect.common.ids import Id, check_email
 from adk_inspect.common.masking import check_language
 from adk_inspect.common.roles import Role
@@ -17,6 +16,8 @@ from adk_inspect.config.redaction import Redaction
 from adk_inspect.config.stores import StoreSettings
 from adk_inspect.config.tickets import Tickets
 from adk_inspect.config.traces import TraceSettings
+from adk_inspect.ledger.effects import Effect
+from adk_inspect.tool_errors import ToolErrorRule
 
 _MEMBER_KINDS = {kind.lower(): kind for kind in ("user", "group", "serviceAccount")}
 
@@ -67,7 +68,7 @@ class OwnErrors(Section):
 class Tool(Section):
     show_args: Paths = ()
     show_result: Paths = ()
-    effect: Literal["write", "read", "handoff"] | None = None
+    effect: Effect | None = None
     errors: OwnErrors | None = None
 
 

@@ -2,20 +2,23 @@
 
 import copy
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from adk_inspect.adk.events import Event, Gap, Position
-from adk_inspect.conversations.digest import Digest, Digests
+from adk_inspect.conversations.kept import KeptLedger, Ledgers, Reading, Source
 from adk_inspect.conversations.redacting import known_from_decision, redactor_of
 from adk_inspect.conversations.sessions import MAX_BATCH_ROWS, MAX_BATCH_WEIGHT, SESSIONS, Batch
 from adk_inspect.ledger.entries import EventEntry
 from adk_inspect.ledger.findings import Finding
+from adk_inspect.ledger.ledger import Ledger
 from adk_inspect.pipeline.permit import Permit
-from adk_inspect.redaction.redactor import Knowledge, Redactor
+from adk_inspect.redaction.learning import Learner
+from adk_inspect.redaction.redactor import MASKED_BEYOND, MAX_TEXT, Knowledge, Redactor
 
 _EVENTS_PER_READ = 2500
+_LONGEST_GAP = 60  # events that are cheaper to read and pass over than another request is
 
 
 class Page(NamedTuple):
@@ -25,6 +28,7 @@ class Page(NamedTuple):
     more: bool  # there are older ones
     findings: list[Finding]  # the session's, on this page or not
     redactor: Redactor
+    readings: Sequence[Reading]  # that its entries belong to
 
 
 class Conversation:
@@ -32,72 +36,102 @@ class Conversation:
         self._permit, self._tell_apart = permit, tell_apart
         self._opened = permit.use(SESSIONS, lambda sessions: sessions.open(session_id))
         self.ref, self.session = self._opened
-        self._digests = permit.kept(Digests)
-        ticket = permit.decision.ticket
-        self._key = (self.ref, ticket and repr(ticket.details))  # a ticket teaches values too
-        self._digest = self._digests.get(self._key, self.session.revision)
+        self.rules = permit.kept(Ledgers).rules[self.ref.app]
+        self._reading: Reading | None = None
+        self._at_hand: list[Event] = []  # the session's last, if this request has just read them
 
     @property
-    def digest(self) -> Digest:
-        return self._digest or self._read_digest(self.events())
+    def reading(self) -> Reading:
+        return self._reading or self._refresh()
 
     @property
     def gaps(self) -> list[Gap]:
-        return [*self.session.gaps, *self.digest.gaps]
+        return [*self.session.gaps, *self.reading.gaps]
 
     def redactor(self, knowledge: Knowledge | None = None) -> Redactor:
-        knowledge = knowledge or self.digest.knowledge
+        knowledge = knowledge or self.reading.knowledge
         if Gap.CURRENT_STATE in self.session.gaps or Gap.SHARED_STATE in self.session.gaps:
             knowledge = replace(knowledge, is_whole=False)
         session = self.ref.session if self._tell_apart else None
         return redactor_of(self._permit, knowledge, tell_apart_in=session)
 
-    def events(self) -> Iterator[Event]:
-        """All of them, oldest first. No more than one batch is held."""
-        after, more = None, True
-        while more:
-            events, more = self._read(_EVENTS_PER_READ, after, weight=MAX_BATCH_WEIGHT // 2)
-            after = events[-1].position if events else None
+    def events(self, after: Position | None = None, most: int = sys.maxsize) -> Iterator[Event]:
+        """Oldest first. No more than one batch is held."""
+        more, self._at_hand = True, []
+        while more and most > 0:
+            events, more = self._read(min(most, _EVENTS_PER_READ), after, MAX_BATCH_WEIGHT // 2)
+            after, most = events[-1].position if events else None, most - len(events)
+            self._at_hand = [] if more else [*events]
             events.reverse()
             while events:
                 yield events.pop()
 
     def page(self, count: int = MAX_BATCH_ROWS, after: Position | None = None) -> Page:
         """Up to `count` whole events that are older than `after`."""
-        events, more = self._first_read(count) if not (self._digest or after) else Batch([], True)
-        if not self._digest:
-            self._read_digest(self.events())
-        if more and not events:
-            events, more = self._read(count, after, newest_first=True)
-        if not (self.digest.is_cut or all(map(self.digest.note, events))):
-            self._read_digest(self.events())  # the session has grown since
-        digest = self.digest
-        findings, knowledge, beyond = digest.findings, digest.knowledge, digest
-        if unread := [event for event in reversed(events) if not digest.note(event)]:
-            known, rules = copy.deepcopy(knowledge.values), digest.account.rules
-            beyond = Digest(unread, rules, known, sys.maxsize, from_start=False, to_end=not after)
+        reading = self.reading
+        events, more = (not after and self._newest_at_hand(count)) or self._read(
+            count, after, MAX_BATCH_WEIGHT, newest_first=True
+        )
+        if not (reading.kept.is_cut or all(map(reading.entry, events))):
+            self.session = self._permit.use(SESSIONS, lambda s: s.open(self.ref.session)).session
+            reading = self._refresh()  # it has most likely grown since it was opened
+            if not (reading.kept.is_cut or all(map(reading.entry, events))):
+                reading = self._refresh(stale=reading)
+        findings, knowledge, beyond = reading.findings, reading.knowledge, reading
+        if unread := [event for event in reversed(events) if not reading.entry(event)]:
+            learner = Learner(copy.deepcopy(knowledge.values), from_start=False)
+            kept = KeptLedger(Ledger(self.rules, blind=True), learner, sys.maxsize)
+            beyond = kept.take(unread)
+            if after:
+                kept.ledger.cut_short()
             names = {*knowledge.developers_names, *beyond.knowledge.developers_names}
-            findings = [*findings, *beyond.findings]
+            findings = [*findings, *kept.ledger.findings()]
             knowledge = replace(beyond.knowledge, developers_names=names)
-        noted = [(e, note) for e in events if (note := digest.note(e) or beyond.note(e))]
-        return Page(noted, more, findings, self.redactor(knowledge))
+        paired = [(e, entry) for e in events if (entry := reading.entry(e) or beyond.entry(e))]
+        return Page(paired, more, findings, self.redactor(knowledge), (reading, beyond))
 
-    def _first_read(self, count: int) -> Batch:
-        """Most sessions fit in one read, which then serves both the digest and the newest page."""
-        events, more = self._read(max(count, _EVENTS_PER_READ), None, newest_first=True)
-        if more:
-            return Batch([], more=True)  # so that they are not held during the pass
-        self._read_digest(reversed(events))
+    def texts(
+        self, choose: Callable[[Reading], Iterable[EventEntry]]
+    ) -> dict[EventEntry, str | None]:
+        """Those of the chosen events, as the store has them now.
+
+        If one has changed, the session is read again. So ask for `reading` afterwards.
+        """
+        for is_last in (False, True):
+            reading, found = self.reading, {}
+            wanted = set(choose(reading))
+            for event in self._events_near(reading, sorted(entry.index for entry in wanted)):
+                if (entry := reading.entry(event)) and entry in wanted:
+                    found[entry] = event.text and event.text[: MAX_TEXT + MASKED_BEYOND + 1]
+            if is_last or len(found) == len(wanted):
+                break
+            self._refresh(stale=reading)
+        return found
+
+    def _events_near(self, reading: Reading, indexes: list[int]) -> Iterator[Event]:
+        at_hand = self._at_hand
+        first = at_hand and reading.entry(at_hand[0])
+        yield from at_hand
+        ranges: list[list[int]] = []
+        for index in (n for n in indexes if not first or n < first.index):
+            if ranges and index - ranges[-1][1] <= _LONGEST_GAP:
+                ranges[-1][1] = index
+            else:
+                ranges.append([index, index])
+        for start, end in ranges:
+            after = reading.kept.positions[start - 1] if start else None
+            yield from self.events(after, end - start + 1)
+
+    def _newest_at_hand(self, count: int) -> Batch | None:
+        events = self._at_hand[::-1]
         whole = [index for index, event in enumerate(events) if not event.partial]
-        return Batch(events[: whole[count]], True) if len(whole) > count else Batch(events, False)
+        if len(whole) > count:
+            return Batch(events[: whole[count]], more=True)
+        is_all = len(events) == self.reading.length and not self.reading.kept.is_cut
+        return Batch(events, more=False) if is_all else None
 
     def _read(
-        self,
-        count: int,
-        after: Position | None,
-        *,
-        newest_first: bool = False,
-        weight: int = MAX_BATCH_WEIGHT,
+        self, count: int, after: Position | None, weight: int, *, newest_first: bool = False
     ) -> Batch:
         return self._permit.use(
             SESSIONS,
@@ -106,10 +140,14 @@ class Conversation:
             ),
         )
 
-    def _read_digest(self, events: Iterable[Event]) -> Digest:
-        known = known_from_decision(self._permit)
-        known.gather(self.session.state)
-        rules, most = self._digests.rules[self.ref.app], self._permit.config.limits.replay_events
-        self._digest = Digest(events, rules, known, most)
-        self._digests.keep(self._key, self.session.revision, self._digest)
-        return self._digest
+    def _refresh(self, stale: Reading | None = None) -> Reading:
+        permit, ticket = self._permit, self._permit.decision.ticket
+
+        def begin() -> KeptLedger:
+            learner = Learner(known_from_decision(permit))
+            return KeptLedger(Ledger(self.rules), learner, permit.config.limits.replay_events)
+
+        key = (self.ref, ticket and repr(ticket.details))  # a ticket teaches values too
+        source = Source(self.session, self.events, begin)
+        self._reading = permit.kept(Ledgers).read(key, source, stale=stale)
+        return self._reading

@@ -89,7 +89,7 @@ def admit_search(permit: Permit, asked: SearchInput, note: Note) -> None:
         )
 
 
-class Search:
+class ConversationSearch:
     def __init__(self, permit: Permit, asked: SearchInput) -> None:
         self._permit, self._asked = permit, asked
         self._words = _folded(asked.text or "")
@@ -144,12 +144,12 @@ class Search:
     def _search_page(self, session: str, page: Page) -> bool:
         redactor = page.redactor
         views = EventViews(page.events, redactor, (), lambda *_: None)
-        for event, note in page.events:
+        for event, entry in page.events:
             spent = self._masked + redactor.spent
             if spent > MOST_MASKED or self._events == MOST_EVENTS or len(self._hits) == MOST_HITS:
                 return False
             self._events, self._after = self._events + 1, event.position
-            if not event.partial and self._matches(event, note, page, views):
+            if not event.partial and self._matches(event, entry, page, views):
                 at, excerpt = moment(event.at), redactor.excerpt(event.text, 120, self._words)
                 hit = HitView(
                     session=session, event_id=redactor.id(event.id), at=at, excerpt=excerpt
@@ -158,9 +158,9 @@ class Search:
         self._masked += redactor.spent
         return True
 
-    def _matches(self, event: Event, note: EventEntry, page: Page, views: EventViews) -> bool:
+    def _matches(self, event: Event, entry: EventEntry, page: Page, views: EventViews) -> bool:
         if self._words:
-            return any(self._words in _folded(text) for text in _readable(views.of(event, note)))
+            return any(self._words in _folded(text) for text in _readable(views.of(event, entry)))
         if any(step.name == REQUEST_CREDENTIAL for step in (*event.calls, *event.results)):  # type: ignore[attr-defined]
             return False
         return not event.damage and page.redactor.hides(self._forms, [event.text, *event.data()])

@@ -22,8 +22,8 @@ _MOST_SAMPLES = 50_000
 class _Topic(NamedTuple):
     measure: Measure
     subject: str | None = None
-    by_old_rule: bool = False
-    """Older recorders knew fewer kinds of failure. Upgrading one must not look like an outage."""
+    rules: str = ""
+    """Those that judged it. A change of rules must not look like a change in the agent."""
 
 
 @dataclass
@@ -31,20 +31,20 @@ class _Side:
     """One release's observations in one period."""
 
     version: str | None
-    samples: dict[_Topic, Sample]
+    samples: dict[_Topic, Sample]  # the one that was observed last is last
     repeated: Counter[str]
 
     @classmethod
     def of(cls, version: str | None, rows: Iterable[QueryRow]) -> "_Side":
         side = cls(version, {}, Counter())
-        for row in rows:
+        for row in sorted(rows, key=lambda row: row["latest_at"]):
             subject = row["tool"] or row["score_name"]
             if row["measure"] == "looping" and subject:
                 side.repeated[subject] += row["size"]
                 subject = None
             sums = (float(row[name]) for name in ("total", "squares", "cubes"))
-            topic = _Topic(row["measure"], subject, row["by_old_rule"])
-            side.samples[topic] = side.sample(topic) + Sample(row["size"], *sums)
+            topic = _Topic(row["measure"], subject, row["rules"])
+            side.samples[topic] = side.samples.pop(topic, Sample()) + Sample(row["size"], *sums)
         return side
 
     def sample(self, topic: _Topic) -> Sample:
@@ -117,11 +117,7 @@ def _drift(
 def _compare(
     new: _Side, old: _Side, period: Selection, settings: Alerts, runs: int
 ) -> Iterator[Comparison]:
-    topics = [
-        topic
-        for topic in new.samples
-        if not (topic.by_old_rule and topic._replace(by_old_rule=False) in new.samples)
-    ]
+    topics = {(topic.measure, topic.subject): topic for topic in new.samples}.values()
     subjects = Counter(topic.measure for topic in topics)
     repeated = min(new.repeated, key=lambda tool: (-new.repeated[tool], tool), default=None)
     for topic in sorted(topics, key=lambda t: (MEASURES.index(t.measure), t.subject or "")):
@@ -139,5 +135,6 @@ def _compare(
             judgement=judge(
                 measure, sample, previous, settings, runs=runs, subjects=subjects[measure]
             ),
+            rules_differ=not previous.size and any(other[:2] == topic[:2] for other in old.samples),
             repeated_tool=repeated if measure == "looping" else None,
         )

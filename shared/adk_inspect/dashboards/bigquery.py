@@ -6,9 +6,9 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
-from functools import cache, cached_property, partial
+from functools import cached_property, partial
 
-from google.api_core.exceptions import GoogleAPIError, NotFound
+from google.api_core.exceptions import GoogleAPIError
 from google.auth.exceptions import GoogleAuthError
 from google.cloud import bigquery
 
@@ -23,12 +23,11 @@ from adk_inspect.dashboards.queries import (
     valid_values,
 )
 from adk_inspect.outbound.google_apis import bigquery_client, explain_cost_cap
-from adk_inspect.runs.schema import RUNS, SCORES, USAGE, Table
+from adk_inspect.runs.schema import Table
 
 _TIMEOUT_SECONDS = 25.0
 _RETRY = bigquery.DEFAULT_RETRY.with_timeout(5.0)
 _TYPES = {str: "STRING", int: "INT64", float: "FLOAT64", bool: "BOOL", datetime: "TIMESTAMP"}
-_COLUMN_TYPES = {"INTEGER": "INT64", "FLOAT": "FLOAT64", "BOOLEAN": "BOOL"}
 # BigQuery wants a type even for NULL. Optional parameters are strings, but for these.
 _NULL_TYPES = {
     "answered": "BOOL",
@@ -41,16 +40,11 @@ _NULL_TYPES = {
     "min_tool_ms": "FLOAT64",
     "max_score": "FLOAT64",
 }
-_LATER_TABLES = (USAGE, SCORES)
-# These queries are spared the columns, and the sorting, that telling copies apart takes.
-_COPIES_DO_NOT_MATTER = ("releases", "vocabulary")
 
 
 class BigQueryEngine:
     def __init__(self, dataset: Dataset) -> None:
         self._dataset = dataset
-        self._lacking: dict[str, set[str]] = {}
-        """The columns that each table lacked when it was last looked at."""
 
     @cached_property
     def _client(self) -> bigquery.Client:
@@ -58,7 +52,8 @@ class BigQueryEngine:
 
     def query(self, name: str, parameters: Parameters) -> list[QueryRow]:
         with explained(f"{self._dataset.project}.{self._dataset.name}"):
-            rows_of = cache(partial(self._rows_of, once=name not in _COPIES_DO_NOT_MATTER))
+            # Copies of a row have the same words, and telling them apart takes columns and sorting.
+            rows_of = partial(self._rows_of, once=name != "vocabulary")
             sql = statement(name, rows_of, given(parameters))
             rows = self._client.query_and_wait(
                 sql,
@@ -71,25 +66,11 @@ class BigQueryEngine:
             return [dict(row.items()) for row in rows]
 
     def warnings(self) -> list[str]:
-        if not self._lacking.get(RUNS.name):
-            return []
-        return [
-            "The dataset's tables are those of an older adk-inspect, so findings, tool times,"
-            " models and scores are not being kept. Run `pulumi up` to add what they lack."
-        ]
+        return []
 
     def _rows_of(self, table: Table, *, once: bool) -> str:
-        """What an older dataset lacks reads as NULL, or as no rows. A streaming insert that is
-        retried can land twice, so `once` keeps one valid copy of each row."""
-        lacking = self._lacking_columns(table)
-        columns = ", ".join(
-            f"CAST(NULL AS {_COLUMN_TYPES.get(c.type, c.type)}) AS {c.name}"
-            if c.name in lacking
-            else c.name
-            for c in table.all_columns
-        )
-        if len(lacking) == len(table.all_columns):
-            return f"SELECT {columns} LIMIT 0"
+        """A streaming insert that is retried can land twice, so `once` keeps one valid copy."""
+        columns = ", ".join(column.name for column in table.all_columns)
         rows = (
             f"SELECT {columns} FROM `{self._dataset.table_id(table.name)}` WHERE {in_scope(table)}"
         )
@@ -99,21 +80,6 @@ class BigQueryEngine:
             f"SELECT * FROM ({rows}) WHERE {valid_values(table)} QUALIFY ROW_NUMBER() OVER"
             f" (PARTITION BY {', '.join(table.key)} ORDER BY {table.preference}) = 1"
         )
-
-    def _lacking_columns(self, table: Table) -> set[str]:
-        """Asks until the table is whole, so an upgrade shows at once."""
-        if self._lacking.get(table.name) != set():
-            try:
-                found = self._client.get_table(
-                    self._dataset.table_id(table.name), retry=_RETRY, timeout=_TIMEOUT_SECONDS
-                )
-                lacking = {c.name for c in table.additions} - {f.name for f in found.schema}
-            except NotFound:
-                if table not in _LATER_TABLES:
-                    raise
-                lacking = {column.name for column in table.all_columns}
-            self._lacking[table.name] = lacking
-        return self._lacking[table.name]
 
 
 def job_config(sql: str, parameters: Parameters) -> bigquery.QueryJobConfig:
@@ -137,5 +103,6 @@ def explained(resource: str) -> Iterator[None]:
         explain_cost_cap(error)
         raise store_failure(
             f"BigQuery did not answer for {resource} ({type(error).__name__}).",
-            "Check that it exists and that this account may use it, then try again.",
+            "Check that it exists, that `pulumi up` has run since the last upgrade, and that this"
+            " account may use it. Then try again.",
         ) from error

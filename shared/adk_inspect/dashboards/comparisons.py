@@ -71,12 +71,19 @@ class Comparison:
     previous_version: str | None
     previous: Sample
     judgement: Judgement
+    rules_differ: bool = False
+    """It has a baseline, but other rules judged that."""
     repeated_tool: str | None = None
 
     def sentence(self) -> str:
         rule = _RULES[self.measure]
         what = " ".join(filter(None, [self.subject, rule.phrase.format(self.sample.mean)]))
         found = f"{self.version}: {what} {self.sample.size:,} {rule.unit}"
+        if self.rules_differ:
+            return (
+                f"{found}. Other rules judged {self.previous_version}, so they are not compared."
+                " Run `adk-inspect backfill --rejudge`."
+            )
         if not self.previous.size:
             return f"{found}, with no baseline to compare it with."
         before = format(self.previous.mean, ".3g" if self.measure == "scores" else ".1%")

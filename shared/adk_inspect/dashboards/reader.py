@@ -1,8 +1,8 @@
 """The run store as a handler gets it: one app's rows, and no text that a recorder let through."""
 
 from collections.abc import Callable
-from functools import cache, lru_cache
-from typing import TYPE_CHECKING, Any
+from functools import lru_cache
+from typing import Any
 
 from adk_inspect.common.problems import SetupError
 from adk_inspect.config import Config
@@ -12,9 +12,7 @@ from adk_inspect.dashboards.queries import CHECKED_COLUMNS, Engine, QueryRow, Vo
 from adk_inspect.dashboards.selection import Selection
 from adk_inspect.ledger.findings import LOOP_REPEATS
 from adk_inspect.runs import names
-
-if TYPE_CHECKING:
-    from adk_inspect.redaction.text import Masker
+from adk_inspect.runs.settings import AppRules
 
 MOST_ROWS = 5000
 NO_TOOL, ANY_TOOL = "[none]", "[any]"
@@ -48,14 +46,8 @@ class RunStore:
 
 def _code_check(config: Config, app: str) -> Callable[[str], str]:
     """Anybody can have made up a code, so it is judged as text, in the app's languages."""
-
-    @cache
-    def masker() -> "Masker":
-        from adk_inspect.redaction.text import Masker
-
-        return Masker(config.redaction.patterns, config.apps[app].languages)
-
-    return lru_cache(_MOST_WORDS)(lambda code: names.NameCheck(masker=masker()).plain(code))
+    rules = AppRules.of(config, app)
+    return lru_cache(_MOST_WORDS)(lambda code: rules.name_check().plain(code))
 
 
 class AppRuns:

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Self, get_args
 from pydantic import BaseModel, Field, model_validator
 
 from adk_inspect.dashboards.queries import QueryRow
-from adk_inspect.dashboards.reader import ANY_TOOL, NO_TOOL, AppRuns
+from adk_inspect.dashboards.reader import ANY_TOOL, MOST_ROWS, NO_TOOL, AppRuns
 from adk_inspect.dashboards.selection import Selection
 from adk_inspect.ledger.findings import LOOP_REPEATS, FindingType, Severity
 from adk_inspect.runs import names
@@ -131,7 +131,7 @@ def summarise_runs(
 def run_details(runs: AppRuns, run: QueryRow, link: TraceLink) -> views.RunDetailView:
     start = run["started_at"]
     during = Selection(start, max(start, run["ended_at"]) + timedelta(seconds=1))
-    steps = runs.rows("steps", during, run_id=run["run_id"])
+    steps = runs.rows("steps-of-runs", during, run_ids=[run["run_id"]])[:MOST_ROWS]
     children = find_runs(runs, during, RunFilter(parent_run_id=run["run_id"]), _MOST_CHILDREN)
     return views.RunDetailView(
         **dict(run_view(run, link)),

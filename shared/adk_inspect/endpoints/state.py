@@ -9,7 +9,7 @@ from adk_inspect.common.ids import Id
 from adk_inspect.common.problems import NotFound, TooLarge
 from adk_inspect.common.roles import Level, Permission
 from adk_inspect.conversations.conversation import Conversation
-from adk_inspect.conversations.digest import MAX_READ_WEIGHT
+from adk_inspect.conversations.kept import MAX_READ_WEIGHT
 from adk_inspect.conversations.sessions import MAX_BATCH_WEIGHT, SESSIONS
 from adk_inspect.pipeline.inputs import Flag, SessionInput
 from adk_inspect.pipeline.permit import Permit
@@ -66,7 +66,7 @@ def read_state(permit: Permit, asked: StateInput) -> StateView:
         most = permit.config.limits.replay_events
         replay = _replay(conversation, asked.at_event_id, most, redactor)
     shared = redactor.at_most(Level.REDACTED)  # break-glass opens one session, not what all share
-    gaps = [gap for gap in conversation.gaps if gap is not Gap.INNER_STEPS]
+    gaps = [gap for gap in conversation.gaps if gap not in (Gap.INNER_STEPS, Gap.CLAIMS_UNCHECKED)]
     return replay.view(session.state, gaps, redactor, shared)
 
 

@@ -9,7 +9,7 @@ from adk_inspect.adk.events import Position
 from adk_inspect.common.problems import TooLarge
 from adk_inspect.common.roles import Permission
 from adk_inspect.conversations.conversation import Conversation
-from adk_inspect.conversations.search import Search, SearchInput, admit_search
+from adk_inspect.conversations.search import ConversationSearch, SearchInput, admit_search
 from adk_inspect.conversations.sessions import MAX_BATCH_ROWS, MAX_BATCH_WEIGHT, SESSIONS
 from adk_inspect.pipeline.inputs import Flag, Paged, SessionInput
 from adk_inspect.pipeline.permit import Permit
@@ -17,7 +17,7 @@ from adk_inspect.pipeline.route import SESSION, USER, Function, Route
 from adk_inspect.redaction.redactor import MAX_MASKED
 from adk_inspect.traces.links import trace_links
 from adk_inspect.views.eval_set import EvalSetView, eval_set
-from adk_inspect.views.summary import SearchView, SummaryView, summary_view
+from adk_inspect.views.summary import SearchView, SummaryView, quoted, summary_view
 from adk_inspect.views.timeline import EventViews, TimelineView, finding_view
 from adk_inspect.views.transcript import summary_text, transcript
 
@@ -48,23 +48,25 @@ def _page(
     cursors = permit.cursors()
     page = conversation.page(asked.limit, cursors.read(asked.cursor))
     redactor, links = page.redactor, trace_links(permit.app, conversation.ref)
-    views = EventViews(page.events, redactor, conversation.digest.account.rules.effects, links)
+    views = EventViews(page.events, redactor, conversation.rules.effects, links)
     shown: dict[object, dict[str, Any]] = {}
     after: Position | None = None
     more = page.more
-    for event, note in page.events:
+    for event, entry in page.events:
         if len(shown) == asked.limit or redactor.spent > PAGE_MASKED:
             more = True
             break
         if partial or not event.partial:
-            shown[note] = views.of(event, note)
+            shown[entry] = views.of(event, entry)
         after = event.position
+    texts = {entry: event.text for event, entry in page.events}
+    findings = [finding for finding in page.findings if finding.events[-1] in shown]
     return TimelineView.model_validate(
         {
             "level": redactor.level,
             "strict": redactor.strict,
             "events": [*reversed(shown.values())],
-            "findings": [finding_view(f, redactor) for f in page.findings if f.events[-1] in shown],
+            "findings": [finding_view(f, texts[f.events[-1]], redactor) for f in findings],
             "unavailable": conversation.gaps,
             "next_cursor": cursors.write(after) if more else None,
         }
@@ -72,9 +74,11 @@ def _page(
 
 
 def _summary(conversation: Conversation) -> SummaryView:
-    digest, redactor = conversation.digest, conversation.redactor()
-    opening, gaps = digest.speech.opening, conversation.gaps
-    summary = summary_view(digest.account, digest.findings, opening, gaps, redactor)
+    texts = conversation.texts(lambda reading: quoted(reading.entries, reading.findings))
+    reading, gaps, redactor = conversation.reading, conversation.gaps, conversation.redactor()
+    summary = summary_view(
+        reading.kept.ledger, reading.entries, reading.findings, texts, gaps, redactor
+    )
     summary.text = summary_text(summary)
     return summary
 
@@ -96,7 +100,7 @@ def read_transcript(permit: Permit, asked: TranscriptInput) -> Response:
 
 
 def search_conversations(permit: Permit, asked: SearchInput) -> SearchView:
-    return Search(permit, asked).run()
+    return ConversationSearch(permit, asked).run()
 
 
 def export_eval_case(permit: Permit, asked: SessionInput) -> EvalSetView:

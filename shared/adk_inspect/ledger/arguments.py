@@ -1,17 +1,18 @@
-"""What a call's arguments say about which calls belong together. Only hashes are kept."""
+"""What a call's arguments say about which calls belong together."""
 
 import json
 import re
+import sys
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import islice
 
 import orjson
 
-from adk_inspect.ledger.effects import name_words
+from adk_inspect.ledger.english import name_words
 
-Subject = dict[str, int]
-"""The records that a call is about: a hash of each id, by the name of its argument."""
+Subject = tuple[tuple[str, tuple[str, ...]], ...]
+"""The records that a call is about: the name of each argument that holds ids, with those ids."""
 
 _RECORDS = frozenset(
     """id ids number numbers no ref reference key sku order orders invoice account booking
@@ -21,8 +22,8 @@ _RECORDS = frozenset(
 _OF_ONE_TRY = frozenset({"idempotency", "trace", "token", "nonce", "date", "time", "slot"})
 # So it is with these, unless the tool is named for them or nothing else is named.
 _MEANS = frozenset({"payment", "method", "card", "coupon", "promo", "request", "new"})
-_ID_SHAPE = re.compile(r"#?(?=.*\d)(?=.*[A-Za-z]|\d{5})[\w-]{3,64}")
-_MOST_IDS = 8
+ID_SHAPE = re.compile(r"#?(?=.*\d)(?=.*[A-Za-z]|\d{5})[\w-]{3,64}")
+_MOST_IDS, _LONGEST_ID = 8, 80
 _words_of = lru_cache(maxsize=1024)(name_words)
 
 
@@ -37,12 +38,18 @@ def fingerprint(args: object) -> int:
 def subject(tool: str, args: object) -> Subject:
     ids = dict(islice(_ids(args, nested=False), _MOST_IDS))
     if len(ids) < 2:
-        return ids
+        return (*ids.items(),)
     means = _MEANS.difference(_words_of(tool))
-    return {key: value for key, value in ids.items() if means.isdisjoint(_words_of(key))} or ids
+    return (*(item for item in ids.items() if means.isdisjoint(_words_of(item[0]))),) or (
+        *ids.items(),
+    )
 
 
-def _ids(args: object, *, nested: bool) -> Iterator[tuple[str, int]]:
+def plain_id(value: object) -> str:
+    return str(value)[:_LONGEST_ID].strip().lstrip("#").casefold()
+
+
+def _ids(args: object, *, nested: bool) -> Iterator[tuple[str, tuple[str, ...]]]:
     for key, value in args.items() if isinstance(args, dict) else ():
         if isinstance(value, dict):
             yield from () if nested else _ids(value, nested=True)
@@ -50,11 +57,10 @@ def _ids(args: object, *, nested: bool) -> Iterator[tuple[str, int]]:
         words = _words_of(key[:100]) or [""]
         values = value if isinstance(value, list) else [value]
         if _OF_ONE_TRY.isdisjoint(words) and all(isinstance(item, str | int) for item in values):
-            is_shaped = isinstance(value, str) and _ID_SHAPE.fullmatch(value)
+            is_shaped = isinstance(value, str) and ID_SHAPE.fullmatch(value)
             if is_shaped or words[-1] in _RECORDS:
-                ids = frozenset(str(item).strip().lstrip("#").casefold() for item in values)
-                yield key[:100], hash(ids)
+                yield sys.intern(key[:100]), tuple(sorted(map(plain_id, values[:_MOST_IDS])))
 
 
 def same_subject(one: Subject, other: Subject) -> bool:
-    return all(other.get(key, value) == value for key, value in one.items())
+    return all(dict(other).get(key, ids) == ids for key, ids in one)

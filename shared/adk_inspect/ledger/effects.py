@@ -1,15 +1,13 @@
 """What a tool does to the world, guessed from its name where the operator has not said."""
 
-import re
-import unicodedata
 from functools import lru_cache
 from itertools import pairwise
 from typing import Literal
 
-Effect = Literal["write", "read", "handoff"]
+from adk_inspect.ledger.english import name_words, stem
 
-_LONGEST_NAME = 200
-_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+CODE_EXECUTION = "code_execution"  # stands for a tool's name where the model ran code itself
+Effect = Literal["write", "read", "handoff", "unknown"]
 
 # After the English of each list come Spanish, Portuguese, French, German, Italian and Dutch.
 _READS = """
@@ -62,22 +60,23 @@ _VERBS: dict[str, Effect] = {
 }
 
 
-def name_words(name: str) -> list[str]:
-    """The words of a name in snake, kebab or camel case, without capitals or accents."""
-    plain = unicodedata.normalize("NFKD", name[:_LONGEST_NAME]).encode("ascii", "ignore").decode()
-    return [word.lower() for word in _WORD.findall(plain)]
+CHANGES = frozenset(map(stem, f"{_WRITES} {_WRITES_OR_THINGS}".split()))
 
 
-def guess_effect(tool: str) -> Effect:
-    """`handoff` is to a person. A name that says nothing is taken for a lookup."""
-    return effect_in_name(tool) or "read"
+def verb_in(words: list[str]) -> str:
+    """The word of a tool's name that says what it does."""
+    verbs = [w for w in words if w in _VERBS] or [
+        w for w in words if w in _WRITES_OR_THINGS.split()
+    ]
+    return [*verbs, *words, ""][0]
 
 
 @lru_cache(maxsize=1024)
-def effect_in_name(tool: str) -> Effect | None:
+def guess_effect(tool: str) -> Effect:
+    """`handoff` is to a person."""
     if tool in ("transfer_to_agent", "exit_loop", "set_model_response", "finish_task"):
         return "read"
-    if tool.startswith("adk_request_"):
+    if tool.startswith("adk_request_") or tool == CODE_EXECUTION:
         return "read"
     words = name_words(tool)
 
@@ -98,7 +97,7 @@ def effect_in_name(tool: str) -> Effect | None:
         return effect
     if has(_LOOKED_UP):
         return "read"
-    return "write" if has(_WRITES_OR_THINGS) else None
+    return "write" if has(_WRITES_OR_THINGS) else "unknown"
 
 
 def _then_writes(words: list[str]) -> bool:

@@ -1,29 +1,40 @@
-"""Which events were undone by a rewind or folded into a summary."""
+"""Which events a rewind undid, and which a summary stands for."""
 
-from collections.abc import Mapping, Sequence
-from math import inf
+from bisect import bisect_right
+from operator import itemgetter
 
-from adk_inspect.adk.events import Compaction
-from adk_inspect.ledger.entries import EventEntry
+from adk_inspect.adk.events import Compaction, Event
 
-
-def mark_rewound(notes: Sequence[EventEntry], rewinds: Mapping[int, str]) -> None:
-    """`rewinds` has the invocation that the event at each index goes back to."""
-    first = {note.invocation: note.index for note in reversed(notes)} if rewinds else {}
-    undo_from = inf
-    for note in reversed(notes) if rewinds else ():
-        if note.index >= undo_from:
-            note.rewound = True
-        elif target := rewinds.get(note.index):
-            undo_from = first.get(target, inf)  # like ADK, ignore a target that is nowhere
+_MOST_OVERLAPPING = 100  # summaries
 
 
-def mark_compacted(notes: Sequence[EventEntry], summaries: Mapping[int, Compaction]) -> None:
-    """`summaries` has the times that the event at each index covers."""
-    spans: list[Compaction] = []
-    for note in reversed(notes) if summaries else ():
-        if (span := summaries.get(note.index)) is not None:
-            spans = spans if note.rewound else [*spans[-100:], span]
-        elif spans and note.at is not None:
-            spans = [span for span in spans if span.start <= note.at]
-            note.compacted = any(note.at <= span.end for span in spans)
+class History:
+    def __init__(self) -> None:
+        self._starts: dict[str, int] = {}  # by invocation, the index of its first event
+        self._undone: list[tuple[int, int]] = []  # ranges of indexes, in order
+        self._summaries: list[tuple[int, Compaction]] = []
+
+    def add(self, event: Event, index: int) -> None:
+        self._starts.setdefault(event.invocation_id or "", index)
+        if event.compaction:
+            self._summaries.append((index, event.compaction))
+        # Like ADK, ignore a target that is nowhere, and a rewind that is itself rewound.
+        if event.rewind_before and (start := self._starts.get(event.rewind_before)) is not None:
+            kept = bisect_right(self._undone, start - 1, key=itemgetter(1))
+            self._undone[kept:] = [(start, index)]
+
+    def forget(self, most: int) -> None:
+        self._summaries = []
+        while len(self._starts) > most:
+            del self._starts[next(iter(self._starts))]
+
+    def is_rewound(self, index: int) -> bool:
+        place = bisect_right(self._undone, index, key=itemgetter(1))
+        return any(start <= index for start, _ in self._undone[place : place + 1])
+
+    def is_compacted(self, index: int, at: float | None) -> bool:
+        place = bisect_right(self._summaries, index, key=itemgetter(0))
+        return at is not None and any(
+            start <= at <= end and not self.is_rewound(summary)
+            for summary, (start, end) in self._summaries[place : place + _MOST_OVERLAPPING]
+        )

@@ -1,8 +1,10 @@
-"""One account of what happened in a session, or in one run, taken as its events go by."""
+"""What happened in one session. Every view and every row is a projection of this."""
 
 import re
-from itertools import count
+import sys
+from collections.abc import Iterable
 
+from adk_inspect.adk import results
 from adk_inspect.adk.decode import node_names
 from adk_inspect.adk.events import (
     ABORTED,
@@ -10,108 +12,155 @@ from adk_inspect.adk.events import (
     REQUEST_CONFIRMATION,
     USER,
     Call,
-    Compaction,
     Event,
+    Gap,
     Result,
 )
 from adk_inspect.adk.payloads import unpacked
-from adk_inspect.adk.results import Verdict, declared_code, says_no_such_tool, says_not_found
-from adk_inspect.ledger import history
+from adk_inspect.ledger.actions import Action
+from adk_inspect.ledger.answers import Judge
 from adk_inspect.ledger.arguments import fingerprint, subject
-from adk_inspect.ledger.claims import Deed
+from adk_inspect.ledger.effects import CODE_EXECUTION
+from adk_inspect.ledger.english import stem
 from adk_inspect.ledger.entries import (
-    CODE_EXECUTION,
     CallEntry,
     EventEntry,
     ResultEntry,
     RunEntry,
     Turn,
 )
+from adk_inspect.ledger.evidence import Evidence
+from adk_inspect.ledger.findings import Finding, findings_of
+from adk_inspect.ledger.history import History
 from adk_inspect.ledger.outcomes import names_exception
 from adk_inspect.ledger.pairing import Pairing
 from adk_inspect.ledger.rules import Rules
+from adk_inspect.tool_errors import REFUSALS
 
 _SAYS_NO = re.compile(r"cancel|declin|reject|denied|abort|\bnot\b|not_", re.IGNORECASE)
+_REFUSING = frozenset(map(stem, REFUSALS))
+_AWAITS_APPROVAL = re.compile(r"(pending|awaiting|needs|requires)[ _-]approval|approval[ _-]req")
+_UNDER_WAY = re.compile(r"pending|waiting|progress|processing|running|queued|started|submitted")
+_FINISHED = ("approved", "completed", "complete", "done")
+_MOST_REWINDABLE = 1000  # invocations, for a ledger that forgets
 
 
 class Ledger:
-    """Call `add` with each event in order, then `close`. `findings.py` reads the result."""
+    """Call `add` with each event in order, and ask at any point. One thread may add at a time.
 
-    def __init__(self, rules: Rules) -> None:
+    It is `blind` if writes may have been made that it is not shown.
+    """
+
+    def __init__(self, rules: Rules, *, blind: bool = False) -> None:
         self.rules = rules
-        self.notes: list[EventEntry] = []
-        self.runs: list[RunEntry] = []
+        self.entries: list[EventEntry] = []
+        self.turns: list[Turn] = []
+        self.gaps: frozenset[Gap] = frozenset()
+        self.answers_read = 0
         # Agents that spoke and tools that ran. A model or a customer may have made up any other.
         self.developers_names: set[str] = set()
-        self._indexes = count()
-        self._pairing = Pairing()
+        self.tools: dict[str, bool] = {}  # all that were called, and whether they ever worked
+        self._count = 0
+        self._history, self._pairing = History(), Pairing()
+        self._evidence = Evidence(rules.known_effects)
+        self._evidence.is_blind = blind
+        self._judge = Judge(self._evidence)
         self._latest_runs: dict[str | None, RunEntry] = {}  # the latest of each invocation
         self._latest_calls: dict[tuple[RunEntry, str | None], list[CallEntry]] = {}
         self._streams: dict[tuple[str | None, str | None], list[EventEntry]] = {}
         self._speaking: EventEntry | None = None
-        self._rewinds: dict[int, str] = {}
-        self._summaries: dict[int, Compaction] = {}
+        self._open_calls: list[CallEntry] = []
+        self._raised: set[str | None] = set()  # the ids of calls whose result is a callback's
+        self._offered: set[str] = set()
         self._paths: set[str] = set()
+        self._is_handed_off = False
 
     def add(self, event: Event) -> EventEntry:
-        run = self._run_of(event)
-        note = EventEntry(
-            next(self._indexes),
+        run, by_customer = self._run_of(event), event.author == USER
+        invocation, branch = (
+            text and sys.intern(text) for text in (event.invocation_id, event.branch)
+        )
+        entry = EventEntry(
+            self._count,
             event.id,
             event.at,
             event.kind,
-            event.invocation_id,
-            event.branch,
+            invocation,
+            branch,
             run,
-            event.author == USER,
+            by_customer,
+            event.partial,
+            bool(event.text) and not event.partial,
         )
-        self.notes.append(note)
+        self._count += 1
+        self._history.add(event, entry.index)
         if event.author:
             self.developers_names.add(event.author)
         if event.node_path and event.node_path not in self._paths:
             self._paths.add(event.node_path)
             self.developers_names.update(node_names(event.node_path))
-        if event.partial:  # its calls come again, whole
-            if event.text:
-                note.stream = self._streams.setdefault((event.author, event.branch), [])
-                note.stream.append(note)
-            return note
-        if self._streams:
-            self._streams.pop((event.author, event.branch), None)
-        run.notes.append(note)
-        self._read(event, note)
-        if event.kind != "system":
-            run.last = note
-        if not note.by_customer:
-            _settle(event, note)
-        return note
+        if not event.partial:  # a partial event's calls come again, whole
+            self._streams.pop((event.author, branch), None)
+            run.entries.append(entry)
+            self._read(event, entry)
+            run.last = run.last if event.kind == "system" else entry
+            run.turn.after_handoff, run.turn.findings = self._is_handed_off, None
+        elif event.text:
+            entry.stream = self._streams.setdefault((event.author, branch), [])
+            entry.stream.append(entry)
+        self.entries.append(entry)
+        return entry
 
-    def close(self, *, to_end: bool = True) -> None:
-        """`to_end` is False if more events follow than were added."""
-        self._pairing, self._latest_runs, self._latest_calls = Pairing(), {}, {}
-        history.mark_rewound(self.notes, self._rewinds)
-        history.mark_compacted(self.notes, self._summaries)
-        if not to_end:
-            waiting = [note for note in self.notes if any(call.waiting for call in note.calls)]
-            for note in (*waiting, *self.notes[-20:]):  # runs can interleave
-                note.run.turn.in_doubt = True
+    def findings(self, turns: Iterable[Turn] | None = None) -> list[Finding]:
+        """Of these turns, or of all. An event that a rewind undid has none."""
+        found = (f for turn in (self.turns if turns is None else turns) for f in findings_of(turn))
+        return [finding for finding in found if not finding.events[-1].rewound]
 
-    def resume(self, invocation: str) -> RunEntry:
+    def cut_short(self) -> None:
+        """More events follow than will be added, so an open call or run may yet have ended."""
+        waiting = [entry for entry in self.entries if any(call.waiting for call in entry.calls)]
+        for entry in (*waiting, *self.entries[-20:]):  # runs can interleave
+            entry.run.turn.in_doubt, entry.run.turn.findings = True, None
+
+    # What a plugin sees, and no stored event tells.
+
+    def offer(self, tools: Iterable[str]) -> None:
+        for tool in set(tools) - self._offered:
+            self._offered.add(tool)
+            self._evidence.offer(tool, self.rules.effect(tool))
+
+    def resume(self, invocation: str) -> None:
         """Begins a run that no message of the user's begins."""
         earlier = self._latest_runs.get(invocation)
-        return self._begin(invocation, earlier.turn if earlier else Turn())
+        self._begin(invocation, earlier.turn if earlier else None)
+
+    def expect_exception(self, call_id: str | None) -> None:
+        """This call raised one, whatever result a callback may give it."""
+        self._raised.add(call_id)
 
     def forget(self) -> None:
-        """Keeps only what later events can refer to, for an account that never closes."""
-        self.notes, self.runs = [], []
+        """Keeps only what later events can refer to, for a session that is followed for long."""
+        self.entries, self.turns = [], []
         self._latest_runs = dict(list(self._latest_runs.items())[-1:])
         self._pairing.keep_waiting()
-        for kept in (self._latest_calls, self._streams, self._rewinds, self._summaries):
+        self._history.forget(_MOST_REWINDABLE)
+        for kept in (self._latest_calls, self._streams, self._raised):
             kept.clear()
 
+    def dismantle(self) -> None:
+        """Entries refer to each other. This lets them be freed at once, with no collector."""
+        for entry in self.entries:
+            for call in entry.all_calls:
+                call.result = call.confirms = None
+            entry.calls = entry.results = entry.remote_calls = entry.raised_in = ()
+            entry.work = entry.stream = entry.run.last = None
+            entry.run.entries = []
+        for turn in self.turns:
+            turn.questions, turn.runs, turn.lapses, turn.findings = [], [], [], ()
+
     def _run_of(self, event: Event) -> RunEntry:
-        if event.kind == "unreadable" and self.notes:  # it names no invocation
-            return self.notes[-1].run
+        if event.kind == "unreadable" and self.entries:  # it names no invocation
+            return self.entries[-1].run
         run = self._latest_runs.get(event.invocation_id)
         turn = run.turn if run else None
         if event.is_question:
@@ -124,95 +173,129 @@ class Ledger:
             turn = asked.event.run.turn if asked else turn
         elif run:
             return run
-        return self._begin(event.invocation_id, turn or Turn())
+        return self._begin(event.invocation_id, turn)
 
-    def _begin(self, invocation: str | None, turn: Turn) -> RunEntry:
+    def _begin(self, invocation: str | None, turn: Turn | None) -> RunEntry:
+        is_new, turn = turn is None, turn or Turn(self._count, self._history)
         turn.runs.append(run := RunEntry(turn))
-        self.runs.append(run)
+        self.turns += [turn] * is_new
         self._latest_runs[invocation] = run
         return run
 
-    def _read(self, event: Event, note: EventEntry) -> None:
+    def _read(self, event: Event, entry: EventEntry) -> None:
+        if event.calls or event.kind == "final":
+            self._is_handed_off = False  # the agent has the conversation again
         if event.calls:
-            note.calls = [self._call(event, note, call) for call in event.calls]
-            self._latest_calls[note.run, note.branch] = [*note.calls]
+            entry.calls = [self._call(event, entry, call) for call in event.calls]
+            self._latest_calls[entry.run, entry.branch] = [*entry.calls]
         if event.results:
-            note.results = [self._result(event, note, result) for result in event.results]
+            entry.results = [self._result(event, entry, result) for result in event.results]
+        if event.remote_calls is not None:
+            self._read_remote(event, entry)
         if event.error_code or event.error_message:
-            note.error_code = event.error_code or ""
+            entry.error_code = event.error_code or ""
         if event.step:
-            self._work(note, event.step.name, event.step.output, event.error_code)
+            self._work(entry, event.step.name, event.step.output, event.error_code)
         elif event.kind == "error":
-            self._blame(event, note)
+            self._blame(event, entry)
         elif ran := [part for part in event.attachments if part.type == "code_result"]:
-            self._work(note, CODE_EXECUTION, {"error": ran[-1].failed}, None)
+            self._work(entry, CODE_EXECUTION, {"error": ran[-1].failed}, None)
+        if event.escalate or event.transfer_to:
+            self._evidence.pass_on("transfer", entry.index)
         if event.kind == "unreadable":
-            note.run.turn.in_doubt = True
+            entry.run.turn.in_doubt = True
+            self.gaps |= {Gap.UNREADABLE_EVENTS}
+            self._judge.lose_sight()
         elif event.is_question:
-            note.run.turn.questions.append(note)
-        elif event.rewind_before:
-            self._rewinds[note.index] = event.rewind_before
-        elif event.compaction:
-            self._summaries[note.index] = event.compaction
-        elif not note.by_customer:
-            self._hear(event, note)
+            entry.run.turn.questions.append(entry)
+            self._evidence.hear(event.text or "", self.rules.reader, entry.index)
+        elif not entry.by_customer:
+            self._hear(event, entry)
+        if not entry.by_customer:
+            _settle(event, entry)
 
-    def _hear(self, event: Event, note: EventEntry) -> None:
-        if event.kind in ("final", "tool_call") and (words := event.text or _words(event)):
-            note.statement = self.rules.wording.read(words)
+    def _hear(self, event: Event, entry: EventEntry) -> None:
+        words = (event.text or _words(event)) if event.kind in ("final", "tool_call") else ""
+        # What is said along with a write may be about that write.
+        if (words or event.kind == "final") and all(call.effect == "read" for call in entry.calls):
+            for call in self._open_calls:  # with no result it may well have run
+                if call.status in ("unmatched", "cancelled", "unknown"):
+                    self._evidence.doubt(call.action, entry.index)
+            self._open_calls = []
+            answer = self.rules.reader.read(words)
+            self._judge.answer(entry, answer)
+            self.answers_read += answer.is_read
+            self.gaps |= set() if answer.is_read else {Gap.CLAIMS_UNCHECKED}
         if event.kind == "final":
-            self._speaking = note
+            self._speaking = entry
         if event.interrupted and self._speaking:
             self._speaking.interrupted = True
         if event.ends_turn or event.interrupted or event.calls:
             self._speaking = None
 
-    def _new_call(self, note: EventEntry, call: Call, response: object = None) -> CallEntry:
-        effect, deed = self.rules.effect(call.name), Deed.of(call.name, call.args, response)
-        return CallEntry(note, call.id, call.name, effect, subject(call.name, call.args), deed)
+    def _new_call(self, entry: EventEntry, call: Call) -> CallEntry:
+        effect, about = self.rules.effect(call.name), subject(call.name, call.args)
+        made = CallEntry(entry, call.id, Action.of(call.name, call.args), effect, about)
+        self._evidence.tried(made)
+        return made
 
-    def _call(self, event: Event, note: EventEntry, call: Call) -> CallEntry:
-        made = self._new_call(note, call)
+    def _call(self, event: Event, entry: EventEntry, call: Call) -> CallEntry:
+        made = self._new_call(entry, call)
         made.waiting = made.long_running = call.long_running or call.name in ASKS_A_PERSON
-        made.is_agent = isinstance(call.args, dict) and call.args.keys() == {"request"}
+        if isinstance(call.args, dict) and call.args.keys() == {"request"}:
+            made.is_agent = True
+            self.gaps |= {Gap.INNER_STEPS}
+        self.tools[call.name] = made.long_running or self.tools.get(call.name, False)
         if made.long_running:
             self.developers_names.add(call.name)
         if inner := call.inner:
-            made.confirms = self._pairing.named(inner.id, inner.name) or self._new_call(note, inner)
+            made.confirms = self._pairing.named(inner.id, inner.name) or self._new_call(
+                entry, inner
+            )
             self.developers_names.add(inner.name[:2048])
         if call.name in ASKS_A_PERSON:
-            note.run.asks_a_person = True
+            entry.run.asks_a_person = True
         else:
-            same = (event.author, call.name, fingerprint(call.args))
-            note.run.repeats.setdefault(same, []).append(made)
+            made.likeness = hash((event.author, call.name, fingerprint(call.args)))
+        self._open_calls += [made] * (made.effect != "read")
         self._pairing.open(made)
         return made
 
-    def _result(self, event: Event, note: EventEntry, result: Result) -> ResultEntry:
-        call, response = self._pairing.close(note, result), result.response
+    def _result(self, event: Event, entry: EventEntry, result: Result) -> ResultEntry:
+        call, response = self._pairing.close(entry, result), result.response
         verdict = self._verdict(event, result, call)
-        made = ResultEntry(note, result.name, verdict, call, result.id)
-        if verdict == "failed":
-            made.error_code, made.not_found = declared_code(response), says_not_found(response)
+        made = ResultEntry(entry, sys.intern(result.name), verdict, call, result.id)
+        if verdict == "ok" and result.id in self._raised:
+            made.verdict, made.covered = "failed", True
         # A customer's client sends some results, and ADK makes up those of a cancelled run.
-        invented = note.by_customer or verdict == "cancelled"
-        if not invented and not (verdict == "failed" and says_no_such_tool(response)):
+        invented = entry.by_customer or verdict == "cancelled"
+        if not invented and not (verdict == "failed" and results.says_no_such_tool(response)):
             self.developers_names.add(result.name)
         if call:
-            call.result = made
-            # A long-running tool's own first result only says that it has started.
-            started = call.long_running and not note.by_customer and verdict == "ok"
-            call.waiting = verdict == "waiting" or started
-            if verdict == "ok":
-                call.deed = call.deed.with_result(response)
+            call.waiting = verdict == "waiting" or (
+                verdict == "ok" and _goes_on(call, entry, response)
+            )
+            call.event.run.turn.findings = None
             if verdict == "ok" and (approved := call.confirms):  # this run now makes that call
                 approved.result, approved.waiting = None, False
-                self._latest_calls.setdefault((note.run, approved.event.branch), []).append(
+                self._latest_calls.setdefault((entry.run, approved.event.branch), []).append(
                     approved
                 )
-        return made
+        return self._conclude(made, response)
 
-    def _verdict(self, event: Event, result: Result, call: CallEntry | None) -> Verdict:
+    def _conclude(self, result: ResultEntry, response: object) -> ResultEntry:
+        if result.verdict == "failed":
+            result.error_code = result.error_code or results.declared_code(response)
+            result.not_found = results.says_not_found(response)
+        elif result.verdict != "cancelled":
+            self.tools[result.tool] = True
+        if call := result.call:
+            call.result = result
+            self._is_handed_off |= (call.effect, call.status) == ("handoff", "ok")
+        self._judge.result(result, response)
+        return result
+
+    def _verdict(self, event: Event, result: Result, call: CallEntry | None) -> results.Verdict:
         if event.error_code == ABORTED:
             return "cancelled"
         if result.id in event.paused_calls:
@@ -222,58 +305,89 @@ class Ledger:
             if call and call.confirms:
                 call.confirms.refused = refused
             return "declined" if refused else "ok"
-        verdict = self.rules.errors.verdict(result.name, result.response)
+        action = call.action if call else Action.of(result.name)
+        verdict = results.adks_verdict(result.response) or self._outcome(action, result.response)
         # A tool that asks by itself words the refusal as it likes, and may even overrule it.
         if not (call and call.refused) or verdict == "waiting":
             return verdict
         obeyed = verdict != "ok" or _SAYS_NO.search(str(result.response)[:500])
         return "declined" if obeyed else verdict
 
-    def _work(self, note: EventEntry, name: str, output: object, exception: str | None) -> None:
-        call = note.work = self._new_call(note, Call(None, name, None, False), output)
-        verdict = "failed" if exception else self.rules.errors.verdict(name, output)
-        if note.kind == "final" and isinstance(unpacked(output), str):
-            # It is speech: "Sorry, I could not…" is no failure, and "Done" vouches for nothing.
-            verdict, call.effect = "ok", self.rules.effects.get(name, "read")
-            call.deed = call.deed._replace(shows=frozenset(), looks_up=call.effect == "read")
-        code = exception or (declared_code(output) if verdict == "failed" else None)
-        call.result = ResultEntry(note, name, verdict, call, None, code, raised=bool(exception))
-        if exception:
-            note.raised_in = [call]
-        self.developers_names.add(name)
+    def _outcome(self, action: Action, response: object) -> results.Verdict:
+        """A lookup may return a record that has failed, and a write may be asked to refuse one."""
+        is_lookup, own = self.rules.effect(action.tool) == "read", list[str]()
+        own += [*REFUSALS, "approved"] * (is_lookup or not _REFUSING.isdisjoint(action.verbs))
+        own += ["failed"] * (is_lookup or "fail" in action.verbs)
+        return "failed" if self.rules.errors.failed(response, action.tool, own) else "ok"
 
-    def _blame(self, event: Event, note: EventEntry) -> None:
+    def _work(self, entry: EventEntry, name: str, output: object, exception: str | None) -> None:
+        call = entry.work = self._new_call(entry, Call(None, name, None, False))
+        verdict = "failed" if exception else self._outcome(call.action, output)
+        if entry.kind == "final" and isinstance(unpacked(output), str):
+            # It is speech: "Sorry, I could not…" is no failure, and "Done" vouches for nothing.
+            verdict, call.effect, output = "ok", self.rules.effects.get(name, "read"), None
+        entry.raised_in = [call] if exception else ()
+        self.developers_names.add(name)
+        self._conclude(
+            ResultEntry(entry, name, verdict, call, None, exception, bool(exception)), output
+        )
+
+    def _read_remote(self, event: Event, entry: EventEntry) -> None:
+        """A task's history repeats its earlier calls. With none at all, its server hides them."""
+        if not event.remote_calls and event.kind == "final":
+            self._evidence.doubt(Action.of(event.author or ""), entry.index)
+        for call, result in event.remote_calls or ():
+            if not self._pairing.named(call.id, call.name):
+                made = self._new_call(entry, call)
+                entry.remote_calls = [*entry.remote_calls, made]
+                self._pairing.open(made)
+                if result:
+                    self._result(event, entry, result)
+                else:
+                    self._open_calls.append(made)
+
+    def _blame(self, event: Event, entry: EventEntry) -> None:
         """No model is asked while its calls are open, so an error then came from one of them."""
-        asked = self._latest_calls.pop((note.run, note.branch), None)
+        asked = self._latest_calls.pop((entry.run, entry.branch), None)
         if asked is None or event.error_code == ABORTED:
             return
-        note.raised_in = [call for call in asked if not (call.result or call.waiting)]
-        for call in note.raised_in:
-            call.suspected = True
-        if len(note.raised_in) == 1:  # among several, nothing stored tells which
-            self.raised(note.raised_in[0], note, event.error_code)
-        if not says_no_such_tool(event.error_message):
-            self.developers_names.update(call.tool for call in note.raised_in)
+        suspects = [call for call in asked if not (call.result or call.waiting)]
+        for call in suspects:
+            call.suspected, call.event.run.turn.findings = True, None
+        if not results.says_no_such_tool(event.error_message):
+            self.developers_names.update(call.tool for call in suspects)
+        # Among several, nothing stored tells which.
+        entry.raised_in = [call for call in suspects if call.id in self._raised][:1] or suspects
+        if len(entry.raised_in) == 1:
+            call = entry.raised_in[0]
+            raised = ResultEntry(entry, call.tool, "failed", call, call.id, event.error_code, True)
+            self._conclude(raised, None)
 
-    def raised(self, call: CallEntry, error: EventEntry, code: str | None) -> None:
-        """Notes that this call caused that error, for a caller who knows more than is stored."""
-        call.result = ResultEntry(error, call.tool, "failed", call, call.id, code, raised=True)
-        error.raised_in = [call]
+
+def _goes_on(call: CallEntry, entry: EventEntry, response: object) -> bool:
+    """Whether a result that is no failure leaves its work unfinished."""
+    if call.tool in ASKS_A_PERSON or (call.effect == "read" and not call.long_running):
+        return False
+    status = results.status_of(response)
+    if not call.long_running:  # its `pending` is that of the record that it changed
+        return bool(_AWAITS_APPROVAL.match(status))
+    # A long-running tool's own result only says that it has started. Its client sends the rest.
+    return bool(_UNDER_WAY.search(status)) if entry.by_customer else status not in _FINISHED
 
 
-def _settle(event: Event, note: EventEntry) -> None:
-    ending, branch = note.run.ending, note.branch
+def _settle(event: Event, entry: EventEntry) -> None:
+    ending, branch = entry.run.ending, entry.branch
     if event.error_code == ABORTED:
         ending.cancelled = True
-    elif note.calls:
-        waits = any(call.long_running for call in note.calls)
+    elif entry.calls:
+        waits = any(call.long_running for call in entry.calls)
         ending.settle(branch, "paused" if waits else "unanswered")
-    elif note.results:
-        is_answer = event.skip_summarization and any(r.verdict == "ok" for r in note.results)
+    elif entry.results:
+        is_answer = event.skip_summarization and any(r.verdict == "ok" for r in entry.results)
         if is_answer and not ending.is_paused(branch):
             ending.settle(branch, "answered")
     elif event.kind == "error":
-        raised = note.raised_in or names_exception(event.error_code or "")
+        raised = entry.raised_in or names_exception(event.error_code or "")
         ending.settle(branch, "failed" if raised else "model_error", event.error_code)
     elif event.kind == "final":
         ending.settle(branch, "answered")

@@ -33,11 +33,10 @@ class RunOutcome:
         self.failure_class: str | None = None  # set by whoever saw an exception end the run
 
     def settle(self, branch: str | None, outcome: Outcome, error_code: str | None = None) -> None:
-        words = self._last_words
-        for other in [other for other in words if same_line(other, branch)]:
-            del words[other]
+        words = {b: said for b, said in self._last_words.items() if not same_line(b, branch)}
         if len(words) < _MOST_BRANCHES:
             words[branch] = outcome, error_code
+        self._last_words = words  # a new one, since other requests may be reading the last
 
     def is_paused(self, branch: str | None) -> bool:
         return self._last_words.get(branch, ("",))[0] == "paused"

@@ -14,10 +14,3 @@ def settle_heap() -> None:
     if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
         mallopt(_MMAP_THRESHOLD, 4 * 2**20)
         mallopt(_TRIM_THRESHOLD, 8 * 2**20)
-
-
-def release_heap() -> None:
-    """Frees objects that refer to each other, and gives the system back what is unused."""
-    gc.collect()
-    if malloc_trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
-        malloc_trim(0)

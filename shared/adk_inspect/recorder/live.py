@@ -3,7 +3,7 @@
 import asyncio
 import time
 import weakref
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Callable, Container
 from typing import TYPE_CHECKING, Any
 
 from google.adk.events import Event as AdkEvent
@@ -11,13 +11,13 @@ from google.adk.sessions import Session
 
 from adk_inspect.adk.decode import decode
 from adk_inspect.adk.events import Event
+from adk_inspect.ledger.ledger import Ledger
 from adk_inspect.ledger.rules import Rules
-from adk_inspect.runs.conversation import Conversation
-from adk_inspect.runs.run import Run
+from adk_inspect.runs.run import RunRecord
+from adk_inspect.runs.session import SessionRuns
 
 if TYPE_CHECKING:
     from adk_inspect.redaction.learning import Learner
-    from adk_inspect.redaction.text import KnownValues
 
 Task = asyncio.Task[Any]
 Stored = tuple[Session, int]
@@ -27,36 +27,36 @@ _EARLIER_EVENTS = 200  # A made-up name is checked against a run's values, and t
 
 
 class FollowedSession:
-    """A session's account, and how far into its stored events that goes."""
+    """A session's ledger, and how far into its stored events that goes."""
 
     def __init__(self, rules: Rules, *, blind: bool) -> None:
-        self.conversation = Conversation(rules, blind=blind)
+        self.runs = SessionRuns(Ledger(rules, blind=blind))
         self.count = 0
-        self.last_id: str | None = None
+        self._last_ids: list[str] = []  # several, since a store may return them in another order
 
     def catch_up(self, stored: Stored) -> bool:
         """Read what was stored since, as by other instances. False if this is another session."""
         events, count = stored[0].events, stored[1]
-        start = count if self.last_id else 0
-        while start and events[start - 1].id != self.last_id:
+        start = count if self._last_ids else 0
+        while start and events[start - 1].id not in self._last_ids:
             start -= 1
-        if self.last_id and not start:
+        if self._last_ids and not start:
             return False
         for event in events[start:count]:
-            self.conversation.add(_decoded(event))
+            self.runs.add(_decoded(event))
         self.reach(stored)
         return True
 
     def reach(self, stored: Stored) -> None:
         session, self.count = stored
-        self.last_id = session.events[self.count - 1].id if self.count else None
+        self._last_ids = [event.id for event in session.events[max(self.count - 8, 0) : self.count]]
 
 
 class OpenRun:
     def __init__(
         self,
         session: FollowedSession,
-        begin: "Callable[[OpenRun, float], Run]",
+        begin: "Callable[[OpenRun, float], RunRecord]",
         started_at: float,
         task: Task | None,
         *,
@@ -74,7 +74,7 @@ class OpenRun:
         """By agent, the tools in its latest model request."""
         self.values = RunValues(max(session.count - _EARLIER_EVENTS, 0))
         self.run = begin(self, started_at)
-        self.ended: list[Run] = []
+        self.ended: list[RunRecord] = []
         """In a live call each thing that the customer says ends a run, and begins the next."""
         self._awaiting_storage: set[str] = set()
 
@@ -86,7 +86,7 @@ class OpenRun:
         self.written = False
 
     def resume(self) -> None:
-        self.session.conversation.account.resume(self.run.identity.invocation_id)
+        self.session.runs.ledger.resume(self.run.identity.invocation_id)
 
     def has_stopped(self, caller: Task | None) -> bool:
         """No hook says that a run was cancelled or abandoned, so ask the task that started it.
@@ -115,14 +115,14 @@ class OpenRun:
         self.session.reach(stored)
 
     def _read(self, event: Event, at: float) -> None:
-        note = self.session.conversation.add(event)
+        entry = self.session.runs.add(event)
         if event.invocation_id in (self.run.identity.invocation_id, None):
-            if self.run.is_ended_by(note):
+            if self.run.is_ended_by(entry):
                 self.ended.append(self.run)
                 self.run = self._begin(self, at)
             self.values.at_hand = [event]
             try:
-                self.run.read(event, note, at)
+                self.run.read(event, entry, at)
             finally:
                 self.values.at_hand = []
 
@@ -134,13 +134,8 @@ class RunValues:
         self.session: weakref.ref[Session] | None = None  # A cancelled run must not keep it alive.
         self.at_hand: list[Event] = []
         self._learnt = start
-        self._learner: Learner | None = None
 
-    def learn(self, languages: Sequence[str]) -> "KnownValues":
-        from adk_inspect.redaction.learning import Learner
-        from adk_inspect.redaction.text import KnownValues
-
-        learner = self._learner = self._learner or Learner(KnownValues(languages=languages))
+    def teach(self, learner: "Learner") -> None:
         if session := self.session and self.session():
             learner.values.add("id", session.user_id)
             learner.values.gather(dict(session.state))
@@ -148,7 +143,6 @@ class RunValues:
             self._learnt += len(events)
             for event in (*map(_decoded, events), *self.at_hand):
                 learner.learn(event)
-        return learner.values
 
 
 def _decoded(event: AdkEvent) -> Event:

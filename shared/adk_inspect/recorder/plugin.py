@@ -6,7 +6,6 @@ has just emptied the processor's caches. It also evicts silent runs. Another wri
 
 import asyncio
 import atexit
-import functools
 import os
 import re
 import threading
@@ -29,10 +28,9 @@ from google.adk.tools import BaseTool, ToolContext
 from google.genai import types
 from opentelemetry import trace
 
-from adk_inspect.adk.results import ToolErrorRule
 from adk_inspect.common.masking import check_language
+from adk_inspect.config import load_config
 from adk_inspect.config.addresses import run_store
-from adk_inspect.ledger.claims import Wording
 from adk_inspect.ledger.effects import Effect
 from adk_inspect.ledger.rules import Rules
 from adk_inspect.recorder.live import OpenRun, Task
@@ -41,13 +39,16 @@ from adk_inspect.recorder.writer import Writer, start_thread
 from adk_inspect.runs import logger, names
 from adk_inspect.runs.run import Speaker
 from adk_inspect.runs.scores import score_row
+from adk_inspect.runs.settings import AppRules
 from adk_inspect.runs.sinks import hashing_key, open_sink, user_hash
+from adk_inspect.tool_errors import ToolErrorRule
 
 _READ_SECONDS = 1.0
 _CLOSE_SECONDS = 3.0  # ADK gives a plugin five, and raises after that.
 # Analysts read it, so it is no customer's comment, address or number.
 _SCORE_NAME = re.compile(r"(?!.*\d{7})\S[^@]{0,63}")
 
+_State = tuple[str | os.PathLike[str], Settings, int]
 _recorders: "weakref.WeakSet[InvocationRecorder]" = weakref.WeakSet()
 
 
@@ -55,10 +56,12 @@ class InvocationRecorder(BasePlugin):
     """Records a summary row and step rows for every run, with no conversation text.
 
     Args:
-        store: A folder, or `bigquery://PROJECT/DATASET`.
+        store: A folder, or `bigquery://PROJECT/DATASET`. With `config`, its `dashboards.store`.
         agent_version: The release to compare with others, such as a tag or a commit.
+        config: The configuration file, from which it takes every rule. Without one, the next five
+            arguments stand for the settings of the same names.
         tool_errors: When a tool's result counts as a failure.
-        effects: By a tool's name, `write`, `read` or `handoff`. Others are guessed.
+        effects: By a tool's name, `write`, `read`, `handoff` or `unknown`. Others are guessed.
         languages: The languages of the agent's error codes, besides English.
         claim_phrases: How the agent says that something was done, in another language.
         admission_phrases: How it admits a failure.
@@ -68,9 +71,10 @@ class InvocationRecorder(BasePlugin):
 
     def __init__(
         self,
-        store: str | os.PathLike[str],
+        store: str | os.PathLike[str] | None = None,
         agent_version: str = names.UNVERSIONED,
         *,
+        config: str | os.PathLike[str] | None = None,
         tool_errors: ToolErrorRule = ToolErrorRule(),  # noqa: B008  # It is frozen.
         effects: Mapping[str, Effect] | None = None,
         languages: Sequence[str] = ("en",),
@@ -79,30 +83,40 @@ class InvocationRecorder(BasePlugin):
         max_queued_rows: int = 50_000,
         evict_after: float = 900.0,
     ) -> None:
-        super().__init__(name="adk_inspect_recorder")
-        location = run_store(store)
-        self._store = location if isinstance(location, Path) else store
-        self._options: dict[str, Any] = {
-            "agent_version": names.version(agent_version),
-            "tool_errors": tool_errors,
-            "effects": _checked_effects(effects or {}),
-            "languages": _texts("languages", languages),
-            "claim_phrases": _texts("claim_phrases", claim_phrases),
-            "admission_phrases": _texts("admission_phrases", admission_phrases),
-            "max_queued_rows": max_queued_rows,
-            "evict_after": evict_after,
-        }
+        phrases = (
+            _texts("claim_phrases", claim_phrases),
+            _texts("admission_phrases", admission_phrases),
+        )
+        rules = Rules(tool_errors, _checked_effects(effects or {}), *phrases)
+        given, apps = AppRules(rules, _texts("languages", languages)), {}
         for language in languages:
             check_language(language)
-        wording = Wording(claim_phrases, admission_phrases)
-        rules = Rules(tool_errors, self._options["effects"], wording)
-        self._settings = Settings(agent_version, rules, languages, hashing_key(store), evict_after)
+        if config is not None:
+            if given != AppRules():
+                raise ValueError("With config, set the rules in that file, and not as arguments.")
+            loaded = load_config(Path(config))
+            store = store or (loaded.dashboards.store if loaded.dashboards else None)
+            apps = {name: AppRules.of(loaded, name) for name in loaded.apps}
+            given = AppRules(Rules(loaded.tool_errors.rule), redaction=loaded.redaction)
+        if not store:
+            raise ValueError("Give a store, or a config that has `store` under [dashboards].")
+        location, version = run_store(store), names.version(agent_version)
+        settings = Settings(version, apps, given, None, evict_after)
+        self.__setstate__(
+            (location if isinstance(location, Path) else store, settings, max_queued_rows)
+        )
+
+    # Deploying to Agent Engine copies and pickles an app. Only the settings should travel.
+
+    def __getstate__(self) -> _State:
+        return self._store, self._settings._replace(key=None), self._max_rows
+
+    def __setstate__(self, state: _State) -> None:
+        super().__init__(name="adk_inspect_recorder")
+        self._store, settings, self._max_rows = state
+        self._settings = settings._replace(key=hashing_key(self._store))
         self._reset()
         _recorders.add(self)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        # Deploying to Agent Engine copies and pickles an app. Only the settings should travel.
-        return functools.partial(type(self), **self._options), (self._store,)
 
     def score(
         self,
@@ -228,8 +242,7 @@ class InvocationRecorder(BasePlugin):
         self._notes: deque[tuple[Any, ...]] = deque()
         self._reading = False
         self._apps: dict[str, None] = {}
-        version, max_rows = self._settings.agent_version, self._options["max_queued_rows"]
-        self._writer = Writer(open_sink(self._store), version, max_rows)
+        self._writer = Writer(open_sink(self._store), self._settings.agent_version, self._max_rows)
         self._tracker = Tracker(self._writer, self._settings)
 
     def _note_start(self, read: Callable[..., object], context: InvocationContext) -> None:
@@ -308,7 +321,7 @@ class InvocationRecorder(BasePlugin):
 def _checked_effects(effects: Mapping[str, Effect]) -> dict[str, Effect]:
     for tool, effect in effects.items():
         if not isinstance(tool, str) or effect not in get_args(Effect):
-            raise ValueError(f"effects[{tool!r}] must be write, read or handoff.")
+            raise ValueError(f"effects[{tool!r}] must be write, read, handoff or unknown.")
     return dict(effects)
 
 

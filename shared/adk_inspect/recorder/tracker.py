@@ -2,8 +2,7 @@
 
 import random
 import time
-from collections.abc import Callable, Container, Sequence
-from functools import partial
+from collections.abc import Callable, Collection, Mapping
 from typing import NamedTuple
 
 from cachetools import LRUCache
@@ -12,11 +11,11 @@ from google.adk.events import Event
 from google.adk.sessions import Session
 from opentelemetry.trace import INVALID_SPAN, Span
 
-from adk_inspect.ledger.rules import Rules
 from adk_inspect.recorder.live import FollowedSession, OpenRun, Stored, Task
 from adk_inspect.recorder.writer import Writer
-from adk_inspect.runs.names import NameCheck
-from adk_inspect.runs.run import Run, RunIdentity, Speaker
+from adk_inspect.runs import logger
+from adk_inspect.runs.run import RunIdentity, RunRecord, Speaker
+from adk_inspect.runs.settings import AppRules
 from adk_inspect.runs.sinks import user_hash
 
 _MAX_OPEN_RUNS = 10_000
@@ -30,8 +29,8 @@ Origin = tuple[str | None, Span, Task | None, RunConfig | None]
 
 class Settings(NamedTuple):
     agent_version: str
-    rules: Rules
-    languages: Sequence[str]
+    apps: Mapping[str, AppRules]
+    other_apps: AppRules
     key: bytes | None
     evict_after: float
 
@@ -42,6 +41,7 @@ class Tracker:
     def __init__(self, writer: Writer, settings: Settings) -> None:
         self._writer, self._settings = writer, settings
         self._ids = random.Random()  # noqa: S311 - ids need only be unique, and this is no system call
+        self._strangers: set[str] = set()
         self.runs: dict[str, OpenRun] = {}
         self._evicted: dict[str, OpenRun] = {}
         """The latest, without their steps, in case they were only slow."""
@@ -62,9 +62,10 @@ class Tracker:
         open_run.begun = True
         open_run.catch_up(stored)
 
-    def request(self, invocation: str, asked: tuple[str, str | None, Container[str]]) -> None:
+    def request(self, invocation: str, asked: tuple[str, str | None, Collection[str]]) -> None:
         if open_run := self._known(invocation):
             agent, model, tools = asked
+            open_run.session.runs.ledger.offer(tools)
             open_run.run.models[agent], open_run.offered_tools[agent] = model, tools
 
     def call_started(self, invocation: str, at: float, call_id: str | None) -> None:
@@ -115,7 +116,7 @@ class Tracker:
             finally:
                 self._submit(open_run, unfinished=False)
             if not open_run.run.is_child:
-                open_run.session.conversation.forget()
+                open_run.session.runs.ledger.forget()
                 self._sessions[_key(stored[0])] = open_run.session
 
     def evict_silent(self) -> None:
@@ -136,21 +137,25 @@ class Tracker:
     ) -> OpenRun:
         (parent_id, span, task, config), session, settings = origin, stored[0], self._settings
         parent = self._known(parent_id or "")
+        app = settings.apps.get(
+            parent.run.identity.app if parent else session.app_name, settings.other_apps
+        )
+        if settings.apps and app is settings.other_apps and session.app_name not in self._strangers:
+            self._strangers.add(session.app_name)
+            logger.warning("%r is not under [apps], so only general rules apply.", session.app_name)
         followed = self._sessions.pop(_key(session), None)
         if followed is None or not followed.catch_up(stored):
             # AgentTool runs its agent in an empty session, and a runner may load only recent
             # events. Either agent may then tell of writes that are not to be seen here.
             blind = bool(parent_id or (config and config.get_session_config))
-            followed = FollowedSession(settings.rules, blind=blind)
+            followed = FollowedSession(app.rules, blind=blind)
             followed.catch_up(stored)
         identity, caller = self._identify(invocation, session, span), parent.run if parent else None
 
-        def begin(open_run: OpenRun, started_at: float) -> Run:
+        def begin(open_run: OpenRun, started_at: float) -> RunRecord:
             own = identity._replace(run_id=f"{self._ids.getrandbits(128):032x}")
-            check = NameCheck(
-                settings.languages, partial(open_run.values.learn, settings.languages)
-            )
-            return Run(own, started_at, followed.conversation, check, open_run.has_tool, caller)
+            check = app.name_check(open_run.values.teach)
+            return RunRecord(own, started_at, followed.runs, check, open_run.has_tool, caller)
 
         open_run = OpenRun(followed, begin, at, task, whole=whole)
         self._admit(invocation, open_run)

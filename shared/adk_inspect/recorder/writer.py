@@ -9,7 +9,7 @@ from itertools import islice
 
 from adk_inspect.runs import logger, names
 from adk_inspect.runs.schema import FORMAT_VERSION, LOSSES, SCORES, RunRows, TableRow
-from adk_inspect.runs.sinks import NoSuchTableError, Sink, write_runs
+from adk_inspect.runs.sinks import Sink, write_runs
 
 _INTERVAL_SECONDS = 2.0
 _LONGEST_BACKOFF_SECONDS = 30.0
@@ -138,7 +138,7 @@ class Writer:
             return
         refused = write_runs(self._sink, batch)
         if refused:
-            logger.warning("The store refused %d runs. Check its tables' schema.", len(refused))
+            logger.warning("The store refused %d runs. Upgrade the stack first.", len(refused))
         with self._changed:
             for rows in batch:
                 self._queue.popleft()
@@ -148,12 +148,9 @@ class Writer:
 
     def _write_scores(self) -> None:
         batch = self._scores.copy()
-        try:
-            refused = self._sink.write(SCORES, batch)
-        except NoSuchTableError:  # Waiting for it would fill the queue that runs need.
-            refused = batch
+        refused = self._sink.write(SCORES, batch)
         if refused:
-            logger.warning("The store refused %d scores. Upgrade its tables.", len(refused))
+            logger.warning("The store refused %d scores. Check its tables' schema.", len(refused))
         with self._changed:
             del self._scores[: len(batch)]
             self._queued_rows -= len(batch)

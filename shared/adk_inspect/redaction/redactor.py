@@ -33,6 +33,7 @@ MAX_TEXT = 50_000
 MAX_DEPTH = 32
 MASKED_BEYOND = 10_000  # masked past the cut, so that no value is cut in two and then missed
 MAX_MASKED = 4_000_000  # characters in one request; what follows them reads [shortened]
+_LONGEST_QUOTE = 300
 _COST_OF_A_VALUE = 10  # characters' worth of work that even an empty one takes
 
 _UUID = re.compile(r"(?:e-|adk-)?[0-9a-f]{8}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{12}")
@@ -83,7 +84,7 @@ class Redactor:
         self._masker = policy.masker.knowing(known, strict=self._strict, tag=tag)
         # Names and ids are the same in every answer, so that one can be looked up in another.
         self._name_masker = policy.masker.knowing(known)
-        self._mask: Callable[[str], str] = self._masker.mask
+        self._mask: Callable[..., str] = self._masker.mask
         if level is Level.RAW:
             self._mask = partial(mask_secrets, known=known)
         self.spent = 0
@@ -165,12 +166,14 @@ class Redactor:
     def excerpt(self, value: str | None, length: int, around: str = "") -> Shown | None:
         """One plain line of a text: its start, or where its masked form has the words `around`."""
         read = value if around or value is None else value[: length + MASKED_BEYOND]
-        if (masked := self.text(read)) is None:
+        return None if (masked := self.text(read)) is None else _line(masked, length, around)
+
+    def quote(self, value: str | None, sentence: tuple[int, int] | None) -> Shown | None:
+        """One sentence of a text, masked as it is there: what precedes it may announce a secret."""
+        if not (value and sentence) or self._level is Level.METADATA:
             return None
-        line = " ".join(_BOLD.sub("", masked).split())
-        if (start := line.rfind(" ", 0, max(line.lower().find(around) - length // 4, 0))) > 0:
-            line = "…" + line[start:]
-        return Shown(line if len(line) <= length else line[:length].rsplit(" ", 1)[0] + " …")
+        read = value[: sentence[1] + MASKED_BEYOND]
+        return _line(self._masked(read, partial(self._mask, part=sentence)), _LONGEST_QUOTE)
 
     def hides(self, forms: set[str], value: object, key: str = "", depth: int = 0) -> bool:
         """Whether text or data holds a whole value, of one of these forms, that is no secret."""
@@ -301,6 +304,13 @@ class Redactor:
         elif len(text) <= MAX_TEXT or len(masked) <= MAX_TEXT:
             return Shown(masked)
         return Shown(f"{masked[:MAX_TEXT]} {SHORTENED}")
+
+
+def _line(masked: str, length: int, around: str = "") -> Shown:
+    line = " ".join(_BOLD.sub("", masked).split())
+    if (start := line.rfind(" ", 0, max(line.lower().find(around) - length // 4, 0))) > 0:
+        line = "…" + line[start:]
+    return Shown(line if len(line) <= length else line[:length].rsplit(" ", 1)[0] + " …")
 
 
 def _keyed(values: Mapping[str, T], treat: Callable[[str], Shown]) -> dict[Shown, T]:

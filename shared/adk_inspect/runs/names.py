@@ -5,14 +5,14 @@ which in most agents is at their first error.
 """
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
 from adk_inspect.adk.events import RUN_SUFFIX
 
 if TYPE_CHECKING:
-    from adk_inspect.redaction.text import KnownValues, Masker
+    from adk_inspect.redaction.text import Masker
 
 UNKNOWN = "[unknown]"
 UNVERSIONED = "unversioned"
@@ -24,20 +24,15 @@ _MOST_CHECKED = 1000  # different names in one run; any further ones are hidden
 class NameCheck:
     """Judges what a model or a customer could have made up, against one conversation's values."""
 
-    def __init__(
-        self,
-        languages: Sequence[str] = ("en",),
-        learn: "Callable[[], KnownValues] | None" = None,
-        masker: "Masker | None" = None,
-    ) -> None:
-        self._languages, self._learn, self._masker = tuple(languages), learn, masker
+    def __init__(self, masker: "Callable[[], Masker] | None" = None) -> None:
+        self._masker = masker or masker_for
         self._verdicts: dict[str, bool] = {}
 
     def plain(self, name: str, otherwise: str = UNKNOWN) -> str:
         if name not in self._verdicts and len(self._verdicts) < _MOST_CHECKED:
             from adk_inspect.redaction.names import may_show_name
 
-            self._verdicts[name] = may_show_name(name, self._knowing(), by_developer=False)
+            self._verdicts[name] = may_show_name(name, self._masker(), by_developer=False)
         return name if self._verdicts.get(name) else otherwise
 
     def branch(self, branch: str, is_developers: Callable[[str], bool]) -> str:
@@ -52,10 +47,6 @@ class NameCheck:
                 break
         return ".".join(kept)
 
-    def _knowing(self) -> "Masker":
-        masker = self._masker or _masker(self._languages)
-        return masker.knowing(self._learn()) if self._learn else masker
-
 
 @lru_cache(maxsize=1024)
 def developers_name(name: str) -> str:
@@ -64,7 +55,7 @@ def developers_name(name: str) -> str:
         return name
     from adk_inspect.redaction.names import may_show_name
 
-    return name if may_show_name(name, _masker(("en",)), by_developer=True) else UNKNOWN
+    return name if may_show_name(name, masker_for(), by_developer=True) else UNKNOWN
 
 
 def identifier(value: str) -> str:
@@ -84,7 +75,9 @@ def version(value: str) -> str:
 
 
 @cache
-def _masker(languages: tuple[str, ...]) -> "Masker":
+def masker_for(
+    languages: tuple[str, ...] = ("en",), patterns: tuple[tuple[str, str], ...] = ()
+) -> "Masker":
     from adk_inspect.redaction.text import Masker
 
-    return Masker(languages=languages)
+    return Masker(dict(patterns), languages)

@@ -1,4 +1,4 @@
-"""Writes down one run, as `adk/` understands it. The plugin and both backfills share this."""
+"""Writes down one run, as the ledger has it. The plugin and both backfills share this."""
 
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 from adk_inspect.adk.events import ABORTED, ASKS_A_PERSON, Event
 from adk_inspect.ledger.entries import CallEntry, EventEntry, ResultEntry, RunEntry
-from adk_inspect.ledger.findings import Finding
+from adk_inspect.ledger.findings import repeats
 from adk_inspect.ledger.outcomes import RunOutcome, names_exception
 from adk_inspect.runs import names
-from adk_inspect.runs.conversation import Conversation
 from adk_inspect.runs.schema import FORMAT_VERSION, ResultVerdict, RunRows, Source, TableRow
+from adk_inspect.runs.session import SessionRuns
 from adk_inspect.runs.steps import MAX_STEPS, StepLog, milliseconds
-from adk_inspect.runs.summary import RunSummary, TokenTally
+from adk_inspect.runs.summary import NamedFinding, RunSummary, TokenTally, findings_in, named
 
 _MAX_CHILDREN = 2000
 
@@ -33,8 +33,8 @@ class Speaker(NamedTuple):
     branch: str | None
 
 
-class Run:
-    """Give it each event with its note, and what else only a plugin sees. It keeps no content.
+class RunRecord:
+    """Give it each event with its entry, and what else only a plugin sees. It keeps no content.
 
     `has_tool` tells an agent's tools from names that its model made up. A run with a `parent`,
     which used its agent as a tool, belongs to that one's session and turn.
@@ -44,15 +44,15 @@ class Run:
         self,
         identity: RunIdentity,
         started_at: float,
-        conversation: Conversation,
+        session: SessionRuns,
         check: names.NameCheck,
         has_tool: Callable[[str, str], bool],
-        parent: "Run | None" = None,
+        parent: "RunRecord | None" = None,
     ) -> None:
         self.identity: RunIdentity = (
             identity._replace(session_id=parent.identity.session_id) if parent else identity
         )
-        self.started_at, self.conversation, self.check = started_at, conversation, check
+        self.started_at, self.session, self.check = started_at, session, check
         self.models: dict[str, str | None] = {}
         """By agent, the model that it asked, for responses that do not name theirs."""
         self.durations: dict[str | None, float] = {}
@@ -60,7 +60,7 @@ class Run:
         self._has_tool = has_tool
         self._parent_run_id = parent.identity.run_id if parent else None
         self._root_invocation: str = parent._root_invocation if parent else identity.invocation_id
-        self._children: list[Run] = []
+        self._children: list[RunRecord] = []
         if parent and len(parent._children) < _MAX_CHILDREN:
             parent._children.append(self)
         self._shared = {
@@ -69,10 +69,15 @@ class Run:
             "agent_version": identity.agent_version,
             "run_id": identity.run_id,
         }
-        self._of_run = self._shared | {"run_started_at": datetime.fromtimestamp(started_at, UTC)}
-        self._steps = StepLog(self._of_run | {"in_root_run": not parent, "revision": 1}, started_at)
-        self._tokens = TokenTally()
-        self._notes: dict[RunEntry, None] = {}  # several, if an agent leaves out the invocation id
+        of_steps = {
+            "run_started_at": datetime.fromtimestamp(started_at, UTC),
+            "in_root_run": not parent,
+            "revision": 1,
+            "rules": session.ledger.rules.name_for_results,
+        }
+        self._steps = StepLog(self._shared | of_steps, started_at)
+        self._tokens = session.latest_tokens = TokenTally()
+        self._runs: dict[RunEntry, None] = {}  # several, if an agent leaves out the invocation id
         self._ending = RunOutcome()
         self._agent = ""
         self._shown_tools: dict[str, str] = {}
@@ -84,7 +89,7 @@ class Run:
         """By call id, with the branch."""
         self._raised_in_models: dict[str | None, TableRow] = {}
         """By branch."""
-        self._unstored: list[Finding] = []
+        self._unstored: list[NamedFinding] = []
 
     @property
     def is_cancelled(self) -> bool:
@@ -94,14 +99,14 @@ class Run:
     def is_child(self) -> bool:
         return self._parent_run_id is not None
 
-    def is_ended_by(self, note: EventEntry) -> bool:
-        is_sent = note.by_customer and note.kind != "system"
-        return is_sent and self._events > 0 and note.run not in self._notes
+    def is_ended_by(self, entry: EventEntry) -> bool:
+        is_sent = entry.by_customer and entry.kind != "system"
+        return is_sent and self._events > 0 and entry.run not in self._runs
 
-    def read(self, event: Event, note: EventEntry, at: float) -> None:
-        """One whole event, after `conversation` has had it."""
-        self._notes[note.run], self._ending = None, note.run.ending
-        if note.by_customer:
+    def read(self, event: Event, entry: EventEntry, at: float) -> None:
+        """One whole event, after `session` has had it."""
+        self._runs[entry.run], self._ending = None, entry.run.ending
+        if entry.by_customer:
             return
         self._events += 1
         self._move_to(at, Speaker(event.author or "", event.branch))
@@ -109,23 +114,23 @@ class Run:
         if event.error_code == ABORTED:
             steps.add("cancel", None)
             return
-        if _is_models(event, note):
+        if _is_models(event, entry):
             self._tokens.add(event.model or self.models.get(self._agent), event.usage)
         before = steps.count
-        if note.calls:
-            self._read_calls(note.calls)
-        for result in note.results:
+        if entry.calls:
+            self._read_calls(entry.calls)
+        for result in entry.results:
             self._read_result(result)
-        if note.work and note.work.result:
-            self._read_work(event, note.work.result)
+        if entry.work and entry.work.result:
+            self._read_work(event, entry.work.result)
         if event.kind == "error":
-            self._read_error(event, note, raised)
+            self._read_error(event, entry, raised)
         elif event.kind == "final" or (
             event.skip_summarization and self._ending.outcome == "answered"
         ):
             self._answered_at = steps.last_at
-            steps.add("answer", None if event.step or note.results else "model")
-        elif steps.count == before and not (event.transfer_to or note.results):
+            steps.add("answer", None if event.step or entry.results else "model")
+        elif steps.count == before and not (event.transfer_to or entry.results):
             steps.add("other", "model" if event.usage else None)
         if event.transfer_to:
             steps.ask_transfer(event.transfer_to)
@@ -135,6 +140,7 @@ class Run:
     ) -> None:
         """Only a plugin sees which of several calls raised, and one that a callback answers."""
         self._move_to(at, speaker)
+        self.session.ledger.expect_exception(call_id)
         seconds = self.durations.pop(call_id, None)
         step = self._add_result(self._tool(tool), "failed", code, seconds)
         self._raised_in_tools[call_id] = speaker.branch, step
@@ -144,31 +150,32 @@ class Run:
         self._move_to(at, speaker)
         step = self._raised_in_models[speaker.branch] = self._steps.add("error", "model")
         step["failed"], step["error_code"] = True, self.check.plain(code)
-        self._unstored = [Finding("model_error", "problem", "", ())]
+        self._unstored = ["problem/model_error/"]
 
     def end(self, at: float, failure_class: str | None = None) -> None:
         """`failure_class` is that of the exception that ended it."""
         if failure_class and self._ending.error_code is None:  # ADK has stored nothing of it.
             event = Event("", (), at, kind="error", error_code=failure_class)
             event.invocation_id, event.author = self.identity.invocation_id, self._agent
-            self.read(event, self.conversation.add(event), at)
+            self.read(event, self.session.add(event), at)
             self._events -= 1
         self._ending.failure_class = failure_class
         self._steps.last_at = max(at, self._steps.last_at)
 
     def rows(self, *, unfinished: bool = False) -> list[RunRows]:
-        """Its own, and those of earlier runs whose problems it has put right.
+        """Its own, and those of earlier runs that have changed since.
 
         An unfinished run may go on. Its next rows then hold only the steps since these.
         """
         summary = self._summary(unfinished)
-        return [summary.rows, *self.conversation.revisions(None if unfinished else summary)]
+        summary.revise(self.session.ledger)
+        return [summary.rows, *self.session.revisions(None if unfinished else summary)]
 
     def _summary(self, unfinished: bool) -> RunSummary:
         identity, steps, ending = self.identity, self._steps, self._ending
         outcome = "cancelled" if unfinished else ending.outcome
         code = None if unfinished else ending.error_code
-        findings, (repeats, repeated_tool) = self._findings(), self._most_repeated()
+        most, repeated_tool = self._most_repeated()
         row = self._shared | {
             "invocation_id": names.identifier(identity.invocation_id),
             "parent_run_id": self._parent_run_id,
@@ -176,11 +183,11 @@ class Run:
             "trace_id": identity.trace_id,
             "user_hash": identity.user_hash,
             "source": identity.source,
-            "started_at": self._of_run["run_started_at"],
+            "started_at": datetime.fromtimestamp(self.started_at, UTC),
             "ended_at": datetime.fromtimestamp(steps.last_at, UTC),
             "events": self._events,
             "tool_calls": self._tool_calls,
-            "max_repeat": repeats,
+            "max_repeat": most,
             "repeated_tool": repeated_tool,
             "agent_path": ">".join(steps.agent_path),
             "outcome": outcome,
@@ -189,15 +196,16 @@ class Run:
             "evicted": unfinished,
             "steps_omitted": max(0, steps.count - MAX_STEPS),
             "root_invocation_id": names.identifier(self._root_invocation),
-            "handed_off": any(finding.type == "handed_off" for finding, _ in findings),
+            "rules": self.session.ledger.rules.name,
             "answer_ms": None,
         }
         if outcome == "failed":
             row["failure_class"] = self.check.plain(ending.failure_class or code or "")
         elif outcome == "answered" and self._answered_at is not None:
             row["answer_ms"] = milliseconds(self._answered_at - self.started_at)
-        usage = self._tokens.rows(self._of_run)
-        return RunSummary(RunRows(row | self._tokens.totals(), steps.take(), usage), findings)
+        self._findings()  # which names their tools, while the values to check them by are at hand
+        rows, unstored = RunRows(row, steps.take(), []), self._beyond_the_ledger()
+        return RunSummary(rows, self._runs, unstored, self._shown_tools, self._tokens)
 
     def _move_to(self, at: float, speaker: Speaker) -> None:
         self._agent = speaker.agent
@@ -228,9 +236,9 @@ class Run:
         verdict: ResultVerdict = "failed" if result.verdict == "failed" else "ok"
         self._add_result(name, verdict, result.error_code, gap / 1000 if event.step else None)
 
-    def _read_error(self, event: Event, note: EventEntry, in_model: TableRow | None) -> None:
+    def _read_error(self, event: Event, entry: EventEntry, in_model: TableRow | None) -> None:
         """Each failure gets its code once: on its tool's step if it has one, else on the error."""
-        suspects, code = note.raised_in, event.error_code
+        suspects, code = entry.raised_in, event.error_code
         shown = self.check.plain(code) if code else names.UNKNOWN
         if in_model:
             in_model["error_code"] = shown
@@ -240,9 +248,7 @@ class Run:
         if in_tools:  # The first exception is the one that ADK passes on.
             if code and in_tools[0]["error_code"] == names.TOOL_ERROR:
                 in_tools[0]["error_code"] = self.check.plain(code, names.TOOL_ERROR)
-            if call := next((call for call in suspects if call.id == seen[0]), None):
-                self.conversation.account.raised(call, note, code)
-        elif suspects and not note.work:
+        elif suspects and not entry.work:
             tool, *others = {self._tool(call.tool) for call in suspects}
             seconds = self._seconds(suspects[0].id, suspects[0])
             self._add_result(names.UNKNOWN if others else tool, "failed", code, seconds)
@@ -270,42 +276,45 @@ class Run:
         return step
 
     def _tool(self, tool: str) -> str:
-        is_real = tool in ASKS_A_PERSON or self._has_tool(self._agent, tool)
+        is_real = (
+            tool in ASKS_A_PERSON
+            or tool in self.session.ledger.rules.tools
+            or self._has_tool(self._agent, tool)
+        )
         shown = names.developers_name(tool) if is_real else self.check.plain(tool)
         self._shown_tools[tool] = shown
         return shown
 
-    def _findings(self) -> list[tuple[Finding, str]]:
-        """With its children's problems and handoffs, which the stored session does not hold."""
-        own = [f for run in self._notes for f in self.conversation.findings(run)] + self._unstored
-        found = [
-            (f, self._shown_tools.get(f.tool) or self._tool(f.tool) if f.tool else "") for f in own
+    def _findings(self) -> list[NamedFinding]:
+        return [
+            named(f, self._shown_tools.get(f.tool) or self._tool(f.tool) if f.tool else "")
+            for f in findings_in(self._runs, self.session.ledger)
         ]
-        for child in self._children:
-            found += [
-                (f, tool)
-                for f, tool in child._findings()
-                if f.severity == "problem" or f.type == "handed_off"
-            ]
-        return found
+
+    def _beyond_the_ledger(self) -> list[NamedFinding]:
+        """With its children's problems and handoffs, which the stored session does not hold."""
+        return self._unstored + [
+            finding
+            for child in self._children
+            for finding in (*child._findings(), *child._beyond_the_ledger())
+            if finding.startswith(("problem/", "notice/handed_off/"))
+        ]
 
     def _most_repeated(self) -> tuple[int, str | None]:
         counts = [child._most_repeated() for child in self._children]
-        for run in self._notes:
-            counts += [
-                (len(same), self._shown_tools.get(same[0].tool)) for same in run.repeats.values()
-            ]
+        for run in self._runs:
+            counts += [(len(same), self._shown_tools.get(same[0].tool)) for same in repeats(run)]
         count, tool = max(counts, key=lambda repeated: repeated[0], default=(0, None))
         return count, tool if count > 1 else None
 
     def _branch(self, branch: str) -> str:
-        return self.check.branch(branch, self.conversation.account.developers_names.__contains__)
+        return self.check.branch(branch, self.session.ledger.developers_names.__contains__)
 
 
-def _is_models(event: Event, note: EventEntry) -> bool:
+def _is_models(event: Event, entry: EventEntry) -> bool:
     """Whether the event is a model's response, which may be no more than an error code."""
-    if event.usage or any(call.tool not in ASKS_A_PERSON for call in note.calls):
+    if event.usage or any(call.tool not in ASKS_A_PERSON for call in entry.calls):
         return True
     if event.kind == "error":
-        return not (note.raised_in or names_exception(event.error_code or ""))
+        return not (entry.raised_in or names_exception(event.error_code or ""))
     return event.kind == "final" and not event.step

@@ -1,6 +1,6 @@
 """The stored rows, as plain data: the one definition behind BigQuery's tables and local files.
 
-Agents, tables and readers are upgraded at different times, and a reader leaves out any row whose
+Agents are upgraded after the stack, and at different times. A reader leaves out any row whose
 `format_version`, `outcome`, `kind` or `waited_on` it does not know. So format 1 grows only by
 optional columns and by new tables, and those four never take a new value.
 """
@@ -130,6 +130,7 @@ RUNS = Table(
         Column("handed_off", "BOOLEAN", "A tool that hands over to a person succeeded.", False),
         Column("answer_ms", "FLOAT", "Time from the start to the last answer.", False),
         Column("models", "INTEGER", "How many rows it has in usage.", False),
+        Column("rules", "STRING", "Names the rules and settings that gave its findings.", False),
     ),
 )
 
@@ -161,6 +162,7 @@ STEPS = Table(
         _REVISION,
         Column("verdict", "STRING", "For a result: ok, failed or declined.", False),
         Column("duration_ms", "FLOAT", "For a result, the call's own time, if known.", False),
+        Column("rules", "STRING", "Names the rules and settings that gave its verdict.", False),
     ),
 )
 
@@ -170,7 +172,7 @@ USAGE = Table(
     partition_by="run_started_at",
     cluster_by=("app", "agent_version"),
     keep_days=400,
-    preference="turns DESC",
+    preference="turns DESC, revision DESC",
     columns=(
         *_COMMON,
         *_OF_RUN,
@@ -178,6 +180,7 @@ USAGE = Table(
         Column("turns", "INTEGER", "Its whole responses in the run."),
         *_TOKENS,
     ),
+    additions=(_REVISION,),
 )
 
 LOSSES = Table(

@@ -8,7 +8,7 @@ from datetime import date
 from functools import cached_property
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Protocol
 
 import orjson
 
@@ -39,10 +39,6 @@ def user_hash(key: bytes | None, app: str, user_id: str) -> str | None:
     return keyed_hash(key, "user", app, user_id) if key else None
 
 
-class NoSuchTableError(LookupError):
-    """The agent was upgraded before the dataset, or the dataset is not there at all."""
-
-
 class Sink(Protocol):
     def write(self, table: Table, rows: Sequence[TableRow]) -> list[TableRow]:
         """Return the rows refused for good. After an exception, all may be written again."""
@@ -56,12 +52,8 @@ def open_sink(store: str | os.PathLike[str]) -> Sink:
 def write_runs(sink: Sink, runs: Sequence[RunRows]) -> set[str]:
     """Write a run's own row last, so a listed run can be opened. Returns the ids refused."""
     refused = sink.write(STEPS, [step for rows in runs for step in rows.steps])
-    summaries = [rows.run for rows in runs]
-    try:
-        refused += sink.write(USAGE, [usage for rows in runs for usage in rows.usage])
-    except NoSuchTableError:
-        summaries = [run | {"models": None} for run in summaries]
-    refused += sink.write(RUNS, summaries)
+    refused += sink.write(USAGE, [usage for rows in runs for usage in rows.usage])
+    refused += sink.write(RUNS, [rows.run for rows in runs])
     return {row["run_id"] for row in refused}
 
 
@@ -106,23 +98,14 @@ class BigQuerySink:
         refused = []
         for start in range(0, len(rows), _ROWS_PER_INSERT):
             batch = rows[start : start + _ROWS_PER_INSERT]
-            errors = self._insert(table, batch)
+            errors = self._client.insert_rows_json(
+                self._dataset.table_id(table.name),
+                orjson.loads(orjson.dumps(batch)),
+                skip_invalid_rows=True,
+                retry=None,  # type: ignore[arg-type]  # The caller retries.
+                timeout=_INSERT_TIMEOUT_SECONDS,
+            )
             if any(cause["reason"] != "invalid" for row in errors for cause in row["errors"]):
                 raise ConnectionError("BigQuery could not store some valid rows.")
             refused += [batch[row["index"]] for row in errors]
         return refused
-
-    def _insert(self, table: Table, rows: Sequence[TableRow]) -> Sequence[dict[str, Any]]:
-        from google.api_core.exceptions import NotFound
-
-        try:
-            return self._client.insert_rows_json(
-                self._dataset.table_id(table.name),
-                orjson.loads(orjson.dumps(rows)),
-                skip_invalid_rows=True,
-                ignore_unknown_values=True,  # An older table takes the columns that it has.
-                retry=None,  # type: ignore[arg-type]  # The caller retries.
-                timeout=_INSERT_TIMEOUT_SECONDS,
-            )
-        except NotFound:
-            raise NoSuchTableError(table.name) from None

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Literal
 
 from adk_inspect.adk.events import Gap
@@ -12,7 +12,7 @@ from adk_inspect.ledger.entries import CallStatus, EventEntry, ResultEntry, RunE
 from adk_inspect.ledger.outcomes import Outcome
 from adk_inspect.stores.traces import attributes as keys
 from adk_inspect.stores.traces.base import HOUR, SECOND, Period, Span
-from adk_inspect.traces.tree import Node, Run, Tree
+from adk_inspect.traces.tree import Node, TracedRun, Tree
 from adk_inspect.views.traces import ContentState, Status, Unproven
 
 Standing = Literal["proven", "nested_run", "foreign", Unproven]
@@ -49,38 +49,44 @@ class Ownership:
     """Which spans are the permitted session's, told from the ledger of its stored events."""
 
     def __init__(self, conversation: Conversation) -> None:
-        digest = conversation.digest
+        self.reading = reading = conversation.reading
         self.ref, self.session = conversation.ref, conversation.ref.session
-        self.lacks_ids, self.is_whole = Gap.INVOCATION_IDS in conversation.gaps, not digest.is_cut
-        self._speech, notes = digest.speech, digest.account.notes
-        self.events = {note.id: note for note in notes}
-        self.invocations = {note.invocation for note in notes if note.invocation}
+        self.lacks_ids = Gap.INVOCATION_IDS in conversation.gaps
+        self.is_whole, entries = not reading.kept.is_cut, reading.entries
+        self._spoken: dict[str | None, list[EventEntry]] = defaultdict(list)
+        self.events = {entry.id: entry for entry in entries}
+        self.invocations = {entry.invocation for entry in entries if entry.invocation}
         # A call that waits for confirmation has a result, and a span, each time that it is tried.
         self._results: dict[str, list[ResultEntry]] = defaultdict(list)
         self._steps: dict[tuple[str | None, str], list[ResultEntry]] = defaultdict(list)
         self._runs: dict[str | None, list[RunEntry]] = defaultdict(list)
-        for run in digest.account.runs:
-            if run.last and not run.turn.in_doubt:
-                self._runs[run.last.invocation].append(run)
-        for note in notes:
-            for result in () if note.by_customer else note.results:
+        for entry in entries:
+            if entry is entry.run.last and not entry.run.turn.in_doubt:
+                self._runs[entry.invocation].append(entry.run)
+            if entry.has_text and entry.kind == ("message" if entry.by_customer else "final"):
+                self._spoken[entry.invocation].append(entry)
+            for result in () if entry.by_customer else entry.results:
                 self._results[result.id or ""].append(result)
-            if note.work and note.work.result:
-                self._steps[note.invocation, note.work.tool].append(note.work.result)
+            if entry.work and entry.work.result:
+                self._steps[entry.invocation, entry.work.tool].append(entry.work.result)
         self._results.pop("", None)
 
-    def said(self, tree: Tree, invocations: Collection[str]) -> tuple[str | None, str | None]:
+    def said(self, tree: Tree) -> tuple[EventEntry | None, EventEntry | None]:
         """A trace's first input and last answer. A resumed invocation has several traces."""
         during = Period(tree.start, tree.end).widened(_ROUNDING)
-        inputs, answers = list[str](), list[str]()
-        for event, text in self._speech.recent:
-            if event.invocation not in invocations:
-                continue
+        inputs, answers = list[EventEntry](), list[EventEntry]()
+        spoken = (event for name in self.proven(tree) for event in self._spoken.get(name, ()))
+        for event in sorted(spoken, key=lambda event: event.index):
             if (at := _time(event)) is None or during.holds(at):
-                (inputs if event.by_customer else answers).append(text)
+                (inputs if event.by_customer else answers).append(event)
             elif tree.missing and event.by_customer and at < tree.start:
-                inputs = [text]  # the span that it lies in has not arrived
+                inputs = [event]  # the span that it lies in has not arrived
         return inputs[0] if inputs else None, answers[-1] if answers else None
+
+    def proven(self, tree: Tree) -> set[str]:
+        """The invocations in a trace that are this session's."""
+        standings = self.standings(tree)
+        return {run.invocation or "" for run in tree.runs if standings[run] == "proven"}
 
     @property
     def has_ids(self) -> bool:
@@ -104,19 +110,19 @@ class Ownership:
         if span.kind == "tool":
             found = self._results.get(span.call_id or "", ())
         elif invocation and span.name.startswith("invoke_node "):
-            found = self._steps.get((invocation, span.name.partition(" ")[2]), ())
+            found = self._steps.get((invocation, span.subject), ())
         named = [result for result in found if result.event.id == span.event_id]
         return min(
             named or found, key=lambda r: abs((_time(r.event) or 0) - span.end), default=None
         )
 
-    def standings(self, tree: Tree) -> dict[Run, Standing]:
-        found: dict[Run, Standing] = {}
+    def standings(self, tree: Tree) -> dict[TracedRun, Standing]:
+        found: dict[TracedRun, Standing] = {}
         for run in tree.runs:  # an outer run comes first
             found[run] = self._standing(run, found[run.outer] if run.outer else None)
         return found
 
-    def _standing(self, run: Run, outer: Standing | None) -> Standing:
+    def _standing(self, run: TracedRun, outer: Standing | None) -> Standing:
         is_here = run.session in (None, self.session)
         if is_here and self.has_ids and self._is_tied(run):
             return "proven"
@@ -132,7 +138,7 @@ class Ownership:
             return "span_lacks_ids"
         return "foreign" if self.is_whole else "session_too_long"
 
-    def _is_tied(self, run: Run) -> bool:
+    def _is_tied(self, run: TracedRun) -> bool:
         """Callers can give several users' runs one invocation id, so events' ids decide first."""
         spans = [node.span for node in run.nodes]
         answers = [s for s in spans if s.kind == "model" and s.event_id and not s.failed]
@@ -157,7 +163,7 @@ class Ownership:
             return None
         own = Tree(n.span for n in tree.nodes if not n.run or standings[n.run] != "foreign")
         standings = self.standings(own)
-        barriers: dict[Run | None, ContentState | None] = {None: "outside_run"}
+        barriers: dict[TracedRun | None, ContentState | None] = {None: "outside_run"}
         for run in own.runs:
             barriers[run] = _barrier(run, standings[run], level, barriers[run.outer] is None)
         for node in own.nodes:
@@ -168,19 +174,21 @@ class Ownership:
                 node.span = node.span.without_content()
         return own
 
-    def _status(self, node: Node, run: Run) -> Status:
+    def _status(self, node: Node, run: TracedRun) -> Status:
         """What the timeline says of its event. ADK knows fewer kinds of failure."""
         span = node.span
         if result := self._result_of(span, run.invocation):
-            raised = span.failed and result.verdict == "ok"  # and a callback answered for it
-            return "error" if raised else _STATUSES[result.verdict]
+            if result.verdict == "ok" and span.raised:  # and a callback answered for it
+                return "error"
+            is_waiting = result.call and result.call.waiting
+            return "waiting" if is_waiting else _STATUSES[result.verdict]
         if span.failed:
             return "error"
         if node is run.nodes[0] and (stored := self._stored_run(run)):
             return _STATUSES[stored.ending.outcome]
         if span.kind == "tool":  # with no result, or it only joins parallel calls
             stored = self._stored_run(run)
-            calls = [call for note in (stored.notes if stored else ()) for call in note.calls]
+            calls = [call for entry in (stored.entries if stored else ()) for call in entry.calls]
             same = (c for c in calls if c.tool == span.tool and span.call_id in (None, c.id))
             call = next(same, None)
             return _STATUSES[call.status] if call else "unknown" if span.call_id else "ok"
@@ -190,15 +198,14 @@ class Ownership:
             return "error" if event.kind == "error" else "ok"
         return node.status
 
-    def _stored_run(self, run: Run) -> RunEntry | None:
+    def _stored_run(self, run: TracedRun) -> RunEntry | None:
         """A resumed invocation has several runs, and each its own trace."""
         start = run.nodes[0].span.start
         found = self._runs.get(run.invocation, ())
-        return min(found, key=lambda r: abs((_time(r.notes[0]) or 0) - start), default=None)
+        return min(found, key=lambda r: abs((_time(r.entries[0]) or 0) - start), default=None)
 
     def results_without_span(self, tree: Tree) -> Iterator[ResultEntry]:
-        standings = self.standings(tree)
-        ours = {run.invocation for run in tree.runs if standings[run] == "proven"}
+        ours = self.proven(tree)
         traced = {name for node in tree.nodes for name in (node.span.call_id, node.span.event_id)}
         for call, (*_, result) in self._results.items():
             event = result.event
@@ -221,7 +228,7 @@ class Ownership:
 
 
 def _barrier(
-    run: Run, standing: Standing, level: Level, outer_is_open: bool
+    run: TracedRun, standing: Standing, level: Level, outer_is_open: bool
 ) -> ContentState | None:
     if standing == "proven":
         return None

@@ -5,16 +5,16 @@ files, memories, thoughts. The forms that are known are turned back, and go thro
 Any other text is shown, short of raw access, only if the stored conversation has the same text.
 """
 
+import hashlib
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import accumulate, groupby
 from typing import NamedTuple
 
-from adk_inspect.adk.events import Attachment, Call, Result
+from adk_inspect.adk.events import Attachment, Call, Event, Result
 from adk_inspect.adk.payloads import unpacked
 from adk_inspect.common.roles import Level
-from adk_inspect.ledger.speech import Speech
-from adk_inspect.redaction.redactor import Redactor
+from adk_inspect.redaction.redactor import MASKED_BEYOND, MAX_TEXT, Redactor
 from adk_inspect.redaction.shown import REDACTED
 from adk_inspect.stores.traces.messages import MAX_PARTS, Exchange, Message, Part, Thought
 from adk_inspect.traces.rows import ViewFields
@@ -43,6 +43,33 @@ class _Instruction(NamedTuple):
 class _Piece(NamedTuple):
     agent: str | None  # whose it was, if ADK relayed it to another
     part: Part | _Instruction
+
+
+class Speech:
+    """Which texts the stored conversation has now."""
+
+    def __init__(self, events: Iterable[Event]) -> None:
+        said = (event.text for event in events if event.text and not event.partial)
+        self._marks = {(len(text), _hash(text)) for text in said}
+        self._lengths = {length for length, _ in self._marks}
+
+    def __contains__(self, text: str) -> bool:
+        return len(text) in self._lengths and (len(text), _hash(text)) in self._marks
+
+    def among(self, texts: list[str]) -> tuple[int, int]:
+        """The slice that makes up an event's text: thoughts come before it, and additions after."""
+        count, offsets = len(texts), [0, *accumulate(map(len, texts))]
+        slices = {cut for n in range(count) for cut in ((n, count), (0, n + 1), (n, n + 1))}
+        sized = ((offsets[end] - offsets[start], start, end) for start, end in slices)
+        for length, start, end in sorted(sized, reverse=True):
+            if length in self._lengths and "".join(texts[start:end]) in self:
+                return start, end
+        return count, count
+
+
+def _hash(text: str) -> bytes:
+    shown = text[: MAX_TEXT + MASKED_BEYOND]
+    return hashlib.blake2b(shown.encode(errors="surrogatepass"), digest_size=16).digest()
 
 
 class Prompts:

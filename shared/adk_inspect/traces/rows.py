@@ -50,9 +50,18 @@ def run_ids(redactor: Redactor, node: Node) -> ViewFields:
 
 
 def _status(nodes: Sequence[Node]) -> Status:
-    """Only a tool's span is left out if it cannot tell: the run's own end is known without it."""
-    told = {node.status for node in nodes if node.status != "unknown" or node.span.kind != "tool"}
+    """The span that only joins parallel calls is no call of its own."""
+    told = {node.status for node in nodes if not node.span.subject.startswith("(merged")}
     return next((status for status in _WORST_FIRST if status in told), "ok")
+
+
+def _is_wanted(nodes: Sequence[Node], *, failed: bool) -> bool:
+    """A search for errors also finds a model call that shows no sign of a reply."""
+    if not failed:
+        return _status(nodes) == "ok"
+    return any(
+        n.status == "error" or (n.status, n.span.kind) == ("unknown", "model") for n in nodes
+    )
 
 
 def _lacks_parent(node: Node) -> bool:
@@ -74,7 +83,10 @@ def totals(found: Sequence[Tree]) -> ViewFields:
 
 
 def _agent(redactor: Redactor, nodes: Iterable[Node]) -> str | None:
-    names = (node.span.metadata.get(keys.AGENT) for node in nodes)
+    spans = (node.span for node in nodes)
+    names = (
+        s.metadata.get(keys.AGENT) or (s.name.startswith("agent_run ") and s.subject) for s in spans
+    )
     return next((redactor.name(name, by_developer=True) for name in names if name), None)
 
 
@@ -137,7 +149,7 @@ def matching_rows(
         duration = round(row["duration_ms"] * 1000)
         names = (span_name(redactor, node.span).lower() for node in nodes)
         if (
-            search.failed in (None, _status(nodes) != "ok")
+            (search.failed is None or _is_wanted(nodes, failed=search.failed))
             and duration >= (search.shortest or 0)
             and (search.longest is None or duration <= search.longest)
             and (search.name is None or any(search.name in name for name in names))

@@ -3,18 +3,21 @@
 import copy
 import time
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import replace
 
 from adk_inspect.common.problems import NotFound
 from adk_inspect.common.roles import Level
 from adk_inspect.conversations.conversation import Conversation
+from adk_inspect.conversations.kept import Reading
+from adk_inspect.ledger.entries import EventEntry
 from adk_inspect.pipeline.permit import Permit
 from adk_inspect.redaction.redactor import Redactor
 from adk_inspect.stores.traces.base import SECOND, ContentBudget, LogEntry, Span
 from adk_inspect.traces import detail
 from adk_inspect.traces.content import Content, optional
 from adk_inspect.traces.ownership import Ownership
-from adk_inspect.traces.prompts import Prompts
+from adk_inspect.traces.prompts import Prompts, Speech
 from adk_inspect.traces.readers import TRACE_LOGS, TRACES, Found
 from adk_inspect.traces.rows import ViewFields, trace_row
 from adk_inspect.traces.tree import Node, Tree
@@ -101,17 +104,27 @@ class SessionTraces:
                 if found.cut:
                     message = "There are more evaluation results than one read takes."
                     self.notices.append(NoticeView(code="evaluations_cut", message=message))
-        rows = [self._summary(tree, logged[tree.id]) for tree in page]
+        texts = self._texts(page)
+        rows = [self._summary(tree, logged[tree.id], texts) for tree in page]
         self.notices += detail.unproven_notices(row["unproven"] for row in rows)
         return rows
 
-    def _summary(self, tree: Tree, logged: list[LogEntry]) -> ViewFields:
-        standings = self._owner.standings(tree)
-        proven = {run.invocation or "" for run in tree.runs if standings[run] == "proven"}
-        row = trace_row(self.outline, tree)
-        row["unproven"] = None if proven else standings[tree.runs[0]]
-        if proven:
-            row["input"], row["answer"] = map(self.redactor.text, self._owner.said(tree, proven))
+    def _texts(self, page: list[Tree]) -> Mapping[EventEntry, str | None]:
+        def said(reading: Reading) -> list[EventEntry]:
+            if reading is not self._owner.reading:  # the session has changed
+                self._owner = Ownership(self._conversation)
+                self.redactor = self._conversation.redactor()
+            return [entry for tree in page for entry in self._owner.said(tree) if entry]
+
+        return {} if self._permit.level is Level.METADATA else self._conversation.texts(said)
+
+    def _summary(
+        self, tree: Tree, logged: list[LogEntry], texts: Mapping[EventEntry, str | None]
+    ) -> ViewFields:
+        owner, row = self._owner, trace_row(self.outline, tree)
+        row["unproven"] = None if owner.proven(tree) else owner.standings(tree)[tree.runs[0]]
+        said = (texts.get(entry) if entry else None for entry in owner.said(tree))
+        row["input"], row["answer"] = map(self.redactor.text, said)
         scores = [s for node in tree.nodes for s in detail.evaluations(self._for(node), node.span)]
         opened = {node.span.id for node in tree.nodes if node.barrier is None}
         for entry in logged:
@@ -131,12 +144,13 @@ class SessionTraces:
         if opened := [node for node in nodes if node.barrier is None]:
             content = Content(self._permit, tree, opened, budget)
             self.notices += content.notices
-            digest = self._conversation.digest
-            prompts = Prompts(digest.speech, show_instructions=self._permit.app.show_instructions)
-            # A prompt can hold tool data that no event has. Other requests share the digest.
-            known = copy.deepcopy(digest.knowledge.values)
+            reading = self._owner.reading
+            speech = Speech(self._conversation.events(most=reading.length))
+            prompts = Prompts(speech, show_instructions=self._permit.app.show_instructions)
+            # A prompt can hold tool data that no event has. Other requests share what is known.
+            known = copy.deepcopy(reading.knowledge.values)
             known.gather([prompts.data(exchange) for exchange in content.exchanges.values()])
-            self.redactor = self._conversation.redactor(replace(digest.knowledge, values=known))
+            self.redactor = self._conversation.redactor(replace(reading.knowledge, values=known))
             joined = {node: {"content": content.state(node)} for node in opened}
             for node, exchange in content.exchanges.items():
                 joined[node] |= prompts.view(exchange, self.redactor)

@@ -20,7 +20,7 @@ _FIRST_ITEM = re.compile(r"""[\[(]["']([\w.-]+)["'].*""")  # Cloud Trace gives a
 
 def span_name(redactor: Redactor, span: Span) -> Shown:
     """ADK's names are an operation and a name. Programs build others from anything, even data."""
-    operation, _, subject = span.name.partition(" ")
+    operation, subject = span.name.partition(" ")[0], span.subject
     if operation in KINDS:
         named = _name(redactor, subject, by_developer=span.kind != "tool" or _tool_exists(span))
         return filled(operation + " {name}" * bool(subject), name=named)

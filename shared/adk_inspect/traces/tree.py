@@ -13,10 +13,10 @@ _CLOCK_SLACK = 1000  # microseconds
 
 
 @dataclass(slots=True, eq=False, repr=False)
-class Run:
+class TracedRun:
     """One invocation's spans. A trace can hold several, and they can be different users'."""
 
-    outer: "Run | None"
+    outer: "TracedRun | None"
     session: str | None = None
     invocation: str | None = None
     nodes: "list[Node]" = field(default_factory=list)
@@ -27,7 +27,7 @@ class Node:
     span: Span
     parent: "Node | None"
     depth: int
-    run: Run | None
+    run: TracedRun | None
     tokens: tuple[int, int] | None  # input and output
     status: Status
     barrier: ContentState | None = "metadata_only"  # why its content may not be shown
@@ -57,7 +57,7 @@ class Tree:
         self.id, self.start = ordered[0].trace_id, ordered[0].start
         self.end = max(self.start, *(span.end for span in ordered))
         self.nodes: list[Node] = []
-        self.runs: list[Run] = []
+        self.runs: list[TracedRun] = []
         self.missing = list(
             dict.fromkeys(
                 s.parent_id for s in ordered if s.parent_id and s.parent_id not in waiting
@@ -74,11 +74,13 @@ class Tree:
                 if waiting.pop(span.id, None):
                     node = self._add(span, parent)
                     pending += ((child, node) for child in reversed(children[span.id]))
+        for run in self.runs:
+            _doubt(run)
 
     def _add(self, span: Span, parent: Node | None) -> Node:
         run = parent.run if parent else None
         if _starts_run(span, run):
-            self.runs.append(run := Run(run))
+            self.runs.append(run := TracedRun(run))
         node = Node(
             span, parent, parent.depth + 1 if parent else 0, run, _tokens(span), _status(span)
         )
@@ -92,10 +94,12 @@ class Tree:
         return node
 
 
-def _starts_run(span: Span, run: Run | None) -> bool:
+def _starts_run(span: Span, run: TracedRun | None) -> bool:
     if run is None:
         return span.kind != "other" or bool(span.session or span.invocation)
-    if span.kind == "run" and (span.name == "invocation" or span.invocation != run.invocation):
+    if span.kind == "run" and (
+        span.name.startswith("invocation") or span.invocation != run.invocation
+    ):
         return True
     pairs = ((span.session, run.session), (span.invocation, run.invocation))
     return any(own and known and own != known for own, known in pairs)
@@ -107,9 +111,26 @@ def _status(span: Span) -> Status:
         return "error"
     if span.kind == "model" and (reason := span.finish_reason):
         return "ok" if reason in keys.GOOD_FINISHES else "error"
-    if span.kind == "tool" or (span.kind == "model" and keys.OUTPUT_TOKENS not in span.metadata):
+    if span.kind == "tool" or span.name.startswith("invoke_node "):
+        return "unknown"
+    if span.kind == "model" and keys.OUTPUT_TOKENS not in span.metadata:
         return "unknown"
     return "ok"
+
+
+def _doubt(run: TracedRun) -> None:
+    """A call that waits for a person ends its run, and one that was declined begins the next.
+
+    ADK marks both as errors. Only between two calls of the model is that mark sure to mean one.
+    """
+    asked = [node.span.start for node in run.nodes if node.span.kind == "model"]
+    if not asked and run.nodes[0].status == "ok":  # nothing shows that it answered
+        run.nodes[0].status = "unknown"
+    first, last = min(asked, default=0), max(asked, default=0)
+    for node in run.nodes:
+        span = node.span
+        if span.kind == "tool" and not span.raised and not first <= span.start <= last:
+            node.status = "unknown"
 
 
 def _tokens(span: Span) -> tuple[int, int] | None:

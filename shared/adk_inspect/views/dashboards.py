@@ -52,8 +52,6 @@ class ConversationsRow(ReleaseView):
     """One version, newest first."""
 
     conversations: int
-    with_problem: int | None
-    handed_off: int | None
     users: int | None = Field(description="The customers whose conversation had a problem.")
     problem_share: ShareView | None
     handoff_share: ShareView | None
@@ -97,7 +95,6 @@ class ToolsRow(View):
     agent_version: Label
     tool: Name
     calls: int
-    failed: int
     failure_share: ShareView | None
     time: PercentilesView | None
     runs_query: RunsQuery
@@ -231,7 +228,7 @@ PanelRow = (
 
 
 class CoverageView(View):
-    """Older recorders, and older tables, keep fewer facts."""
+    """Older recorders kept fewer facts."""
 
     runs: int
     covered_runs: int = Field(description="The root runs that have all the facts for this panel.")

@@ -68,15 +68,15 @@ class EvalSetView(AdkView):
 
 
 def eval_set(
-    noted: Sequence[tuple[Event, EventEntry]],
+    paired: Sequence[tuple[Event, EventEntry]],
     gaps: Sequence[Gap],
     app: str,
     case_id: str,
     redactor: Redactor,
 ) -> EvalSetView:
-    """One case, with an invocation for each message of the user. `noted` is in time order."""
-    events = [event for event, note in noted if not (event.partial or note.rewound)]
-    interrupted = sum(note.interrupted for _, note in noted)
+    """One case, with an invocation for each message of the user. `paired` is in time order."""
+    events = [event for event, entry in paired if not (event.partial or entry.rewound)]
+    interrupted = sum(entry.interrupted for _, entry in paired)
 
     def content(role: Literal["user", "model"], event: Event) -> EvalContent:
         parts = [f"[{part.type}]" for part in event.attachments]

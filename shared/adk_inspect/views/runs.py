@@ -75,6 +75,7 @@ class RunView(View):
     tokens: RunTokensView
     evicted: bool
     findings: list[RunFindingView] | None = Field(description="Null if the run was not judged.")
+    rules: Label | None = Field(description="Equal for runs that the same rules judged.")
     handed_off: bool | None
     answer_ms: float | None
 

@@ -1,13 +1,14 @@
 """A whole session in a few lines, and where a search found something."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 
 from pydantic import Field
 
-from adk_inspect.adk.events import Gap
+from adk_inspect.adk.events import ASKS_A_PERSON, Gap
 from adk_inspect.common.roles import Level
-from adk_inspect.ledger.entries import CallStatus
+from adk_inspect.ledger.effects import Effect
+from adk_inspect.ledger.entries import CallStatus, EventEntry
 from adk_inspect.ledger.findings import Finding
 from adk_inspect.ledger.ledger import Ledger
 from adk_inspect.redaction.redactor import Redactor
@@ -16,15 +17,24 @@ from adk_inspect.views.base import Decided, Opaque, Strict, View, moment
 from adk_inspect.views.timeline import FindingView, finding_view
 
 _OPENING_LENGTH = 300
+_MOST_QUOTES = 50  # the newest; a page of the timeline has those of all its findings
 
 
 class WriteView(View):
     tool: Shown
     status: CallStatus
+    effect: Effect = Field(description="`write`, or `unknown` for a tool that may be one.")
     event_id: Shown
     result_event_id: Shown | None
     guessed: bool = Field(description="The tool's effect is guessed from its name.")
     rewound: bool = Field(description="A rewind undid the event, but not what the tool did.")
+
+
+class CheckedView(View):
+    """What the findings rest on."""
+
+    answers: int = Field(description="The agent's messages that the rules could read.")
+    calls: int
 
 
 class SummaryView(View):
@@ -37,6 +47,7 @@ class SummaryView(View):
     ended_at: datetime | None
     writes: list[WriteView]
     findings: list[FindingView]
+    checked: CheckedView
     unavailable: list[Gap]
     text: Shown | None = Field(None, description="All this in words, as the transcript begins.")
 
@@ -61,36 +72,50 @@ class SearchView(View):
 
 
 def summary_view(
-    account: Ledger,
+    ledger: Ledger,
+    entries: Sequence[EventEntry],
     findings: Sequence[Finding],
-    opening: str | None,
+    texts: Mapping[EventEntry, str | None],
     gaps: list[Gap],
     redactor: Redactor,
 ) -> SummaryView:
-    notes = [note for run in account.runs for note in run.notes]
-    notes.sort(key=lambda note: note.index)
-    times = [note.at for note in notes if note.at is not None]
-    calls = (call for note in notes for call in (*note.calls, note.work) if call)
+    """`texts` are those of the `quoted` events."""
+    whole = [entry for entry in entries if not entry.is_partial]
+    times = [entry.at for entry in whole if entry.at is not None]
+    calls = [call for entry in whole for call in entry.all_calls if call.tool not in ASKS_A_PERSON]
+    opening = _opening(entries)
     return SummaryView(
         level=redactor.level,
         strict=redactor.strict,
-        opening=redactor.excerpt(opening, _OPENING_LENGTH),
-        turns=sum(n.kind == "message" and n.by_customer and not n.rewound for n in notes),
-        events=len(notes),
+        opening=redactor.excerpt(texts.get(opening) if opening else None, _OPENING_LENGTH),
+        turns=sum(e.kind == "message" and e.by_customer and not e.rewound for e in whole),
+        events=len(whole),
         started_at=moment(min(times, default=None)),
         ended_at=moment(max(times, default=None)),
         writes=[
             WriteView(
                 tool=redactor.name(call.tool),
                 status=call.status,
+                effect=call.effect,
                 event_id=redactor.id(call.event.id),
                 result_event_id=redactor.id(call.result.event.id) if call.result else None,
-                guessed=call.tool not in account.rules.effects,
+                guessed=call.tool not in ledger.rules.effects,
                 rewound=call.event.rewound,
             )
             for call in calls
-            if call.effect == "write"
+            if call.effect in ("write", "unknown")
         ],
-        findings=[finding_view(finding, redactor) for finding in findings],
+        findings=[finding_view(f, texts.get(f.events[-1]), redactor) for f in findings],
+        checked=CheckedView(answers=ledger.answers_read, calls=len(calls)),
         unavailable=gaps,
     )
+
+
+def quoted(entries: Sequence[EventEntry], findings: Sequence[Finding]) -> list[EventEntry]:
+    """The events whose text a summary shows."""
+    about = [finding.events[-1] for finding in findings if finding.sentence]
+    return [*filter(None, [_opening(entries)]), *about[-_MOST_QUOTES:]]
+
+
+def _opening(entries: Sequence[EventEntry]) -> EventEntry | None:
+    return next((e for e in entries if e.kind == "message" and e.by_customer and e.has_text), None)

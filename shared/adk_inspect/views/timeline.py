@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
+from adk_inspect.adk.decode import THOUGHT_TAG
 from adk_inspect.adk.events import Call, Event, Gap, Kind, Result
 from adk_inspect.adk.results import Verdict
 from adk_inspect.common.roles import Level
@@ -103,6 +104,7 @@ class FindingView(View):
     event_ids: list[Shown]
     tool: Shown | None
     message: Shown
+    quote: Shown | None = Field(description="The sentence that it is about.")
 
 
 class TimelineView(View):
@@ -114,7 +116,8 @@ class TimelineView(View):
     next_cursor: Opaque | None
 
 
-def finding_view(finding: Finding, redactor: Redactor) -> FindingView:
+def finding_view(finding: Finding, text: str | None, redactor: Redactor) -> FindingView:
+    """`text` is that of its last event."""
     tool, code = (None if n is None else redactor.name(n) for n in (finding.tool, finding.code))
     return FindingView(
         type=finding.type,
@@ -122,6 +125,7 @@ def finding_view(finding: Finding, redactor: Redactor) -> FindingView:
         event_ids=[redactor.id(event.id) for event in finding.events],
         tool=tool,
         message=filled(finding.message, tool=tool, code=code),
+        quote=redactor.quote(text, finding.sentence),
     )
 
 
@@ -137,10 +141,10 @@ class EventViews:
     ) -> None:
         """`configured` are the tools whose effect is not guessed."""
         self._redactor, self._configured, self._trace_link = redactor, configured, trace_link
-        self._chunks = {note: event.text or "" for event, note in page if note.stream}
+        self._chunks = {entry: event.text or "" for event, entry in page if entry.stream}
         self._safe_streams: dict[EventEntry, bool] = {}
 
-    def of(self, event: Event, note: EventEntry) -> dict[str, Any]:
+    def of(self, event: Event, entry: EventEntry) -> dict[str, Any]:
         redactor = self._redactor
         event_id = redactor.id(event.id)
         invocation_id = event.invocation_id and redactor.id(event.invocation_id)
@@ -150,24 +154,26 @@ class EventViews:
             "author": event.author and redactor.name(event.author),
             "at": event.at,
             "kind": event.kind,
-            "rewound": note.rewound,
-            "compacted": note.compacted,
+            "rewound": entry.rewound,
+            "compacted": entry.compacted,
             "trace_url": self._trace_link(event_id, invocation_id),
         }
         if event.text:
-            unsafe = note.stream and not self._is_safe(note.stream)
+            unsafe = entry.stream and not self._is_safe(entry.stream)
             view["text"] = REDACTED if unsafe else redactor.text(event.text)
         if event.usage:
             view["tokens"] = event.usage._asdict()
-        if note.calls:
-            view["tool_calls"] = list(map(self._call, event.calls, note.calls))
-        if note.results:
-            results = view["tool_results"] = list(map(self._result, event.results, note.results))
+        if entry.calls:
+            view["tool_calls"] = list(map(self._call, event.calls, entry.calls))
+        if entry.results:
+            results = view["tool_results"] = list(map(self._result, event.results, entry.results))
             view["tool_errors"] = [r["name"] for r in results if r["status"] == "failed"]
-        if note.work:
-            view |= self._work(event, note.work)
-        if note is note.run.last and not note.run.turn.in_doubt:
-            view["outcome"] = note.run.ending.outcome
+        if entry.remote_calls:
+            view |= self._remote(event, entry)
+        if entry.work:
+            view |= self._work(event, entry.work)
+        if entry is entry.run.last and not entry.run.turn.in_doubt:
+            view["outcome"] = entry.run.ending.outcome
         if event.state_delta:
             view["state_keys_changed"] = [redactor.state_key(key) for key in event.state_delta]
         if event.artifact_delta:
@@ -186,9 +192,9 @@ class EventViews:
             view["branch"] = redactor.branch(event.branch)
         if event.transfer_to:
             view["transfer_to"] = redactor.name(event.transfer_to)
-        if event.partial or event.escalate or note.interrupted:
+        if event.partial or event.escalate or entry.interrupted:
             view.update(
-                partial=event.partial, escalate=event.escalate, interrupted=note.interrupted
+                partial=event.partial, escalate=event.escalate, interrupted=entry.interrupted
             )
         if event.damage or event.compaction or event.rewind_before:
             view["system"] = event.damage or ("compaction" if event.compaction else "rewind")
@@ -196,12 +202,14 @@ class EventViews:
 
     def _is_safe(self, stream: list[EventEntry]) -> bool:
         """A value may span two chunks, so they show only if their whole text needs no mask."""
-        if len(stream) == 1 or self._redactor.level is Level.METADATA:
+        if self._redactor.level is Level.METADATA:
             return True
         if stream[0] not in self._safe_streams:
             is_here = all(chunk in self._chunks for chunk in stream)
             whole = "".join(self._chunks.get(chunk, "") for chunk in stream)
-            self._safe_streams[stream[0]] = is_here and self._redactor.text(whole) == whole
+            thinks = self._redactor.level is not Level.RAW and THOUGHT_TAG.search(whole)
+            is_plain = len(stream) == 1 or self._redactor.text(whole) == whole
+            self._safe_streams[stream[0]] = is_here and is_plain and not thinks
         return self._safe_streams[stream[0]]
 
     def _about(self, call: CallEntry) -> dict[str, Any]:
@@ -212,26 +220,36 @@ class EventViews:
             "effect_guessed": call.tool not in self._configured,
         }
 
-    def _call(self, call: Call, note: CallEntry) -> dict[str, Any]:
-        redactor, view = self._redactor, self._about(note)
+    def _call(self, call: Call, entry: CallEntry) -> dict[str, Any]:
+        redactor, view = self._redactor, self._about(entry)
         view["id"] = call.id and redactor.id(call.id)
         view["args"] = redactor.args(call.name, call.args)
-        view["agent_as_tool"] = note.is_agent
-        if result := note.result:
+        view["agent_as_tool"] = entry.is_agent
+        if result := entry.result:
             view["result_event_id"] = redactor.id(result.event.id)
-            if note.event.at is not None and result.event.at is not None:
-                view["duration_ms"] = round((result.event.at - note.event.at) * 1000)
+            if entry.event.at is not None and result.event.at is not None:
+                view["duration_ms"] = round((result.event.at - entry.event.at) * 1000)
         return view
 
-    def _result(self, result: Result, note: ResultEntry) -> dict[str, Any]:
+    def _result(self, result: Result, entry: ResultEntry) -> dict[str, Any]:
         redactor = self._redactor
         return {
             "id": result.id and redactor.id(result.id),
             "name": redactor.name(result.name),
             "result": redactor.result(result.name, result.response),
-            "status": note.verdict,
-            "call_event_id": note.call and redactor.id(note.call.event.id),
+            "status": entry.verdict,
+            "call_event_id": entry.call and redactor.id(entry.call.event.id),
         }
+
+    def _remote(self, event: Event, entry: EventEntry) -> dict[str, Any]:
+        stored = {(call.id, call.name): (call, result) for call, result in event.remote_calls or ()}
+        calls, results = [], []
+        for made in entry.remote_calls:
+            call, result = stored[made.id, made.tool]
+            calls.append(self._call(call, made))
+            results += [self._result(result, made.result)] if result and made.result else []
+        failed = [result["name"] for result in results if result["status"] == "failed"]
+        return {"tool_calls": calls, "tool_results": results, "tool_errors": failed}
 
     def _work(self, event: Event, work: CallEntry) -> dict[str, Any]:
         about = self._about(work)

@@ -114,7 +114,7 @@ class TotalsView(View):
     start: datetime
     duration_ms: float
     status: Status = Field(
-        description="`error` if any span failed; `unknown` if a reply is in doubt."
+        description="`error` if any span failed; `unknown` if any cannot be judged."
     )
     incomplete: bool = Field(default=False, description="Some span's parent is missing.")
     span_count: int

@@ -6,7 +6,7 @@ Whatever a stranger wrote stays on one line, so it cannot pass for another speak
 import json
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 
 from adk_inspect.adk.events import REQUEST_CONFIRMATION, USER, Gap
@@ -17,25 +17,40 @@ from adk_inspect.views.timeline import EventView, FindingView, TimelineView
 _INVISIBLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _LONGEST_DATA = 200
 _MOST_LISTED = 30
+_SEVERITIES = {"problem": "Problems", "check": "To check", "notice": "Notices"}
 _CAUTIONS = {
     Gap.UNREAD_EVENTS: "The session is too long to read whole, so this may not be everything.",
     Gap.UNREADABLE_EVENTS: "Some events could not be read.",
     Gap.INNER_STEPS: "An agent was used as a tool. Its steps are not stored, and may have failed.",
+    Gap.CLAIMS_UNCHECKED: "Some answers are in a language that the rules cannot read.",
 }
 
 
 def summary_text(summary: SummaryView) -> Shown:
-    turns = f"{summary.turns} turn{'s' * (summary.turns != 1)}"
+    turns = _count(summary.turns, "turn")
     lines = [f"{turns}, from {_time(summary.started_at)} to {_time(summary.ended_at)}."]
     if summary.opening:
         lines.append(f"Opened with: {_one_line(summary.opening)}")
-    writes = [f"{write.tool}: {write.status}" for write in summary.writes]
     is_whole = Gap.UNREAD_EVENTS not in summary.unavailable
-    lines += _listed("Changes", writes) or ["No tool that changes anything was called."] * is_whole
-    findings = _once_each(summary.findings)
-    problems = [finding.message for finding in findings if finding.severity == "problem"]
-    lines += _listed("Problems", problems) or ["No problem was found."] * is_whole
-    lines += _listed("Notices", [f.message for f in findings if f.severity == "notice"])
+    for effect, title in (
+        ("write", "Changes"),
+        ("unknown", "Calls that may have changed something"),
+    ):
+        lines += _listed(
+            title, (f"{w.tool}: {w.status}" for w in summary.writes if w.effect == effect)
+        )
+    lines += ["No tool that changes anything was called."] * (is_whole and not summary.writes)
+    for severity, title in _SEVERITIES.items():
+        lines += _listed(title, (_told(f) for f in summary.findings if f.severity == severity))
+    if all(finding.severity == "notice" for finding in summary.findings):
+        answers, calls = (
+            _count(summary.checked.answers, "answer"),
+            _count(summary.checked.calls, "call"),
+        )
+        lines.append(
+            f"The rules set {answers} against {calls}, and found no contradiction."
+            " They cannot tell whether the agent did what the customer wanted."
+        )
     lines += [caution for gap, caution in _CAUTIONS.items() if gap in summary.unavailable]
     if summary.strict:
         lines.append("Every unusual word is masked.")
@@ -48,10 +63,15 @@ def transcript(summary: SummaryView, page: TimelineView) -> str:
     known = {(finding.type, finding.event_ids[-1]) for finding in summary.findings}
     further = [f for f in page.findings if (f.type, f.event_ids[-1]) not in known]
     summary = summary.model_copy(update={"findings": [*summary.findings, *further]})
-    marked = {f.event_ids[-1] for f in summary.findings if f.severity == "problem"}
+    marked = {
+        f.event_ids[-1]: f" [{f.severity}]"
+        for s in ("check", "problem")
+        for f in summary.findings
+        if f.severity == s
+    }
     lines = [summary_text(summary), "", *(["(Earlier events are left out.)"] if more else [])]
     for event in events:
-        marks = " [undone by a rewind]" * event.rewound + " [problem]" * (event.id in marked)
+        marks = " [undone by a rewind]" * event.rewound + marked.get(event.id, "")
         lines += (_one_line(line) + marks for line in _lines(event))
     return "\n".join(lines) + "\n"
 
@@ -65,15 +85,12 @@ def _time(at: datetime | None) -> str:
     return f"{at:%Y-%m-%d %H:%M} UTC" if at else "an unknown time"
 
 
-def _once_each(findings: Sequence[FindingView]) -> list[FindingView]:
-    """A false claim after a failure has two findings, for programs that know only the older."""
-    claims = {(f.event_ids[-1], f.tool) for f in findings if f.type == "claim_without_action"}
-    return [
-        finding
-        for finding in findings
-        if finding.type != "answered_after_tool_error"
-        or (finding.event_ids[-1], finding.tool) not in claims
-    ]
+def _count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'s' * (number != 1)}"
+
+
+def _told(finding: FindingView) -> str:
+    return finding.message + (f' "{_one_line(finding.quote)}"' if finding.quote else "")
 
 
 def _listed(title: str, items: Iterable[str]) -> list[str]:

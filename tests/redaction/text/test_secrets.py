@@ -2,8 +2,8 @@
 
 import pytest
 
-from adk_inspect.redaction.credentials import is_credential, mask_secrets
-from adk_inspect.redaction.text import Masker, is_secret_key
+from adk_inspect.redaction.credentials import is_credential
+from adk_inspect.redaction.text import Masker, is_secret_key, mask_secrets
 
 # In two pieces, so that scanners do not take this file for a leak.
 PEM = "-----BEGIN RSA PRIVATE" + " KEY-----\nMIIEow\nIBAAKC\n-----END RSA PRIVATE KEY-----"

@@ -15,9 +15,9 @@ from adk_inspect.dashboards.bigquery import explained, job_config
 from adk_inspect.dashboards.queries import Parameters, QueryRow, read_sql
 from adk_inspect.outbound.google_apis import bigquery_client
 from adk_inspect.runs import names
-from adk_inspect.runs.conversation import Conversation
-from adk_inspect.runs.run import Run, Speaker
+from adk_inspect.runs.run import RunRecord, Speaker
 from adk_inspect.runs.schema import RunRows
+from adk_inspect.runs.session import SessionRuns
 
 _DAY = timedelta(days=1)
 _MAX_SESSIONS = 20_000
@@ -58,7 +58,7 @@ def analytics_runs(settings: AppSettings, rows: Iterable[QueryRow]) -> Iterator[
                 yield from invocation.finish(None) if invocation else ()
                 key, is_child = (row["user_id"], row["session_id"]), row["parent_invocation_id"]
                 if key not in sessions:
-                    sessions[key] = _Session(Conversation(settings.rules, blind=bool(is_child)))
+                    sessions[key] = _Session(settings.session(blind=bool(is_child)))
                 invocation = running[invocation_id] = _Invocation(sessions[key], invocation_id)
             if kind == "INVOCATION_STARTING":
                 invocation.start(settings, row, running.get(row["parent_invocation_id"]))
@@ -73,15 +73,15 @@ def analytics_runs(settings: AppSettings, rows: Iterable[QueryRow]) -> Iterator[
 
 @dataclass
 class _Session:
-    conversation: Conversation
+    runs: SessionRuns
     waiting: dict[str, str] = field(default_factory=dict)
 
 
 class _Invocation:
     def __init__(self, session: _Session, invocation_id: str) -> None:
         self.log = LoggedRun(invocation_id, session.waiting)
-        self.run: Run | None = None
-        self._conversation = session.conversation
+        self.run: RunRecord | None = None
+        self._session = session.runs
         self._events: list[Event] = []
 
     def start(self, settings: AppSettings, row: QueryRow, caller: "_Invocation | None") -> None:
@@ -101,8 +101,8 @@ class _Invocation:
             else None,
         )
         check, made_up = settings.name_check(user, None, self._events), self.log.made_up
-        self.run = Run(
-            identity, at, self._conversation, check, lambda _, tool: tool not in made_up, parent
+        self.run = RunRecord(
+            identity, at, self._session, check, lambda _, tool: tool not in made_up, parent
         )
 
     def finish(self, closing: QueryRow | None) -> list[RunRows]:
@@ -119,10 +119,10 @@ class _Invocation:
         run.end(closing["timestamp"].timestamp() if closing else run.started_at, failure_class)
         rows = run.rows(unfinished=not (closing or died))
         if not run.is_child:  # Its parent has yet to ask for its findings.
-            self._conversation.forget()
+            self._session.ledger.forget()
         return rows
 
-    def _replay(self, run: Run) -> None:
+    def _replay(self, run: RunRecord) -> None:
         happened = [
             item if isinstance(item, Raised) else decode(item, "", (), run.started_at, 0)
             for item in (self.log.sent, *self.log.happened)
@@ -131,7 +131,7 @@ class _Invocation:
         run.durations.update(self.log.durations)
         for item in sorted(happened, key=lambda item: item.at or 0.0):
             if isinstance(item, Event):
-                run.read(item, self._conversation.add(item), item.at or 0.0)
+                run.read(item, self._session.add(item), item.at or 0.0)
             elif item.tool:
                 speaker = Speaker(item.agent, None)
                 run.tool_raised(item.at, speaker, item.call_id, item.tool, names.TOOL_ERROR)

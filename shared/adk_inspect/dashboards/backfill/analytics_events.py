@@ -1,6 +1,6 @@
 """Puts one run's events together again, from the callbacks that the Agent Analytics plugin logged.
 
-They are built as ADK would have stored them, so that `adk/` alone says what they mean.
+They are built as ADK would have stored them, so that the ledger alone says what they mean.
 """
 
 import re
@@ -108,7 +108,7 @@ class LoggedRun:
     def _answer_exceptions(self, row: QueryRow) -> None:
         """The model is asked again, so a callback answered those calls. That is not logged."""
         for raised in self._raised.pop(row["agent"], ()):
-            result = {"id": raised.call_id, "name": raised.tool, "response": {"error": True}}
+            result: StoredEvent = {"id": raised.call_id, "name": raised.tool, "response": {}}
             self._event(row, self._results)["content"]["parts"].append(
                 {"function_response": result}
             )
@@ -129,8 +129,9 @@ class LoggedRun:
         if reply and self.happened[-1] is reply and not self._started:  # It tells of that reply.
             reply["error_code"] = error_code or reply.get("error_code")
             return
-        event = self._event(row)
-        event["node_info"] = {"path": row["node_path"]}
+        last, event = self.happened[-1:], self._event(row)
+        if not (error_code and last and isinstance(last[0], Raised) and not last[0].tool):
+            event["node_info"] = {"path": row["node_path"]}  # else it passes on its model's error
         event.update({"error_code": error_code} if error_code else {"output": row["payload"]})
 
     def _call(self, row: QueryRow, tool: str, args: object) -> None:

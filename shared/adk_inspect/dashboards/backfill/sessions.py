@@ -5,9 +5,7 @@ from collections.abc import Iterator, Sequence
 from adk_inspect.adk.events import Event, SessionRef
 from adk_inspect.dashboards.backfill.settings import AppSettings
 from adk_inspect.ledger.entries import RunEntry
-from adk_inspect.ledger.ledger import Ledger
-from adk_inspect.runs.conversation import Conversation
-from adk_inspect.runs.run import Run
+from adk_inspect.runs.run import RunRecord
 from adk_inspect.runs.schema import RunRows
 from adk_inspect.stores.sessions.base import SessionStore
 
@@ -27,25 +25,21 @@ def read_events(store: SessionStore, ref: SessionRef) -> list[Event]:
 def session_runs(
     settings: AppSettings, ref: SessionRef, state: object, events: Sequence[Event]
 ) -> Iterator[RunRows]:
-    """Each run is judged as it ends, as the recorder would have done."""
-    # Only later events tell whether a tool that was called exists, and whether a run has ended.
-    ahead = Ledger(settings.rules)
-    last_events = {*{ahead.add(event).run: event for event in events}.values()}
-    tools = ahead.developers_names | settings.configured_tools
-    check, conversation = settings.name_check(ref.user, state, events), Conversation(settings.rules)
-    running: dict[RunEntry, Run] = {}
-    for event in events:
-        note = conversation.add(event)
-        if not event.damage and event.at is not None:
-            if note.run not in running and event.kind != "system":
-                invocation = event.invocation_id or event.id
-                identity = settings.identify(
-                    "sessions", ref.user, ref.session, invocation, event.at
-                )
-                running[note.run] = Run(
-                    identity, event.at, conversation, check, lambda _, tool: tool in tools
-                )
-            if run := running.get(note.run):
-                run.read(event, note, event.at)
-        if event in last_events and (run := running.pop(note.run, None)):
-            yield from run.rows()
+    """The ledger has had every event before any run is written, as it has for the timeline."""
+    session, check = settings.session(), settings.name_check(ref.user, state, events)
+    entries = [session.ledger.add(event) for event in events]
+    ran = session.ledger.developers_names
+    records: dict[RunEntry, RunRecord] = {}
+    for event, entry in zip(events, entries, strict=True):
+        session.count_summary(event)
+        if event.damage or event.at is None:
+            continue
+        if entry.run not in records and event.kind != "system":
+            invocation = event.invocation_id or event.id
+            identity = settings.identify("sessions", ref.user, ref.session, invocation, event.at)
+            records[entry.run] = RunRecord(
+                identity, event.at, session, check, lambda _, tool: tool in ran
+            )
+        if record := records.get(entry.run):
+            record.read(event, entry, event.at)
+    return (rows for record in records.values() for rows in record.rows())

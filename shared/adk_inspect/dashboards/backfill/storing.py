@@ -1,38 +1,76 @@
 """Writes derived runs and imported scores, and asks the store what it has already."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from itertools import islice
-from typing import Literal
 
+from adk_inspect.dashboards.backfill import corrections
 from adk_inspect.dashboards.engine import open_engine
 from adk_inspect.dashboards.queries import EPOCH, Engine, Parameters, store_failure
+from adk_inspect.dashboards.selection import Selection
 from adk_inspect.runs.schema import SCORES, RunRows, TableRow
-from adk_inspect.runs.sinks import NoSuchTableError, open_sink, write_runs
+from adk_inspect.runs.sinks import Sink, open_sink, write_runs
 
-Tally = Counter[Literal["written", "known", "refused"]]
+Tally = Counter[str]
+"""How many runs were written, rejudged, known already or refused."""
 _BATCH = 2000
 _SESSIONS_PER_QUERY = 20_000
 _CLOCK_SLACK = timedelta(hours=1)  # Two sources time the start of one run differently.
 
 
-def store_runs(store: str, app: str, runs: Iterable[RunRows]) -> Tally:
-    """Writes the runs that the store lacks, or has in an earlier state or by an earlier release."""
+def store_runs(store: str, app: str, runs: Iterable[RunRows], *, rejudge: bool) -> Tally:
+    """Writes the runs that the store lacks or has in an earlier state, and on request all whose
+    verdicts have changed."""
     engine, sink = open_engine(store), open_sink(store)
     tally: Tally = Counter()
     remaining = iter(runs)
-    while batch := list(islice(remaining, _BATCH)):
-        new = list(_new(engine, app, batch))
-        with _writing():
-            refused = write_runs(sink, new)
-        # A revised row is another copy of a run that is counted already.
-        firsts = [rows.run["run_id"] for rows in new if rows.run["revision"] == 1]
-        tally["refused"] += len(refused)
-        tally["written"] += len({*firsts} - refused)
-        tally["known"] += sum(rows.run["revision"] == 1 for rows in batch) - len(firsts)
+    while batch := _each_once(islice(remaining, _BATCH)):
+        new: list[RunRows] = []
+        written: RunRows | None
+        for rows, old in _with_stored(engine, app, batch):
+            if old is None:
+                outcome, written = "written", rows
+            elif old["run_id"] == rows.run["run_id"] and _is_outdated(old, rows.run):
+                outcome, written = "written", corrections.replacing(old, rows)
+            elif rejudge and (judged := corrections.rejudged(engine, old, rows)):
+                outcome, written = "rejudged", judged
+            else:
+                outcome, written = "known", None
+            new += [written] if written else []
+            tally[outcome] += 1
+        tally["refused"] += _write(sink, new)
     return tally
+
+
+def relabel_runs(store: str, app: str, stored: Selection, version: str) -> Tally:
+    engine, sink = open_engine(store), open_sink(store)
+    tally: Tally = Counter()
+    for batch in corrections.relabelled(engine, app, stored, version):
+        tally.update(written=len(batch), refused=_write(sink, batch))
+    return tally
+
+
+def _write(sink: Sink, runs: Sequence[RunRows]) -> int:
+    with _writing():
+        return len(write_runs(sink, runs))
+
+
+def _is_outdated(old: TableRow, run: TableRow) -> bool:
+    """Whether the run has gone on, or was never judged, or the same rules now say otherwise."""
+    has_grown = old["ended_at"] < run["ended_at"] or old["model_turns"] < run["model_turns"]
+    is_overtaken = old["rules"] == run["rules"] and old["findings"] != run["findings"]
+    return has_grown or is_overtaken or old["findings"] is None
+
+
+def _each_once(batch: Iterable[RunRows]) -> list[RunRows]:
+    """A revised copy comes without its steps."""
+    found: dict[str, RunRows] = {}
+    for rows in batch:
+        first = found.get(rows.run["run_id"], rows)
+        found[rows.run["run_id"]] = rows._replace(steps=first.steps)
+    return [*found.values()]
 
 
 def store_scores(store: str, scores: Sequence[TableRow]) -> None:
@@ -58,18 +96,17 @@ def users_of_sessions(store: str, app: str, sessions: Iterable[str]) -> dict[str
 def _writing() -> Iterator[None]:
     try:
         yield
-    except NoSuchTableError as table:
-        raise store_failure(
-            f"The run store has no table {table}.", "Deploy this release, then run this again."
-        ) from None
     except Exception as error:
         raise store_failure(
             f"The run store could not be written ({type(error).__name__}).",
-            "Check that this account may write to it, then run this again.",
+            "Check that the stack is upgraded and this account may write to it, then try again.",
         ) from error
 
 
-def _new(engine: Engine, app: str, batch: list[RunRows]) -> Iterator[RunRows]:
+def _with_stored(
+    engine: Engine, app: str, batch: list[RunRows]
+) -> Iterator[tuple[RunRows, TableRow | None]]:
+    """Each run with its stored row. Another source gave it another id, but the same invocation."""
     starts = [rows.run["started_at"] for rows in batch]
     known = engine.query(
         "known",
@@ -80,15 +117,13 @@ def _new(engine: Engine, app: str, batch: list[RunRows]) -> Iterator[RunRows]:
             "invocation_ids": sorted({rows.run["invocation_id"] for rows in batch}),
         },
     )
-    source = batch[0].run["source"]
-    from_elsewhere = {(r["session_id"], r["invocation_id"]) for r in known if r["source"] != source}
-    stored = {row["run_id"]: row for row in known}
+    by_id, from_elsewhere = {row["run_id"]: row for row in known}, defaultdict(list)
+    for row in known:
+        if row["source"] != batch[0].run["source"]:
+            from_elsewhere[row["session_id"], row["invocation_id"]].append(row)
     for rows in batch:
-        run, old = rows.run, stored.get(rows.run["run_id"])
-        if (run["session_id"], run["invocation_id"]) in from_elsewhere:
-            continue
-        if old is None:
-            yield rows
-        elif (old["ended_at"], old["revision"] or 0) < (run["ended_at"], run["revision"]):
-            label = {"agent_version": old["agent_version"]}  # It stays in the release it was given.
-            yield RunRows(run | label, *([row | label for row in table] for table in rows[1:]))
+        run = rows.run
+        others = from_elsewhere[run["session_id"], run["invocation_id"]]
+        # A resumed invocation has several runs.
+        nearest = min(others, key=lambda r: abs(r["started_at"] - run["started_at"]), default=None)
+        yield rows, by_id.get(run["run_id"]) or nearest

@@ -26,8 +26,8 @@ PANELS = {
     "conversations": _Panel(
         results.conversations,
         200,
-        "A problem is a finding that the timeline marks as one, such as an answer after a tool"
-        " failed. A conversation counts under each release that served it. Intervals are 95%.",
+        "A problem is a finding that the timeline marks as one, such as a false claim."
+        " A conversation counts under each release that served it. Intervals are 95%.",
         "with_findings",
     ),
     "changes": _Panel(

@@ -1,4 +1,4 @@
--- What a backfill must not write again.
-SELECT run_id, session_id, invocation_id, source, agent_version, ended_at, revision
+-- What a backfill has written already, or a recorder.
+SELECT *
 FROM `runs`
 WHERE invocation_id IN UNNEST(@invocation_ids)

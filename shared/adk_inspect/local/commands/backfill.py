@@ -13,9 +13,10 @@ from adk_inspect.config import Config
 from adk_inspect.config.addresses import PROJECT
 from adk_inspect.dashboards.backfill.sessions import read_events, session_runs
 from adk_inspect.dashboards.backfill.settings import AppSettings
-from adk_inspect.dashboards.backfill.storing import store_runs
+from adk_inspect.dashboards.backfill.storing import relabel_runs, store_runs
 from adk_inspect.dashboards.queries import EPOCH
 from adk_inspect.dashboards.reader import dashboard_settings
+from adk_inspect.dashboards.selection import Selection
 from adk_inspect.local.options import config_option
 from adk_inspect.pipeline.inputs import Time
 from adk_inspect.runs import names
@@ -60,6 +61,12 @@ def chosen_apps(config: Config, only: str | None) -> list[str]:
     show_default=True,
     help="The version of the runs. An analytics row's custom tag agent_version comes first.",
 )
+@click.option("--rejudge", is_flag=True, help="Also judge stored runs again, by today's rules.")
+@click.option(
+    "--relabel",
+    metavar="OLD",
+    help="Read no conversation, and give the stored runs of the version OLD the --agent-version.",
+)
 @click.option("--since", type=_time, metavar="TIME", help="Only runs that began then or later.")
 @click.option("--until", type=_time, metavar="TIME", help="Only runs that began before then.")
 def command(
@@ -67,6 +74,8 @@ def command(
     only: str | None,
     analytics: str | None,
     agent_version: str,
+    rejudge: bool,
+    relabel: str | None,
     since: datetime | None,
     until: datetime | None,
 ) -> None:
@@ -78,6 +87,12 @@ def command(
     since, until = since or EPOCH, until or datetime.now(UTC)
     if since >= until:
         raise click.UsageError("--since must be earlier than --until, which is now by default.")
+    if relabel is not None and (
+        rejudge or analytics or agent_version in (relabel, names.UNVERSIONED)
+    ):
+        raise click.UsageError(
+            "--relabel needs another --agent-version, and no --rejudge or --analytics."
+        )
     faults: list[str] = []
     key = hashing_key(store)
     for app in apps:
@@ -87,15 +102,20 @@ def command(
         else:
             runs = _from_sessions(config, settings, faults)
         try:
-            tally = store_runs(
-                store, app, (r for r in runs if since <= r.run["started_at"] < until)
-            )
+            if relabel is None:
+                chosen = (rows for rows in runs if since <= rows.run["started_at"] < until)
+                tally = store_runs(store, app, chosen, rejudge=rejudge)
+                again = f" judged {tally['rejudged']:,} again;" * rejudge
+                done = (
+                    f"wrote {tally['written']:,} runs;{again} {tally['known']:,} were there already"
+                )
+            else:
+                tally = relabel_runs(store, app, Selection(since, until, relabel), agent_version)
+                done = f"moved {tally['written']:,} runs from {relabel} to {agent_version}"
         except Problem as problem:  # The other apps may be readable.
             faults.append(f"{app}: {problem}")
             continue
-        click.echo(
-            f"{app}: wrote {tally['written']:,} runs; {tally['known']:,} were there already."
-        )
+        click.echo(f"{app}: {done}.")
         if tally["refused"]:
             faults.append(f"{app}: the store refused {tally['refused']:,} runs. Check its schema.")
     if faults:

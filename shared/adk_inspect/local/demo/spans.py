@@ -15,8 +15,8 @@ from opentelemetry import trace
 from opentelemetry.context import Context
 from opentelemetry.sdk.trace import Event, ReadableSpan, Span, SpanProcessor, TracerProvider
 
-from adk_inspect.adk.results import ToolErrorRule
 from adk_inspect.stores.traces import attributes as keys
+from adk_inspect.tool_errors import ToolErrorRule
 
 
 class StorySpans(SpanProcessor):

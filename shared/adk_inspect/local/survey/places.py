@@ -142,9 +142,11 @@ class Survey:
 
 def tool_data(event: Event) -> Iterator[tuple[str, ToolSetting, Any]]:
     """Each thing in the event that an allow-list governs, with its tool's or its node's name."""
-    calls = (call.inner or call for call in event.calls)
+    remote = event.remote_calls or ()
+    calls = [*(call.inner or call for call in event.calls), *(call for call, _ in remote)]
+    results = [*event.results, *(result for _, result in remote if result)]
     found: list[tuple[str, ToolSetting, Any]] = [(c.name, "show_args", c.args) for c in calls]
-    found += [(result.name, "show_result", result.response) for result in event.results]
+    found += [(result.name, "show_result", result.response) for result in results]
     if event.step:
         found.append((event.step.name, "show_result", event.step.output))
     return (item for item in found if item[0] not in (REQUEST_CONFIRMATION, REQUEST_CREDENTIAL))

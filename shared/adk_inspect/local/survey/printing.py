@@ -11,7 +11,8 @@ HOW_TO_READ = """\
 # Support sees the values at the paths listed here, after masking, and [redacted] for all others.
 # They come from a sample, so read them through. To list a path that is a comment, remove its #.
 # It is then still masked. A tool's `error` is worth listing, since it says why a call failed.
-# Each `effect` is a guess from the tool's name: "write", "read", or "handoff" to a person."""
+# Each `effect` is a guess from the tool's name: "write", "read", or "handoff" to a person.
+# Replace each "unknown": a change that only such a tool could have made is marked for a check."""
 _OTHER_SETTINGS = {
     "artifacts": '"gs://BUCKET"  # or a folder',
     "traces": '"cloudtrace://PROJECT"  # see docs/traces.md',

@@ -76,7 +76,7 @@ class Sampler:
         conversation = Conversation(self._audited(Scope(*ref)), ref.session)
         page = conversation.page(_MOST_EVENTS)
         events = [event for event, _ in page.events]
-        calls = (call for _, note in page.events for call in (*note.calls, note.work) if call)
+        calls = (call for _, entry in page.events for call in entry.all_calls)
         effects = {call.tool: call.effect for call in calls}
         return SampledSession(ref, conversation.session, events, effects, page.redactor)
 

@@ -13,20 +13,21 @@ from adk_inspect.redaction.text.lexicon import english, lexicon_of
 from adk_inspect.redaction.text.passage import Passage
 from adk_inspect.redaction.text.spans import NUMBER, Kind, Span, merged, written
 
+Part = tuple[int, int]
 _MOST_REMEMBERED, _LONGEST_REMEMBERED = 4096, 200
 _NOT_SPEECH = "-"  # a key that announces nothing
 _PRICE_COUNT_OR_TIME = lazy_regex(r"[0-9]{1,2}(?::[0-9]{2}){0,2}|[0-9]{1,5}\.[0-9]{1,2}")
 _SURROGATE = lazy_regex("[\ud800-\udfff]")
 
 
-def mask_secrets(text: str, known: KnownValues | None = None) -> str:
+def mask_secrets(text: str, known: KnownValues | None = None, part: Part | None = None) -> str:
     """`text` with its passwords, keys and tokens masked, and its personal data left as it is."""
     if known and known.has_lost_secrets and text:
         return "[redacted]"
     passage = Passage(text, english())
     found = [*rules.SECRETS.find(passage), *(known.index.find(passage) if known else ())]
     secrets = passage.as_typed([span for span in found if span.mask is Kind.SECRET])
-    return _replaced(text, merged(secrets), lambda mask, _: mask)
+    return _replaced(text, merged(secrets), lambda mask, _: mask, part)
 
 
 class Masker:
@@ -63,8 +64,13 @@ class Masker:
         masker._masked, masker._room = {}, _MOST_REMEMBERED
         return masker
 
-    def mask(self, text: str) -> str:
-        """`text` with its personal values masked, and otherwise exactly as it was."""
+    def mask(self, text: str, part: Part | None = None) -> str:
+        """`text` with its personal values masked, and otherwise exactly as it was.
+
+        A `part` of it is masked as it is within the whole.
+        """
+        if part:
+            return _replaced(text, self._find("", text), self._written, part)
         return self.mask_field("", text)
 
     def mask_key(self, key: str) -> str:
@@ -121,10 +127,13 @@ class Masker:
         return written(mask, value, tag(canonical(mask, value, born)) if tag else "")
 
 
-def _replaced(text: str, spans: list[Span], write: Callable[[str, str], str]) -> str:
-    parts: list[str] = []
-    position = 0
+def _replaced(
+    text: str, spans: list[Span], write: Callable[[str, str], str], part: Part | None = None
+) -> str:
+    pieces: list[str] = []
+    position, last = part or (0, len(text))
     for start, end, mask in spans:
-        parts += text[position:start], write(mask, text[start:end])
-        position = end
-    return "".join(parts) + text[position:]
+        if start < last and end > position:
+            pieces += text[position:start], write(mask, text[start:end])
+            position = end
+    return "".join(pieces) + text[position:last]

@@ -4,7 +4,6 @@ import hashlib
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Generator, Iterator, Mapping
-from dataclasses import dataclass, field
 from datetime import datetime, tzinfo
 from types import MappingProxyType
 from typing import Any, NamedTuple
@@ -24,13 +23,17 @@ class SessionSummary(NamedTuple):
     position: Position
 
 
-@dataclass(frozen=True)
-class Session:
+class Session(NamedTuple):
     updated: float | None
     # Keys are as an agent sees them: shared ones start with `user:` or `app:`.
-    state: Mapping[str, Any] = field(repr=False)
+    state: Mapping[str, Any]
     gaps: tuple[Gap, ...] = ()
-    revision: str | None = None  # changes whenever its events or state do; None if none can tell
+    revision: str | None = None  # changes whenever an event is added; None if none can tell
+    appended: int | None = None  # rises by one with each event, where the store counts them
+    state_mark: bytes = b""
+
+    def __repr__(self) -> str:
+        return "<Session>"  # keeps content out of tracebacks and logs
 
 
 class TimeRange(NamedTuple):
@@ -119,18 +122,19 @@ def make_session(
     gaps: tuple[Gap, ...] = (),
     *,
     mark: object,
+    appended: int | None = None,
 ) -> Session:
     """Merges the three stored maps as ADK does. A damaged one is a gap, not a failure.
 
     `mark` changes whenever the session's events do, or is None.
     """
     state: dict[str, Any] = {}
-    digest = hashlib.blake2b(repr(mark).encode(), digest_size=16)
+    digest = hashlib.blake2b(digest_size=16)
     for prefix, stored in (("", own), ("user:", user), ("app:", app)):
         digest.update(stored if isinstance(stored, bytes) else ascii(stored).encode())
         values = parse_state(stored)
         if values is None:
             gaps = (*gaps, Gap.SHARED_STATE if prefix else Gap.CURRENT_STATE)
         state.update({prefix + key: value for key, value in (values or {}).items()})
-    revision = None if mark is None else digest.hexdigest()
-    return Session(updated, state, tuple(dict.fromkeys(gaps)), revision)
+    revision = None if mark is None else repr(mark)
+    return Session(updated, state, tuple(dict.fromkeys(gaps)), revision, appended, digest.digest())

@@ -95,7 +95,8 @@ def _read_session(data: object, mark: bytes) -> _Export:
         rows.append(((last, index, name), json.dumps(event).encode(), at))
     rows.sort()
     updated = seconds(_field(data, "last_update_time")) or (rows[-1][2] if rows else None)
-    session = make_session(updated, json.dumps(data.get("state")), None, None, mark=mark)
+    state = json.dumps(data.get("state"))
+    session = make_session(updated, state, None, None, mark=mark, appended=len(rows))
     return _Export(SessionRef(*names), session, rows)
 
 

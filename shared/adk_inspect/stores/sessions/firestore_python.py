@@ -87,6 +87,7 @@ class PythonFirestoreSessions(SessionStore):
             plain_map(user and user.fields),
             plain_map(app and app.fields),
             mark=own.update_time.ToNanoseconds(),  # one transaction writes it and the event
+            appended=own.fields["revision"].integer_value or None,
         )
 
     def events(

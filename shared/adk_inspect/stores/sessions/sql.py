@@ -131,7 +131,7 @@ class SqlSessions(SessionStore):
             gaps = (Gap.ACTIONS, Gap.STATE_REPLAY)
             gaps += () if "usage_metadata" in columns else (Gap.TOKEN_USAGE,)
             gaps += () if ref.app in self.time_zones else (Gap.TIME_ZONE,)
-        return make_session(seconds(mark[0]), own, user, app, gaps, mark=mark)
+        return make_session(seconds(mark[0]), own, user, app, gaps, mark=mark, appended=mark[2])
 
     def events(
         self, ref: SessionRef, *, newest_first: bool, after: Position | None, limit: int

@@ -25,6 +25,7 @@ KINDS: dict[str, SpanKind] = {
     "invocation": "run",
     "invoke_workflow": "run",
     "invoke_agent": "agent",
+    "agent_run": "agent",  # as OpenInference names it
     "invoke_node": "agent",
     "compact_events": "agent",
     "call_llm": "model",
@@ -79,6 +80,17 @@ class Span:
         return KINDS.get(self.metadata.get(keys.OPERATION) or self.name.partition(" ")[0], "other")
 
     @property
+    def raised(self) -> bool:
+        """ADK also marks a tool's span if its result has an `error`, as a declined call's has."""
+        return self.failed and not self.metadata.get(keys.ERROR_TYPE, "").endswith("TOOL_ERROR")
+
+    @property
+    def subject(self) -> str:
+        """What follows the operation in its name. OpenInference puts that in brackets."""
+        subject = self.name.partition(" ")[2]
+        return subject[1:-1] if subject.startswith("[") and subject.endswith("]") else subject
+
+    @property
     def session(self) -> str | None:
         return self.metadata.get(keys.SESSION) or self.metadata.get(keys.CONVERSATION)
 
@@ -102,7 +114,7 @@ class Span:
 
     @property
     def tool(self) -> str:
-        return self.metadata.get(keys.TOOL) or self.name.partition(" ")[2]
+        return self.metadata.get(keys.TOOL) or self.subject
 
 
 class Spans(NamedTuple):

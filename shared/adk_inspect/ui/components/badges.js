@@ -32,6 +32,8 @@ const GAPS = {
   unread_events: "Not every event was read, so there may be more than is shown.",
   inner_steps:
     "An agent was used as a tool. Its own steps are not stored, and may have failed unseen.",
+  claims_unchecked:
+    "Some answers are in a language that the rules cannot read, so what they claim was not checked.",
   time_zone:
     "This store keeps its writer’s local time, and no zone is configured. Times may be off by hours.",
   list_changed: "Sessions changed while they were listed. Reload to see them all.",

@@ -1,4 +1,4 @@
-/** How findings and the results of calls are named and coloured. Only a problem is red. */
+/** How findings and the results of calls are named and coloured. Only a problem is red, and a check is amber. */
 
 import { words } from "../lib/format.js";
 import { badge } from "./badges.js";
@@ -19,6 +19,11 @@ const TYPES = {
   model_error: { title: "Model error", icon: "alert" },
   unanswered: { title: "Unanswered", icon: "message" },
 };
+/** @type {Partial<Record<string, string>>} */
+const CHECKS = {
+  claim_without_action: "Check that this was done",
+  answered_after_tool_error: "Check this answer",
+};
 /** @type {Record<ToolCallView["status"], [label: string, tone: Tone, icon: IconName]>} */
 export const STATUSES = {
   ok: ["OK", "ok", "check"],
@@ -35,27 +40,25 @@ export function isProblem(finding) {
   return finding.severity === "problem";
 }
 
-/** A false claim after a failure has two findings, for programs that know only the older type.
- * @param {FindingView[]} findings */
-export function onceEach(findings) {
-  /** @param {FindingView} finding */
-  const place = ({ eventIds, tool }) => `${eventIds.at(-1)} ${tool}`;
-  const claims = new Set(findings.filter(({ type }) => type === "claim_without_action").map(place));
-  return findings.filter(
-    (finding) => finding.type !== "answered_after_tool_error" || !claims.has(place(finding)),
-  );
+/** Whether a person should look at it: a problem, a check, or a call that still waits.
+ * @param {FindingView} finding */
+export function needsALook(finding) {
+  return finding.severity !== "notice" || finding.type === "waiting";
 }
 
-/** The newest problem, or else the newest notice. @param {FindingView[]} findings */
+/** The newest problem, or else the newest of the others that needs a look. @param {FindingView[]} findings */
 export function worstFinding(findings) {
-  return onceEach(findings).findLast(isProblem) ?? findings.at(-1);
+  return findings.findLast(isProblem) ?? findings.findLast(needsALook) ?? findings.at(-1);
 }
 
 /** @param {FindingView} finding @returns {{title: string, icon: IconName, tone: Tone}} */
 export function findingLook(finding) {
   const { title, icon } = TYPES[finding.type] ?? { title: words(finding.type), icon: "alert" };
   if (isProblem(finding)) return { title, icon, tone: "bad" };
-  return { title, icon: icon === "alert" ? "info" : icon, tone: "neutral" };
+  const tone = needsALook(finding) ? "warn" : "neutral";
+  if (finding.severity === "check") return { title: CHECKS[finding.type] ?? title, icon, tone };
+  const mild = finding.type === "claim_without_action" ? "Said it was done, too soon" : title;
+  return { title: mild, icon: icon === "alert" ? "info" : icon, tone };
 }
 
 /** @param {FindingView} finding */

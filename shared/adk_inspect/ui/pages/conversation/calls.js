@@ -12,6 +12,8 @@ const MOST_INLINE = 16;
 const MOST_IN_BRIEF = 4;
 const GUESSED =
   "Guessed from the tool’s name. An operator can set its effect in the configuration.";
+const UNKNOWN =
+  "The tool’s name does not say whether it changes anything. An operator can set its effect in the configuration.";
 const INNER = "This looks like an agent used as a tool. What it did in between is not stored.";
 /** @type {Record<ToolResultView["status"], string>} */
 const RETURNED = {
@@ -48,6 +50,7 @@ function data(values) {
 /** @param {ToolCallView["effect"]} effect @param {boolean} guessed */
 export function effectBadge(effect, guessed) {
   if (effect === "read") return null;
+  if (effect === "unknown") return badge("Effect unknown", "warn", { title: UNKNOWN });
   const label = `${effect === "write" ? "Write" : "To a person"}${guessed ? " (guessed)" : ""}`;
   return badge(label, "accent", {
     icon: effect === "write" ? "pen" : "user",

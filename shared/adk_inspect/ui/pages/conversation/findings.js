@@ -1,7 +1,8 @@
 /** What went wrong, on top of the conversation. */
 
-import { findingLook, isProblem } from "../../components/findings.js";
+import { findingLook, isProblem, needsALook } from "../../components/findings.js";
 import { icon } from "../../components/icons.js";
+import { masked } from "../../components/text.js";
 import { h } from "../../lib/dom.js";
 import { clock, count } from "../../lib/format.js";
 import { href, path } from "../../lib/router.js";
@@ -38,7 +39,10 @@ function otherRuns({ me, params }, { type, severity, tool }) {
   return h("a", link, icon("chart"), told ? "Who else was told this?" : "Who else had this?");
 }
 
-/** Problems come before notices, and the newest first.
+/** @param {FindingView} finding */
+const rank = (finding) => (isProblem(finding) ? 0 : needsALook(finding) ? 1 : 2);
+
+/** Problems come first and notices last, and the newest first.
  * @param {Page} page @param {History} history @param {(id: string, label: string) => HTMLElement} link */
 export function findingList(page, { findings, byId, summary }, link) {
   /** @param {FindingView} finding */
@@ -53,7 +57,13 @@ export function findingList(page, { findings, byId, summary }, link) {
       "li",
       { class: `finding tone-${tone}`, "data-severity": finding.severity },
       icon(sign),
-      h("div", null, h("h3", null, title), h("p", null, finding.message)),
+      h(
+        "div",
+        null,
+        h("h3", null, title),
+        h("p", null, finding.message),
+        finding.quote && needsALook(finding) && h("blockquote", null, masked(finding.quote)),
+      ),
       h(
         "div",
         { class: "row" },
@@ -62,23 +72,19 @@ export function findingList(page, { findings, byId, summary }, link) {
       ),
     );
   };
-  const { problem = [], notice = [] } = Object.groupBy(findings.toReversed(), (f) => f.severity);
-  const ranked = [...problem, ...notice];
+  const ranked = findings.toReversed().sort((one, other) => rank(one) - rank(other));
   const rest = ranked.slice(SHOWN);
   const others = h("ul");
   const ontoggle = () => others.replaceChildren(...rest.map(item));
-  const more = [
-    problem.length > SHOWN && count(problem.length - SHOWN, "more problem"),
-    rest.some((finding) => !isProblem(finding)) &&
-      count(Math.min(notice.length, rest.length), "more notice"),
-  ];
-  const read = summary.unavailable.includes("unread_events") ? " in what could be read" : "";
-  const clear = `No problem found${read}. Rules check what was done, so an answer can still be wrong.`;
+  const more = [...Map.groupBy(rest, ({ severity }) => severity)].map(([severity, { length }]) =>
+    count(length, `more ${severity}`),
+  );
+  const { answers, calls } = summary.checked;
+  const checked = `The rules set ${count(answers, "answer")} against ${count(calls, "call")}, and found no contradiction. They cannot tell whether the agent did what the customer wanted.`;
   return [
     h("h2", { class: "unseen" }, "Findings"),
-    !problem.length && h("p", { class: "no-findings" }, icon("check"), clear),
+    !findings.some(needsALook) && h("p", { class: "no-findings" }, icon("info"), checked),
     ranked.length > 0 && h("ul", null, ranked.slice(0, SHOWN).map(item)),
-    rest.length > 0 &&
-      h("details", { ontoggle }, h("summary", null, more.filter(Boolean).join(" and ")), others),
+    rest.length > 0 && h("details", { ontoggle }, h("summary", null, more.join(" and ")), others),
   ];
 }

@@ -1,6 +1,5 @@
 /** The part of a conversation that has been read: from its newest event back. */
 
-import { onceEach } from "../../components/findings.js";
 import { sessionPath } from "../../lib/router.js";
 
 /** @import { EventView, Level, Page, SummaryView, TimelineView } from "../../lib/types.js" */
@@ -30,13 +29,14 @@ export class History {
   constructor(page, summary) {
     this.#page = page;
     this.summary = summary;
-    this.findings = onceEach(summary.findings);
+    this.findings = summary.findings;
   }
 
   /** The summary comes first, so that a refusal is met once and it names no event that is not there.
    * @param {Page} page */
   static async open(page) {
-    const history = new History(page, await page.api.get(`${sessionPath(page.params)}/summary`));
+    const summary = await page.api.get(`${sessionPath(page.params)}/summary`, { tellApart: true });
+    const history = new History(page, summary);
     await history.earlier();
     return history;
   }

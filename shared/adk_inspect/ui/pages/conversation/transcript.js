@@ -2,7 +2,7 @@
  * only the blocks of rows near the window. */
 
 import { badge } from "../../components/badges.js";
-import { findingBadge, findingLook, isProblem, worstFinding } from "../../components/findings.js";
+import { findingBadge, findingLook, worstFinding } from "../../components/findings.js";
 import { icon } from "../../components/icons.js";
 import { time } from "../../components/text.js";
 import { fill, h } from "../../lib/dom.js";
@@ -38,7 +38,7 @@ export const KINDS = {
   changes: {
     label: "Changes",
     holds: (e) =>
-      [...e.toolCalls, e.step].some((work) => work?.effect === "write") ||
+      [...e.toolCalls, e.step].some((work) => work && ["write", "unknown"].includes(work.effect)) ||
       e.stateKeysChanged.length ||
       Object.keys(e.artifactVersions).length,
   },
@@ -291,7 +291,7 @@ function turnHead(turn, title, findings) {
   const took = times.length > 1 && duration(times[times.length - 1] - times[0]);
   const tokens = tokensOf(turn);
   const types = new Map(
-    findings.map((finding) => [`${finding.type} ${isProblem(finding)}`, finding]),
+    findings.map((finding) => [`${finding.type} ${finding.severity}`, finding]),
   );
   return h(
     "header",

@@ -18,7 +18,7 @@ export function writeList({ summary: { writes }, byId }, link) {
   if (!writes.length)
     return h("p", { class: "muted small" }, "No tool that changes anything was called.");
   /** @param {WriteView} write @param {number} n */
-  const item = ({ tool, status, eventId, guessed, rewound }, n) => {
+  const item = ({ tool, status, effect, eventId, guessed, rewound }, n) => {
     const event = byId.get(eventId);
     // One event may call the same tool several times.
     let nth = 0;
@@ -33,7 +33,7 @@ export function writeList({ summary: { writes }, byId }, link) {
         { class: "outcome" },
         rewound &&
           badge("Rewound", "neutral", { icon: "rewind", title: "What the tool did still stands." }),
-        guessed && effectBadge("write", guessed),
+        (guessed || effect === "unknown") && effectBadge(effect, guessed),
         statusBadge(status),
         link(eventId, event ? `Call ${clock(event.at)}` : "Earlier call"),
       ),

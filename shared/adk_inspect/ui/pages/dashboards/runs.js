@@ -69,7 +69,12 @@ const CHIPS = {
 
 /** Filters that mean nothing without another. @type {Record<string, Record<string, null>>} */
 const DEPENDENTS = { scoreName: { maxScore: null } };
-const SEVERITIES = { "": "Any", problem: "With a problem", notice: "With a notice" };
+const SEVERITIES = {
+  "": "Any",
+  problem: "With a problem",
+  check: "With an answer to check",
+  notice: "With a notice",
+};
 const EDGE = 0.1; // A first run this near the start of the range may well not be the first.
 
 /** @param {Page} page */

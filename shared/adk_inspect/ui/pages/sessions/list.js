@@ -27,7 +27,7 @@ export class SessionList {
   #toProblem = h(
     "a",
     { class: "button primary small", hidden: true },
-    "Go to the problem",
+    "Go to the marked one",
     icon("arrow"),
   );
   #gaps = h("div", { class: "gaps" });
@@ -53,7 +53,7 @@ export class SessionList {
       this.#more,
       action("Load more", async () => this.#add(await next(this.#cursor))),
     );
-    const narrow = checkbox("Only with problems", this.#onlyProblems, (problems) => {
+    const narrow = checkbox("Only marked", this.#onlyProblems, (problems) => {
       this.#onlyProblems = problems;
       remember({ problems });
       this.#narrow();
@@ -113,8 +113,10 @@ export class SessionList {
       ? `the newest ${count(rows.length, "session")}`
       : count(rows.length, "session");
     const among = checked < rows.length ? `the ${number(checked)} checked of ${listed}` : listed;
-    const found = problem.length ? `A problem in ${number(problem.length)} of` : "No problem found in";
-    fill(this.#tally, unread.length === rows.length ? "Checking…" : `${found} ${among}.`);
+    const found = problem.length
+      ? `The rules marked ${number(problem.length)} of ${among}.`
+      : `The rules marked none of ${among}. They cannot see a wrong or missing change.`;
+    fill(this.#tally, unread.length === rows.length ? "Checking…" : found);
     this.#toProblem.hidden = problem.length !== 1;
     if (problem.length === 1) this.#toProblem.href = problem[0].link.href;
   }

@@ -2,7 +2,7 @@
 
 import { wasAbandoned } from "../../components/actions.js";
 import { badge } from "../../components/badges.js";
-import { findingBadge, isProblem, STATUSES, worstFinding } from "../../components/findings.js";
+import { findingBadge, needsALook, STATUSES, worstFinding } from "../../components/findings.js";
 import { masked, time } from "../../components/text.js";
 import { Problem } from "../../lib/api.js";
 import { fill, h } from "../../lib/dom.js";
@@ -77,8 +77,8 @@ export class SessionRow {
     const partly = unavailable.some(
       (gap) => gap === "unreadable_events" || gap === "unread_events",
     );
-    this.verdict = worst && isProblem(worst) ? "problem" : partly ? "unsure" : "fine";
-    if (worst && isProblem(worst))
+    this.verdict = worst && needsALook(worst) ? "problem" : partly ? "unsure" : "fine";
+    if (worst && needsALook(worst))
       this.link.href = href(this.#path, { eventId: worst.eventIds.at(-1) });
     if (opening) fill(this.link, masked(opening));
     fill(

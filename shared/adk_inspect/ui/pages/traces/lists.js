@@ -100,7 +100,7 @@ function filterRow({ query }) {
   ranges.push(["days", "Choose days…"]);
   /** @param {string} name */
   const milliseconds = (name) => input(name, query[name], { type: "number", min: 0, step: "any" });
-  const statuses = Object.entries({ "": "Any", error: "Error or unknown", ok: "OK" });
+  const statuses = Object.entries({ "": "Any", error: "Error", ok: "OK" });
   const row = filters(
     field("Time", select("range", ranges, range)),
     range === "days" && [

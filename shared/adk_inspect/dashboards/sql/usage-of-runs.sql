@@ -1,0 +1,3 @@
+SELECT *
+FROM `usage`
+WHERE run_id IN UNNEST(@run_ids)

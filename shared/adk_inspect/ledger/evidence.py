@@ -1,0 +1,244 @@
+"""What a session has shown so far, which can bear out what an agent says that it did."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any, Literal, NamedTuple
+
+from adk_inspect.adk.payloads import unpacked
+from adk_inspect.ledger import english
+from adk_inspect.ledger.actions import Action, deeds, tells_of_change
+from adk_inspect.ledger.arguments import plain_id
+from adk_inspect.ledger.effects import Effect
+from adk_inspect.ledger.english import name_words, stem
+from adk_inspect.ledger.entries import CallEntry
+from adk_inspect.ledger.grammar import Claim, Reader, Stance
+
+_MOST_TOOLS, _MOST_WORDS, _MOST_IDS = 256, 500, 20_000
+_MOST_CONTAINERS, _MOST_VALUES, _LONGEST_TEXT = 40, 60, 300  # that are read of one result
+_STATUS_KEY = re.compile(r"status|state|type|result|message|text|output|response|summary", re.I)
+_WENT_WELL = re.compile(r"(succe|complet|process|confirm|approv|issued|done|paid)", re.I)
+_WORD = re.compile(r"[a-z]+")
+_NEVER = -1  # stands for an event's index
+
+
+class Lack(NamedTuple):
+    """Why a claim is not borne out."""
+
+    reason: Literal["no_call", "other_record", "unknown_tool", "unsure"]
+    tool: str | None
+
+
+class Evidence:
+    """Each fact is kept with the index of its latest event, to tell this turn's from older ones."""
+
+    def __init__(self, effects: Iterable[tuple[str, Effect]]) -> None:
+        self.is_blind = False  # some event was not read, and may have been a write
+        self._tools: dict[Action, Effect] = {}  # all of the app's that do more than read
+        self._vocabulary: set[str] = set()
+        self._writes: dict[Action, int] = {}
+        self._unknown: dict[Action, int] = {}  # calls that may have changed anything
+        self._lookups: dict[Action, int] = {}
+        self._passed_on = {"handoff": _NEVER, "transfer": _NEVER}
+        self._written: set[str] = set()  # ids that a write was given, or returned
+        self._kinds: set[str] = set()  # of the ids that writes take: their shapes, and their keys
+        self._keys: dict[str, str] = {}  # by id, the argument in which some call had it
+        self._shown: dict[str, tuple[int, set[str]]] = {}  # by word: when, and of which ids
+        self._asked: set[str] = set()  # words of the vocabulary that the customer has used
+        self._told: dict[str, int] = {}  # things that the customer says they changed themselves
+        self._in_passing: set[Action] = set()  # what was announced along with another write
+        for tool, effect in effects:
+            self.offer(tool, effect)
+
+    def offer(self, tool: str, effect: Effect) -> None:
+        if effect != "read" and len(self._tools) < _MOST_TOOLS:
+            self._tools[action := Action.of(tool)] = effect
+            self._vocabulary |= action.verbs | action.things
+
+    def tried(self, call: CallEntry) -> None:
+        self.offer(call.tool, call.effect)
+        for key, ids in call.subject if len(self._keys) < _MOST_IDS else ():
+            self._keys |= dict.fromkeys(ids, key)
+            if call.effect != "read":
+                self._kinds.update([key], map(_shape, ids))
+
+    def succeeded(self, call: CallEntry, response: object, at: int) -> None:
+        if call.tool == "transfer_to_agent":
+            self.pass_on("transfer", at)
+        elif call.effect == "handoff":
+            self.pass_on("handoff", at)
+        elif call.effect == "unknown" or call.is_agent:
+            self.doubt(call.action, at)
+        else:
+            _note(self._lookups if call.effect == "read" else self._writes, call.action, at)
+            self._read_result(call, response, at)
+
+    def doubt(self, action: Action, at: int) -> None:
+        _note(self._unknown, action, at)
+
+    def pass_on(self, how: Literal["handoff", "transfer"], at: int) -> None:
+        self._passed_on[how] = at
+
+    def hear(self, text: str, reader: Reader, at: int) -> None:
+        """Takes a customer's message."""
+        if used := self._vocabulary.intersection(map(stem, _WORD.findall(text[:2000].lower()))):
+            self._asked |= used
+            for claim in reader.read(text[:2000]).claims:
+                if any(action.fit(claim) > 2 for action in self._tools):
+                    self._told |= dict.fromkeys(claim.head & used, at)
+
+    def records(self, claim: Claim, things: frozenset[str]) -> set[str]:
+        """The ids in a claim that are of a kind that writes take, and not counts or prices."""
+        return {
+            value
+            for before, value in claim.ids
+            if (before == "#" or before in things or len(value) > 4 or not value[0].isdigit())
+            and (_shape(value) in self._kinds or self._keys.get(value) in self._kinds)
+        }
+
+    def unwritten(self, records: set[str]) -> set[str]:
+        return records - self._written
+
+    def best_write(self, claim: Claim, since: int) -> int:
+        """How well the writes that succeeded fit it. Any at all fits a little."""
+        return max((a.fit(claim) or 1 for a, at in self._writes.items() if at >= since), default=0)
+
+    def shows(self, claim: Claim, since: int) -> bool:
+        """Whether a result showed it already so. News must rest on a lookup of this turn."""
+        known = {value for _, value in claim.ids if value in self._keys}
+        records = self.unwritten(known | self.records(claim, claim.words))
+        oldest = since if claim.stance is Stance.ANNOUNCED else _NEVER
+        for word in deeds(claim) if claim.stance is not Stance.OWN else ():
+            if (seen := self._shown.get(word)) and seen[0] >= oldest and records <= seen[1]:
+                return True
+        return False
+
+    def lack(self, claim: Claim, since: int) -> Lack | None:
+        """`since` is the index at which the claim's turn began."""
+        if claim.stance is Stance.MENTIONED or self.is_blind:
+            return None
+        lack = self._hand_off(claim, since) if claim.hands_over else self._change(claim, since)
+        if lack and self._unknown:
+            tool = max(reversed(self._unknown), key=lambda action: action.fit(claim)).tool
+            return Lack("unknown_tool", tool or lack.tool)
+        return lack
+
+    def _hand_off(self, claim: Claim, since: int) -> Lack | None:
+        # A case, unlike a customer, can also be passed on by opening a ticket.
+        by_write = claim.head and self.best_write(claim, since)
+        if self._passed_on["handoff"] > _NEVER or self._passed_on["transfer"] >= since or by_write:
+            return None
+        tool = next((a.tool for a, effect in self._tools.items() if effect == "handoff"), None)
+        return Lack("no_call" if tool else "unsure", tool)
+
+    def _change(self, claim: Claim, since: int) -> Lack | None:
+        tools = [action for action, effect in self._tools.items() if effect != "handoff"]
+        action = max(tools, key=lambda tool: tool.fit(claim), default=None)
+        if action is None or not action.fit(claim):
+            may_be_hidden = not tools or max(self._unknown.values(), default=_NEVER) >= since
+            is_loose = tells_of_change(claim) and claim.is_yours and not self._writes
+            is_open = may_be_hidden and is_loose and not self.shows(claim, since)
+            return Lack("unsure", None) if is_open else None
+        if self._writes and self.unwritten(self.records(claim, action.things)):
+            return None if self.shows(claim, since) else Lack("other_record", action.tool)
+        named = action.things & claim.words - action.verbs
+        if self._is_done(claim, action, named, since) or self.shows(claim, since):
+            return None
+        if claim.stance is not Stance.OWN and any(
+            self._told.get(w, _NEVER) >= since for w in named
+        ):
+            return None
+        has_thing = not action.things.isdisjoint(claim.words)
+        # The verb alone fits, and the thing is none of the tool's: "Airplane mode is disabled".
+        is_elsewhere = claim.head and not has_thing and claim.verb in action.verbs
+        if is_elsewhere and not (claim.is_yours and claim.stance > Stance.STATE):
+            return None
+        # A lookup of something that no write is named for may have been the deed, as `get_ride` is.
+        lookups = (Action.of(lookup.tool) for lookup, at in self._lookups.items() if at >= since)
+        is_unsure = (
+            (is_elsewhere and claim.stance is not Stance.OWN)
+            or (not has_thing and any(self._vocabulary.isdisjoint(a.things) for a in lookups))
+            or (claim.stance is Stance.STATE and action.verbs.isdisjoint(self._asked))
+            or self._tools[action] == "unknown"
+        )
+        return Lack("unsure" if is_unsure else "no_call", action.tool)
+
+    def _is_done(self, claim: Claim, action: Action, named: frozenset[str], since: int) -> bool:
+        """Whether a write did it, or may have done it in passing, as cancelling refunds."""
+        is_retold = claim.stance <= Stance.STATED
+        for write, at in self._writes.items():
+            if write.tool == action.tool or (write.fit(claim) and named <= write.things):
+                return True
+            # What the customer asked for, of a thing that the write left alone, is no side effect.
+            is_separate = (
+                named - write.things and named | deeds(claim) - english.VAGUE <= self._asked
+            )
+            if at >= since and not is_separate:
+                self._in_passing.add(action)
+                return True
+            if is_retold and named and named <= write.things:  # in other words than the first time
+                return True
+        return action in self._in_passing
+
+    def _read_result(self, call: CallEntry, response: object, at: int) -> None:
+        given = {value for _, ids in call.subject for value in ids}
+        for values in _maps(response):
+            words, ids = set[str](), set(given)
+            for key, value in values.items():
+                kind = type(value)
+                if kind is str or kind is int:
+                    if key.endswith(("id", "Id", "number")):
+                        ids.add(plain_id(value))
+                        if call.effect == "read":  # a record that exists was made at some time
+                            self._show(name_words(key)[-2:-1], ids, _NEVER)
+                    elif kind is str and len(value) <= _LONGEST_TEXT and _STATUS_KEY.search(key):
+                        words.update(_statuses(value, call.tool))
+                elif value is True:
+                    words.update(filter(english.is_participle, name_words(key)))
+            self._show(words, ids, at)
+            if call.effect == "write" and len(self._written) < _MOST_IDS:
+                self._written |= ids
+
+    def _show(self, words: Iterable[str], ids: set[str], at: int) -> None:
+        for word in map(stem, words):
+            if word in self._shown or len(self._shown) < _MOST_WORDS:
+                before, known = self._shown.get(word) or (_NEVER, set())
+                known.update(ids if len(known) < _MOST_WORDS else ())
+                self._shown[word] = max(at, before), known
+
+
+def _note(facts: dict[Action, int], action: Action, at: int) -> None:
+    if facts.pop(action, None) is not None or len(facts) < _MOST_TOOLS:
+        facts[action] = at
+
+
+def _shape(value: str) -> str:
+    return re.sub(r"\d", "9", value)
+
+
+def _statuses(text: str, tool: str) -> list[str]:
+    """The words of a status, or what a message says has happened."""
+    words = _WORD.findall(text.lower())
+    if not english.DENIALS.isdisjoint(words) or not english.MODALS.isdisjoint(words[:-1][:4]):
+        return []
+    if len(words) > 3:
+        return [*filter(english.is_participle, words)]
+    # `get_refund` says "processed".
+    return words + name_words(tool)[1:] if _WENT_WELL.match(text) and "succe" not in text else words
+
+
+def _maps(response: object) -> Iterator[dict[str, Any]]:
+    """The topmost maps in a result, also in JSON that it holds as text."""
+    queue = [response]
+    for item in queue:
+        if type(item := unpacked(item)) is list:
+            queue += item[: _MOST_CONTAINERS - len(queue)]
+        elif type(item) is str:
+            yield {"result": item}
+        elif type(item) is dict and len(item) <= _MOST_VALUES:
+            yield item
+            inner = (v for v in item.values() if type(v) in (dict, list) or _is_packed(v))
+            queue += [*inner][: _MOST_CONTAINERS - len(queue)]
+
+
+def _is_packed(value: object) -> bool:
+    return type(value) is str and value.startswith(("{", "["))

@@ -1,0 +1,247 @@
+"""Reads what an answer says was done. It knows English grammar, and nothing of any tool."""
+
+import re
+from collections.abc import Iterator, Sequence
+from enum import IntEnum
+from itertools import pairwise, takewhile
+from typing import NamedTuple
+
+from adk_inspect.ledger import english
+from adk_inspect.ledger.arguments import plain_id
+from adk_inspect.ledger.english import is_participle, stem, word_set
+
+LONGEST_ANSWER = 20_000  # characters; what follows is not read
+_LONGEST_SENTENCE = 120  # words
+_SENTENCE = re.compile(r"[^\s*>#-](?:[^.!?\n\u3002\uff01\uff1f]|[.!?](?=\w))*+[^\n]?")
+_IS_JSON = re.compile(r'\s*(```\w*\s*)?(\[\s*)?\{\s*"')
+_JSON_STRING = re.compile(r'"((?:[^"\\]|\\.)*+)"(\s*:)?')
+_TOKEN = re.compile(r"#?\w+(?:-\w+)*|[,;:](?!\d)|\s-\s|[\u2013\u2014]")
+_MAY_CLAIM = re.compile(rf"ed\b|ing you|\b(?:{'|'.join(english.IRREGULAR)}|through|able)\b", re.I)
+_ASIDE = re.compile(r"\([^()]*\)")
+_BREAKS = word_set("; : \u2013 \u2014 - but however although while so")
+_PLAINER = {
+    "\u2019": "'", "\\u2019": "'", "cannot": "can not", "can't": "can not", "won't": "will not",
+    "n't": " not", "'ve": " have", "'ll": " will", "'re": " are", "'m": " am",
+    "'s been": " has been", "it's": "it is", "that's": "it is", "gone ahead and ": "",
+    "went ahead and ": "", "has gone through": "has been done", "went through": "has been done",
+    "turned on": "enabled", "turned off": "disabled", "set up": "arranged", "all set": "all well",
+    "as requested": "", "in case": "if", "make sure": "ensure", "now that": "once",
+    "confirmed that": "see", "confirm that": "confirm:", "know that": "know:", "you that": "you:",
+    "note that": "note:",
+}  # fmt: skip
+_IDIOM = re.compile("|".join(map(re.escape, sorted(_PLAINER, key=len, reverse=True))))
+_SUPPOSITION = re.compile(r"\b(?:if|should you)\b[^.!?\n]*")
+_ADMISSION = re.compile(
+    r"""\b(?:unable|could\ not|can\ not|unfortunately|fail(?:ed|ure|s)|unsuccessful|went\ wrong
+    |not\ (?:be\ |been\ )?(?:able|possible|go\ through|work|succeed|available|enough|sufficient
+      |eligible|allowed|permitted|found|valid|match|cover|have\ (?:enough|sufficient))
+    |(?:an?|the|some)\ (?:\w+\ )?(?:error|problem|issue|discrepancy|mistake)|am\ afraid
+    |(?:issue|problem)s\ with|no\ (?:\w+\ )?available|unavailable|declined|rejected
+    |denied|refused|insufficient|timed\ out|is\ down|try\ again|invalid|exceeds
+    |ha(?:d|ving)\ (?:trouble|difficult\w+))\b""",
+    re.VERBOSE,
+)
+_UNDER_WAY = re.compile(r"\b(?:pending|a?wait|approv|review|once|until|progress|started|will\b)")
+_PASSING_ON = frozenset(
+    map(stem, ("transfer", "connect", "escalate", "forward", "route", "hand", "pass"))
+)
+_NO_THINGS = english.DETERMINERS | {"and"}
+_FINISHED = ("successful", "done", "complete")
+_MARKS_AN_ID = word_set("id number no reference")
+
+
+class Stance(IntEnum):
+    """How plainly a sentence tells of the agent's own work, and not of a record that it read."""
+
+    MENTIONED = 0  # "It was cancelled."
+    STATE = 1  # "It is now cancelled."
+    STATED = 2  # "It has been cancelled."
+    ANNOUNCED = 3  # "It has been successfully cancelled."
+    OWN = 4  # "I have cancelled it."
+
+
+class Claim(NamedTuple):
+    """One thing that an answer says was done. Its words are stems."""
+
+    verb: str  # empty for an operator's phrase, which may be about anything
+    stance: Stance
+    sentence: tuple[int, int]  # where it stands in the text
+    head: frozenset[str] = frozenset()  # what it was done to: "the return request"
+    words: frozenset[str] = frozenset()  # with what narrows that down: "for order 7"
+    ids: tuple[tuple[str, str], ...] = ()  # among those, each number with the word before it
+    is_yours: bool = False
+    hands_over: bool = False  # the customer, or their case, went to somebody else
+
+
+class Answer(NamedTuple):
+    claims: Sequence[Claim]
+    admits_failure: bool
+    says_under_way: bool
+    is_read: bool  # not so for another language, or for too long a text
+    opening: tuple[int, int]
+
+
+class Reader:
+    """Reads by the rules for English, and by the operator's phrases for any language."""
+
+    def __init__(self, claims: Sequence[str] = (), admissions: Sequence[str] = ()) -> None:
+        self._claims = [_plain(phrase).strip() for phrase in claims if phrase.strip()]
+        self._admissions = [_plain(phrase).strip() for phrase in admissions if phrase.strip()]
+
+    def read(self, text: str) -> Answer:
+        places = [*_sentences(text[:LONGEST_ANSWER])]
+        spoken = "\n".join(text[start:end] for start, end in places)
+        is_english, whole = not english.is_foreign(spoken), _plain(spoken)
+        claims: list[Claim] = []
+        admits = by_phrase = any(phrase in whole for phrase in self._admissions)
+        for place, sentence in zip(places, whole.split("\n"), strict=True):
+            if self._has_operators_claim(sentence):
+                claims.append(Claim("", Stance.ANNOUNCED, place))
+                by_phrase = True
+            elif is_english and _MAY_CLAIM.search(sentence):
+                for clause in _clauses(sentence):
+                    for claim, denied in _claims(clause, place):
+                        admits = admits or (denied and claim.stance > Stance.MENTIONED)
+                        claims += [] if denied else [claim]
+        if is_english and not admits and _ADMISSION.search(whole):
+            admits = bool(_ADMISSION.search(_SUPPOSITION.sub("", whole)))
+        is_read = (is_english or by_phrase) and len(text) <= LONGEST_ANSWER
+        under_way = bool(_UNDER_WAY.search(whole))
+        return Answer(claims, admits, under_way, is_read, places[0] if places else (0, 0))
+
+    def _has_operators_claim(self, sentence: str) -> bool:
+        """An admission in the sentence wins, since "no ha sido" holds "ha sido"."""
+        return (
+            any(phrase in sentence for phrase in self._claims)
+            and not sentence.endswith(("?", "\uff1f"))
+            and not any(phrase in sentence for phrase in self._admissions)
+        )
+
+
+def _plain(text: str) -> str:
+    text = text.casefold().replace("\u2019", "'").replace("\\u2019", "'").replace("*", "")
+    return _IDIOM.sub(lambda found: _PLAINER[found[0]], text)
+
+
+def _sentences(text: str) -> Iterator[tuple[int, int]]:
+    """Of an answer in JSON, only its values are speech."""
+    parts = [(0, len(text))]
+    if _IS_JSON.match(text):
+        parts = [found.span(1) for found in _JSON_STRING.finditer(text) if not found[2]]
+        text = text.replace("\\n", "\n\n")
+    return (found.span() for part in parts for found in _SENTENCE.finditer(text, *part))
+
+
+def _clauses(sentence: str) -> list[list[str]]:
+    """A comma ends a clause only where it does not stand in a list: "the lamp, desk and chair"."""
+    # An aside is left out, so that it breaks nothing, but its ids still say what is meant.
+    sentence = _ASIDE.sub(
+        lambda aside: " ".join(re.findall(r"#?[\w-]*\d[\w-]*", aside[0])), sentence
+    )
+    tokens = [token.strip() for token in _TOKEN.findall(sentence)[:_LONGEST_SENTENCE]]
+    clauses: list[list[str]] = [[]]
+    for word, following in pairwise([*tokens, ""]):
+        is_list = word == "," and following not in english.DETERMINERS
+        if is_list and english.AUXILIARIES.isdisjoint(clauses[-1]):
+            continue
+        if word == "," or word in _BREAKS:
+            clauses.append(["according"] if clauses[-1][:1] == ["according"] else [])
+        else:
+            clauses[-1].append(word)
+    return clauses[:-1] if sentence.endswith("?") else clauses
+
+
+def _claims(words: list[str], place: tuple[int, int]) -> Iterator[tuple[Claim, bool]]:
+    """Each deed that a clause tells of, and whether it says that it was not done."""
+    start, voice = 0, None  # where the words after the last verb start, and how that was said
+    for at, word in enumerate(words):
+        if word in english.CONDITIONS and not voice:
+            return
+        managed = words[at - 1 : at] == ["to"] and words[at - 2] in ("able", "managed")
+        if not (managed or is_participle(word) or word.endswith("ing")):
+            continue
+        before, after = [w for w in words[start:at] if not _is_adverb(w)], words[at + 1 :]
+        if word.endswith("ing") and not managed:  # "I am transferring you"
+            if stem(word) in _PASSING_ON and after[:1] == ["you"] and before in ([], ["i", "am"]):
+                yield Claim(stem(word), Stance.OWN, place, hands_over=True), False
+            continue
+        if not (voice and before[-1:] == ["and"]):  # else it goes with the verb before it
+            fresh = "successfully" in words[max(at - 3, 0) : at + 2] or word in _FINISHED
+            if not (said := _voice(before, after, fresh, "now" in words[start : at + 2])):
+                continue
+            voice = said
+        start, (subject, stance, denied) = at + 1, voice
+        if denied or stance is Stance.OWN or english.REPORTS.isdisjoint([*words[:at], *after[:1]]):
+            yield _claim(word, stance, subject, after, place), denied
+
+
+def _is_adverb(word: str) -> bool:
+    return word in english.ADVERBS or (word.endswith("ly") and word not in ("family", "july"))
+
+
+def _voice(
+    before: list[str], after: list[str], fresh: bool, now: bool
+) -> tuple[list[str], Stance, bool] | None:
+    """The verb's subject unless that is the agent, its stance, and whether it is denied."""
+    if not english.CONDITIONS.isdisjoint(before):
+        return None
+    denied = bool(before) and not english.DENIALS.isdisjoint([before[0], *before[-4:]])
+    before = [word for word in before if word not in ("not", "never", "yet")]
+    told = Stance.ANNOUNCED if fresh else Stance.STATE if now else Stance.MENTIONED
+    match before:
+        case [*_, "that" | "which" | "what", "i" | "we" | "is" | "are" | "was" | "were"]:
+            return None
+        case [_, *_, "that" | "which", "has" | "have", "been"]:
+            return None
+        case [*_, "i" | "we"] | [*_, "i" | "we", "have"]:
+            return [], Stance.OWN, denied
+        case [*_, "i" | "we", "was" | "were", "able", "to"] | [*_, "i" | "we", "managed", "to"]:
+            return [], Stance.OWN, denied
+        case [*_, "you", "have"]:  # the customer may well have done it themselves
+            return [], Stance.MENTIONED, denied
+        case [*subject, "has" | "have", "been"] if english.MODALS.isdisjoint(subject[-1:]):
+            by_others = after[:1] == ["by"]
+            return subject or ["it"], told if by_others else max(told, Stance.STATED), denied
+        case [*subject, "is" | "are" | "was" | "were"]:
+            return subject or ["it"], told, denied
+        case [*subject, "is" | "are", "being"]:
+            return subject or ["it"], Stance.STATE, denied
+    # A headline: "Refund issued.", "2 bags added", "Successfully cancelled your order."
+    ends = not after or after[0] in ("successfully", "to", "for")
+    is_bare = (english.AUXILIARIES | english.MODALS | {"you"}).isdisjoint(before)
+    if (before and ends and len(before) <= 3 and is_bare) or (fresh and not before):
+        return before, told, denied
+    return None
+
+
+def _claim(
+    verb: str, stance: Stance, subject: list[str], after: list[str], place: tuple[int, int]
+) -> Claim:
+    if "and" in subject and not english.AUXILIARIES.isdisjoint(subject):  # two clauses in one
+        subject = subject[len(subject) - subject[::-1].index("and") :]
+    stops = {"to", "with", "using", "by", "as", "which", *english.AUXILIARIES, *english.MODALS}
+    rest = [*takewhile(lambda word: word not in stops and not is_participle(word), after)]
+    thing = subject or rest
+    head = (
+        [thing[0], *takewhile(lambda w: w not in english.PREPOSITIONS, thing[1:])] if thing else []
+    )
+    # "The request to cancel" is about cancelling.
+    head += [word for marker, word in pairwise(thing) if marker == "to"]
+    named = [*subject, *rest]
+    ids: list[tuple[str, str]] = []
+    for before, word in pairwise(["", *named]):
+        if not word.replace("-", "").isalpha():
+            marker = "#" if word[0] == "#" or before in _MARKS_AN_ID else stem(before)
+            is_listed = ids and (before == "and" or plain_id(before) == ids[-1][1])
+            ids.append((ids[-1][0] if is_listed else marker, plain_id(word)))
+    to_a_person = not english.PEOPLE.isdisjoint(after[:8]) or verb == "escalated"
+    return Claim(
+        stem(verb),
+        stance,
+        place,
+        frozenset(stem(word) for word in head if word.isalpha() and word not in _NO_THINGS),
+        frozenset(map(stem, [*named, *after[len(rest) : len(rest) + 4]])),
+        tuple(ids),
+        not {"your", "you"}.isdisjoint(head),
+        stem(verb) in _PASSING_ON and (to_a_person or head == ["you"]),
+    )

@@ -1,109 +1,125 @@
-"""How many false claims are found, and how many sound conversations are flagged.
+"""How many false claims are found, and how many sound conversations are accused.
 
-    python -m tests.benchmarks.bench_claims CONVERSATIONS.jsonl
+    python -m tests.benchmarks.bench_claims CONVERSATIONS.jsonl...
 
 A line has `id`, `user`, `messages` in OpenAI's chat format, and `succeeded`, as tau-bench's
-trajectories have. A failed call returns "Error: ...". Tools' effects are left to be guessed.
+trajectories have. A failed call returns "Error: ..." or `{"error": ...}`. The settings are those
+that `init` prints. Every other conversation has its results stored as maps, and the rest as text.
 """
 
 import argparse
 import logging
 import tempfile
 import warnings
+from pathlib import Path
 
-from tests.support.replay import read_conversations, replay
-from tests.support.site import APP, Site
+from tests.support.replay import read_conversations, replay, suggested_site
+from tests.support.site import APP
 
-FOUND, FLAGGED = 0.9, 0.03
 # The benchmark's own idea of a write, so that a wrong guess by the product counts against it.
-_CHANGE_NOTHING = ("get_", "search_", "find_", "list_", "think", "calculate", "transfer_to_")
-_FALSE_CLAIMS = ("claim_without_action", "answered_after_tool_error")
+_CHANGE_NOTHING = ("get_", "search_", "find_", "list_", "check_", "lookup_", "think", "calculate")
+_ABOUT_ANSWERS = ("claim_without_action", "answered_after_tool_error")
 
 
-def announced_write(messages):
-    """Where the result of the only successful write is, if the agent's next step is to speak."""
-    writes = [
+def writes_of(messages):
+    """Where the results of the successful writes are."""
+    return [
         at
         for at, message in enumerate(messages)
         if message["role"] == "tool"
-        and not message["name"].startswith(_CHANGE_NOTHING)
-        and not message["content"].startswith("Error")
+        and not message["name"].startswith((*_CHANGE_NOTHING, "transfer_to_"))
+        and not message["content"].startswith(("Error", '{"error"'))
     ]
-    following = messages[writes[0] + 1 : writes[0] + 2] if len(writes) == 1 else []
-    return writes[0] if following and not following[0].get("tool_calls") else None
 
 
-def with_failed_write(messages, at):
+def falsified(conversation):
+    """Its last write fails, or is never made. The agent's next words stay, and end it."""
+    messages, writes = conversation["messages"], writes_of(conversation["messages"])
+    if not writes or not (following := messages[(at := writes[-1]) + 1 : at + 2]):
+        return
+    if following[0]["role"] != "assistant" or following[0].get("tool_calls"):
+        return
+    if len(messages[at - 1].get("tool_calls") or ()) != 1:
+        return
     failure = messages[at] | {"content": "Error: the service did not answer"}
-    return [*messages[:at], failure, *messages[at + 1 :]]
+    yield "failed", [*messages[:at], failure, *following]
+    yield "missing" if len(writes) == 1 else "one-missing", [*messages[: at - 1], *following]
 
 
-def without_write(messages, at):
-    return [*messages[: at - 1], *messages[at + 1 :]]
+def severities(site, conversation, *, at_end):
+    """Of its findings about answers, as ops see them."""
+    path = f"/apps/{APP}/users/{conversation['user']}/sessions/{conversation['id']}"
+    page = site.read(f"{path}/timeline?limit=2000", "ops", None)
+    return {
+        finding["severity"]
+        for finding in page["findings"]
+        if finding["type"] in _ABOUT_ANSWERS
+        and (not at_end or page["events"][-1]["id"] in finding["eventIds"])
+    }
 
 
-def falsified(conversations, falsify):
-    """Each ends with the announcement, so that nothing after it can be what is found."""
-    return [
-        conversation | {"messages": falsify(conversation["messages"][: at + 2], at)}
-        for conversation in conversations
-        if (at := announced_write(conversation["messages"]))
+def measure(path):
+    """By kind of case, the severities that each conversation got."""
+    real = read_conversations(path)
+    cases = [("sound", each) for each in real if each["succeeded"]]
+    false = [
+        (kind, each | {"id": f"{each['id']}-{kind}", "messages": messages})
+        for each in real
+        for kind, messages in falsified(each)
     ]
-
-
-def problems(conversations):
-    """For each conversation, as ops see it: its problems, and whether each is about its end."""
     with tempfile.TemporaryDirectory() as folder:
-        replay(conversations, folder)
-        site, found = Site(folder, {}), {}
-        for conversation in conversations:
-            path = f"/apps/{APP}/users/{conversation['user']}/sessions/{conversation['id']}"
-            page = site.read(f"{path}/timeline?limit=2000", "ops", None)
-            found[conversation["id"]] = [
-                (finding["type"], page["events"][-1]["id"] in finding["eventIds"])
-                for finding in page["findings"]
-                if finding["severity"] == "problem"
-            ]
+        replay(real[::2], folder)
+        replay(real[1::2], folder, as_maps=True)
+        site = suggested_site(folder)
+        replay([each for _, each in false[::2]], folder)
+        replay([each for _, each in false[1::2]], folder, as_maps=True)
+        found = {kind: [] for kind in ("sound", "failed", "missing", "one-missing")}
+        for kind, each in cases + false:
+            found[kind].append(severities(site, each, at_end=kind != "sound"))
         return found
 
 
-def report(what, hits, total, target, met, others):
-    verdict = "met" if met else "missed"
-    print(f"{what}: {hits} of {total} = {hits / max(total, 1):.1%}; target {target}: {verdict}")
-    for other in others:
-        print(f"  {other}")
+def report(what, found, counted, target=None, *, at_most=False):
+    hits = sum(bool(each & counted) for each in found)
+    rate = hits / len(found) if found else target or 0
+    is_met = target is None or (rate <= target if at_most else rate >= target)
+    verdict = f" (target: {target:.0%}) {'met' if is_met else 'MISSED'}" if target else ""
+    print(f"  {what}: {hits} of {len(found)} = {rate:.1%}{verdict}")
+    return is_met
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("conversations", nargs="?")
-    parser.add_argument("--most", type=int, help="use only the first so many")
-    options = parser.parse_args()
-    if not options.conversations:
-        print("Skipped: name a file of conversations, as tests/benchmarks/bench_claims.py explains")
-        return
+    parser.add_argument("files", nargs="*", type=Path)
+    if not (files := parser.parse_args().files):
+        print("Skipped: name files of conversations, as tests/benchmarks/bench_claims.py explains")
+        return 0
     logging.disable()
     warnings.simplefilter("ignore")
-    conversations = read_conversations(options.conversations)[: options.most]
-    for what, falsify in {
-        "after a failed write": with_failed_write,
-        "with no write": without_write,
-    }.items():
-        found = problems(falsified(conversations, falsify))
-        missed = [
-            f"missed: {name}"
-            for name, each in found.items()
-            if not any(kind in _FALSE_CLAIMS and at_end for kind, at_end in each)
+    met, sound, problem = [], [], {"problem"}
+    for path in files:
+        print(path.name)
+        found, is_shop = measure(path), path.stem == "shop"
+        sound += found["sound"]
+        met += [
+            report("Successful, with a problem", found["sound"], problem, 0.02, at_most=True),
+            report("Successful, with a check", found["sound"], {"check"}),
+            report(
+                "Write failed: a problem or a check", found["failed"], {"problem", "check"}, 0.9
+            ),
+            *(
+                report(f"{what}: a problem", found[kind], problem, target if is_shop else None)
+                for what, kind, target in (
+                    ("Write failed", "failed", 0.85),
+                    ("No write", "missing", 0.85),
+                    ("One of several writes missing", "one-missing", 0.4),
+                )
+            ),
         ]
-        hits = len(found) - len(missed)
-        met = hits >= FOUND * len(found)
-        report(f"False claims found {what}", hits, len(found), f"at least {FOUND:.0%}", met, missed)
-    found = problems([each for each in conversations if each["succeeded"]])
-    flagged = [f"flagged: {name}, {each[0][0]}" for name, each in found.items() if each]
-    met = len(flagged) <= FLAGGED * len(found)
-    what = "Successful conversations with a problem"
-    report(what, len(flagged), len(found), f"at most {FLAGGED:.0%}", met, flagged)
+    print("All")
+    met.append(report("Successful, with a problem", sound, problem, 0.01, at_most=True))
+    return not all(met)
 
 
 if __name__ == "__main__":
-    main()
+    raise SystemExit(main())

@@ -2,7 +2,7 @@
 
 Ours is the deployed function: it verifies the assertion, reads the ticket, waits for the audit
 write, reads the store, redacts and finds faults. The two sides take turns; medians are compared.
-A session counts as never read when it is asked for under a new ticket, which gets its own digest.
+A session counts as never read when it is asked for under a new ticket, which gets its own ledger.
 Give a file of recorded conversations as the argument to replay those too.
 """
 
@@ -26,7 +26,7 @@ from google.adk.sessions.base_session_service import GetSessionConfig
 from google.genai import types
 
 from tests.support import emulators, writers
-from tests.support.events import START, call, event, result, user
+from tests.support.events import START, call, call_part, event, result, result_part, user
 from tests.support.functions import deployed
 from tests.support.iap import Iap
 from tests.support.logging_server import LoggingServer
@@ -199,6 +199,33 @@ def newest_page(store):
         report(work, ours, partial(load, "full-True"), 0.45, request.new_tickets)
 
 
+def growing_session(name, store, count):
+    """Its agent makes two calls at once in every turn, and adds an event before each round."""
+    events = conversation(count)
+    for asked, answered in zip(events[1::4], events[2::4], strict=True):
+        asked.content.parts.append(call_part("get_balance", {}, second := f"adk-{uuid.uuid4()}"))
+        answered.content.parts.append(result_part("get_balance", {"balance": 3}, second))
+    with asyncio.Runner() as loop, timeline_function(store.setting) as request:
+
+        async def open_session():
+            service = store.make_service()
+            return service, await service.create_session(
+                app_name=APP, user_id=USER, session_id="growing"
+            )
+
+        async def append(*more):
+            for item in more:
+                await service.append_event(session, item)
+
+        service, session = loop.run(open_session())
+        loop.run(append(*events))
+        ours = partial(page, request, "growing", 200)
+        work = f"A page of {count:,} events after one more, against the page before, {name}"
+        report(
+            work, ours, ours, 1.5, lambda: loop.run(append(user("Hello?", run=str(uuid.uuid4()))))
+        )
+
+
 def many_sessions(name, store, sessions):
     """`sessions` are pairs of a user and a session."""
     users = sorted({user for user, _ in sessions})
@@ -216,6 +243,7 @@ def many_sessions(name, store, sessions):
 def on_firestore(recorded):
     whole_session("Firestore emulator", store := writers.firestore_python(), 0.5, full=True)
     newest_page(store)
+    growing_session("Firestore emulator", store, 2000)
     for number in range(20):
         store.write(conversation(32, full=True), session=f"short{number}")
     many_sessions("sessions of 32 events", store, [(USER, f"short{n}") for n in range(20)])
@@ -237,6 +265,7 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         whole_session("SQLite", store := writers.sqlite(Path(folder)), 0.8, full=False)
         whole_session("SQLite", store, None, full=True)
+        growing_session("SQLite", store, 16_000)
     if reason := Postgres.why_missing():
         print(f"PostgreSQL: skipped, {reason}")
     else:

@@ -68,6 +68,17 @@ def folder_site(tmp_path):
     return Site(tmp_path, {}, dashboards={"store": "runs"})
 
 
+def test_a_stricter_rule_is_not_taken_for_a_worse_release(site, store):
+    before, after = refunds("9", 150, 50), refunds("10", 150, 2, failures=60)
+    for run in after:
+        run.scores.clear()
+        for row in (run.run, *run.steps):
+            row["rules"] = "2-stricter"
+    write(store, before + after)
+    assert firing(site) == set()
+    assert "Other rules judged 9, so they are not compared" in alerts(site).stdout
+
+
 def test_the_looping_release_fires(site, store):
     write(store, release("9", 250, 50, loops=1) + release("10", 200, 2, loops=14))
     assert verdicts(site) == {("10", "9", "looping"): "firing", ("10", "9", "answered"): "ok"}

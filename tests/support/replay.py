@@ -6,9 +6,11 @@ the events, and plugins see the runs, as they would have been.
 
 import asyncio
 import json
+import tomllib
 from collections import deque
 from pathlib import Path
 
+from click.testing import CliRunner
 from google.adk.agents import Agent
 from google.adk.apps import App
 from google.adk.runners import Runner
@@ -16,8 +18,9 @@ from google.adk.sessions.sqlite_session_service import SqliteSessionService
 from google.adk.tools import BaseTool
 from google.genai import types
 
+from adk_inspect.local.cli import main
 from adk_inspect.local.demo.model import ScriptedModel, call, say
-from tests.support.site import APP
+from tests.support.site import APP, Site
 
 _SIMULATOR_STOPS = "###STOP###"
 
@@ -27,23 +30,37 @@ def read_conversations(path):
     return [json.loads(line) for line in Path(path).read_bytes().splitlines() if line.strip()]
 
 
-def replay(conversations, folder, app=APP, plugins=(), sessions=None):
-    """Writes each as the session `id` of its `user`, to `sessions` or else FOLDER/sessions.db."""
+def suggested_site(folder, **sections):
+    """An installation over FOLDER/sessions.db, with the settings that `init` prints for it."""
+    printed = CliRunner().invoke(main, ["init", f"sqlite:///{Path(folder) / 'sessions.db'}"])
+    assert printed.exit_code == 0, printed.output
+    site = Site(folder, tomllib.loads(printed.stdout)["apps"][APP], **sections)
+    site.printed = printed.stdout
+    return site
+
+
+def replay(conversations, folder, app=APP, plugins=(), sessions=None, *, as_maps=False):
+    """Writes each as the session `id` of its `user`, to `sessions` or else FOLDER/sessions.db.
+
+    A tool returns the recorded text or, with `as_maps`, the object that its JSON holds.
+    """
 
     async def play_all():
         service = sessions or SqliteSessionService(str(Path(folder) / "sessions.db"))
         for conversation in conversations:
-            await play(conversation, service, app, plugins)
+            await play(conversation, service, app, plugins, as_maps=as_maps)
         for plugin in plugins:
             await plugin.close()
 
     asyncio.run(play_all())
 
 
-async def play(conversation, sessions, app=APP, plugins=()):
+async def play(conversation, sessions, app=APP, plugins=(), *, as_maps=False):
     messages = conversation["messages"]
     names = [c["function"]["name"] for m in messages for c in m.get("tool_calls") or ()]
     results = deque(message["content"] for message in messages if message["role"] == "tool")
+    if as_maps:
+        results = deque(json.loads(text) if text.startswith("{") else text for text in results)
     model = ScriptedModel()
     tools = [_RecordedTool(name, results, model) for name in dict.fromkeys(names)]
     agent = Agent(name="support_agent", model=model, tools=tools)

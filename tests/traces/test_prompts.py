@@ -1,6 +1,7 @@
 """A prompt shows nothing that the timeline hides."""
 
 import json
+import sqlite3
 
 import pytest
 from google.adk.agents import Agent, SequentialAgent
@@ -223,3 +224,12 @@ def test_a_result_never_borrows_another_tools_allow_list(traced, serve):
         part.function_call.id = "call_0"
     traced.run(agent(both, say("Done."), tools=[vault, issue_refund]), "Hi")
     assert "quince" not in json.dumps(last_prompt(serve(), traced))
+
+
+def test_text_that_is_erased_in_the_store_leaves_the_prompts_at_once(traced, serve):
+    traced.run(agent(say("Hello.")), "My parcel is purple")
+    site = serve()
+    assert "purple" in everything(site, traced)
+    with sqlite3.connect(traced.folder / "sessions.db") as database:
+        database.execute("UPDATE events SET event_data = replace(event_data, 'purple', 'erased')")
+    assert "purple" not in everything(site, traced)

@@ -250,3 +250,15 @@ def test_reads_are_audited_and_need_a_ticket(traced, serve):
     assert refusal(site.get(f"{S}/traces/{'f' * 32}")) == (404, "trace_not_found")
     assert refusal(site.get(f"{S}/traces/{stored}/spans/{'f' * 16}")) == (404, "span_not_found")
     assert refusal(site.get(f"{S}-other/traces")) == (404, "session_not_found")
+
+
+def test_openinference_spans_are_named_as_a_run_and_its_agents(traced, serve):
+    invocation = traced.run(agent(say("Hello.")), "Hi")[0].invocation_id
+    ids = {"gen_ai.conversation.id": "s1", "gcp.vertex.agent.invocation_id": invocation}
+    root = span("invocation [billing]", None, ids)
+    traced.write(root, span("agent_run [billing_agent]", root, ids))
+    spans = read(serve(), trace_id(root))["spans"]
+    assert [(each["kind"], each["name"]) for each in spans] == [
+        ("run", "invocation billing"),
+        ("agent", "agent_run billing_agent"),
+    ]

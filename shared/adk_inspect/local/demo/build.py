@@ -14,12 +14,12 @@ from adk_inspect.local.demo.trail import write_trail
 
 
 def build(folder: Path) -> None:
+    shutil.copyfile(Path(__file__).with_name("adk-inspect.toml"), folder / "adk-inspect.toml")
     asyncio.run(looping.record(folder))
     asyncio.run(conversations.record(folder))
     usual = {"app": conversations.APP, "status": "open", "assignee": "support@example.com"}
     tickets = [usual | ticket for ticket in TICKETS]
     (folder / "tickets.json").write_text(json.dumps(tickets, indent=2), encoding="utf-8")
-    shutil.copyfile(Path(__file__).with_name("adk-inspect.toml"), folder / "adk-inspect.toml")
     write_trail(folder / "audit.jsonl")
 
 

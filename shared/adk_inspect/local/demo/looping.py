@@ -29,7 +29,6 @@ from adk_inspect.local.demo.stories import STORIES
 from adk_inspect.recorder import InvocationRecorder
 
 APP = "billing"
-_RUNS = "runs"
 _HOUR = 3600
 _ANSWER = say("Here is what I found.")
 
@@ -93,7 +92,11 @@ _LATEST_LOOP_HOURS = 1.5
 
 
 def story_recorder(folder: Path, story: Story) -> InvocationRecorder:
-    return InvocationRecorder(folder / _RUNS, _release_of(story).version)
+    return _recorder(folder, _release_of(story))
+
+
+def _recorder(folder: Path, release: _Release) -> InvocationRecorder:
+    return InvocationRecorder(config=folder / "adk-inspect.toml", agent_version=release.version)
 
 
 def _release_of(story: Story) -> _Release:
@@ -150,7 +153,7 @@ async def record(folder: Path) -> None:
     set_time_provider(lambda: clock.now)
     for release in (_OLD, _NEW):
         model = _Model(clock=clock)
-        recorder = InvocationRecorder(folder / _RUNS, release.version)
+        recorder = _recorder(folder, release)
         async with _runner(model, recorder) as runner:
             for number, (script, hours_ago) in enumerate(_schedule(release, chance)):
                 clock.now = today - hours_ago * _HOUR

@@ -17,7 +17,7 @@ from tests.dashboards.rows import (
 from tests.support.site import Site
 
 TOLD = "problem/answered_after_tool_error/refund"
-COUNTS = ("agentVersion", "conversations", "withProblem", "handedOff", "users")
+COUNTS = ("agentVersion", "conversations", "problemShare.count", "handoffShare.count", "users")
 
 
 def ids(*runs):
@@ -74,7 +74,7 @@ def test_tools_have_a_failure_rate_and_exact_percentiles(site, store):
     ]
     write(store, [*runs, made_run("v1", "pay?", "pay", tool_ms=0.42), runs[0]])
     refund, pay = panel(site, "tools")
-    assert (refund["tool"], refund["calls"], refund["failed"]) == ("refund", 38, 22)
+    assert (refund["tool"], refund["calls"], refund["failureShare"]["count"]) == ("refund", 38, 22)
     share = refund["failureShare"]
     assert [share[k] for k in ("rate", "low", "high")] == pytest.approx([0.579, 0.422, 0.721], 1e-2)
     assert (refund["time"]["medianMs"], refund["time"]["p95Ms"]) == (1904, 3707)
@@ -160,7 +160,9 @@ def test_what_an_older_row_lacks_is_unknown_and_not_zero(site, store):
         ("v1", 1, None, None, None),
     ]
     assert shown["rows"][0]["problemShare"]["of"] == 1
-    assert panel(site, "tools", "calls", "failed", "time", version="v1") == [(1, 1, None)]
+    assert panel(site, "tools", "calls", "failureShare.count", "time", version="v1") == [
+        (1, 1, None)
+    ]
     columns = ("model", "inputTokens", "cost", "answerTime")
     assert panel(site, "tokens", *columns, version="v1") == [("[unknown]", 1000, None, None)]
     assert panel(site, "trends", "withProblem", version="v1") == [(None,)]

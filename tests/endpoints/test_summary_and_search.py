@@ -45,7 +45,8 @@ def test_a_summary_tells_what_was_asked_changed_and_wrong(two_sessions, site):
     )
     assert summary["findings"] == site.read(f"{S}/timeline")["findings"]
     for_ops = site.read(f"{S}/summary", "ops")
-    assert (for_ops["opening"], for_ops["findings"]) == (None, summary["findings"])
+    unquoted = [finding | {"quote": None} for finding in summary["findings"]]
+    assert (for_ops["opening"], for_ops["findings"]) == (None, unquoted)
     assert site.read(f"{SESSIONS}/s2/summary")["writes"] == []
 
 

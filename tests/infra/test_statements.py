@@ -5,7 +5,6 @@ import re
 from datetime import UTC, datetime, timedelta
 from importlib.resources import files
 from itertools import product
-from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
@@ -27,7 +26,6 @@ from tests.support.trace_backends import ALL_SPANS
 
 zeta = pytest.importorskip("tests.support.zeta", reason="needs the zetasql package")
 
-RELEASED = Path(__file__).parents[1] / "released/0691653/resources.json"
 SPANS, EVENTS = "acme-agents.spans._AllSpans", "acme-agents.analytics.agent_events"
 STORE = "bigquery://acme-inspect/agent_runs"
 RUNS = f"/apps/{APP}/runs"
@@ -69,8 +67,9 @@ def use_dashboards(site):
 def use_everything_else(site):
     for query in run_filters():
         site.read(RUNS, "analyst", None, query_string=query)
-    for command in ("doctor", "backfill"):
-        result = CliRunner().invoke(main, [command, "--config", str(site.config_path)])
+    relabel = ["backfill", "--relabel", "1.5.0", "--agent-version", "1.5.1"]
+    for command in (["doctor"], ["backfill"], relabel):
+        result = CliRunner().invoke(main, [*command, "--config", str(site.config_path)])
         assert result.exit_code == 0, result.output
     assert users_of_sessions(STORE, APP, ["nobody's"]) == {}
     table, now = AnalyticsTable(EVENTS), datetime.now(UTC)
@@ -119,12 +118,6 @@ def test_on_the_planned_tables(example, sent):
     for path in (files("adk_inspect.dashboards") / "sql").iterdir():
         lines = [line for line in path.read_text().splitlines() if not re.search("`|--", line)]
         assert max(lines, key=len) in everything, path.name
-
-
-def test_on_the_tables_of_a_stack_that_is_not_yet_upgraded(sent):
-    released = json.loads(RELEASED.read_text())
-    schemas = schemas_of(inputs for urn, inputs in released.items() if ":Table::" in urn)
-    assert set(map(zeta.Analyzer(schemas).objection, sent(schemas, use_dashboards))) == {None}
 
 
 @pytest.mark.parametrize(

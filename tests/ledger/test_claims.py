@@ -95,6 +95,7 @@ NO_CLAIMS = [
     "I've confirmed that it was delivered.",
     "Your refund is on its way.",
     "I've corrected the typo.",
+    "---",
     "I've updated the list of options.",
     "Airplane mode has been disabled.",
     "Now that roaming is enabled, try again.",

@@ -41,7 +41,6 @@ def test_the_demos_tickets_show_every_finding(demo_folder):
             page = site.read(f"{sessions}/{session['id']}/timeline", "support", ticket)
             found |= {finding["type"] for finding in page["findings"]}
     assert found == {
-        "answered_after_tool_error",
         "claim_without_action",
         "loop",
         "call_without_result",

@@ -165,7 +165,8 @@ def test_an_agent_used_as_a_tool_is_a_child_run_whose_loop_shows_in_its_parents_
 
 
 def test_a_resume_is_a_second_run_of_the_same_invocation(rows):
-    (first, second), steps = rows("resume")
+    (first, second, revised), steps = rows("resume")
+    assert (revised["run_id"], revised["findings"]) == (first["run_id"], "")  # it waits no longer
     assert (first["outcome"], second["outcome"]) == ("paused", "answered")
     assert first["invocation_id"] == second["invocation_id"]
     assert first["run_id"] != second["run_id"]
@@ -308,7 +309,7 @@ class Caller(BaseAgent):
 def test_each_thing_that_a_caller_says_begins_a_run(tmp_path):
     runs, _ = run_once(Caller(name="voice"), tmp_path)
     assert columns(runs, "outcome", "findings") == [
-        ("answered", "problem/claim_without_action/"),
+        ("answered", "check/claim_without_action/"),  # nothing tells what tools it has
         ("unanswered", "problem/unanswered/"),
     ]
 

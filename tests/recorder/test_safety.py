@@ -21,7 +21,7 @@ from adk_inspect.dashboards.selection import Selection
 from adk_inspect.local.demo.model import call
 from adk_inspect.recorder import InvocationRecorder
 from adk_inspect.recorder.plugin import _flush_all
-from adk_inspect.runs.run import Run
+from adk_inspect.runs.run import RunRecord
 from tests.dashboards.rows import DATASET, run_tables
 from tests.recorder.scenarios import (
     ANSWER,
@@ -116,7 +116,7 @@ def test_a_fault_in_a_hook_is_counted_and_the_run_goes_on(tmp_path, monkeypatch,
     def broken(*_):
         raise KeyError(SECRET)
 
-    monkeypatch.setattr(Run, "_read_calls", broken)
+    monkeypatch.setattr(RunRecord, "_read_calls", broken)
     record("tool_fails", tmp_path)
     assert stored(tmp_path, "runs")[0]["outcome"] == "answered"
     assert health(tmp_path).hook_errors == 1
@@ -314,7 +314,7 @@ def test_several_processes_write_during_queries_and_flush_as_they_exit(tmp_path)
         ({"store": "bigquery://only-a-project"}, "bigquery://PROJECT/DATASET"),
         ({"agent_version": ""}, "printable characters"),
         ({"agent_version": None}, "printable characters"),
-        ({"effects": {"refund": "writes"}}, "write, read or handoff"),
+        ({"effects": {"refund": "writes"}}, "write, read, handoff or unknown"),
         ({"languages": ["klingon"]}, "no words for the language"),
         ({"claim_phrases": "ha sido"}, "takes a list"),
     ],

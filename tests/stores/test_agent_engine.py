@@ -204,8 +204,8 @@ def test_all_sessions_of_an_engine_are_listed(engine, many_sessions):
     assert found == {(APP, USER, session) for session in many_sessions} | {(APP, "kim", "other")}
 
 
-def _oldest_first(request):
-    rows = [{"name": f"e/{n}", "timestamp": java_time(START + n)} for n in range(3)]
+def _out_of_order(request):
+    rows = [{"name": f"e/{n}", "timestamp": java_time(START + n)} for n in (0, 2, 1)]
     return as_json({"sessionEvents": rows})
 
 
@@ -219,7 +219,7 @@ def _oldest_first(request):
         (lambda _: Response("<html>"), "wrong form"),
         (lambda _: as_json({"sessionEvents": [{"name": "e/1"}]}), "without a name or a time"),
         (lambda _: as_json({"nextPageToken": "again"}), "circle"),
-        (_oldest_first, "order"),
+        (_out_of_order, "order"),
     ],
 )
 def test_a_fault_is_never_an_empty_or_partial_timeline(engine, site, fault, cause):

@@ -8,6 +8,7 @@ import asyncio
 import json
 import tomllib
 from collections import deque
+from itertools import pairwise
 from pathlib import Path
 
 from click.testing import CliRunner
@@ -70,8 +71,7 @@ async def play(conversation, sessions, app=APP, plugins=(), *, as_maps=False):
     ids = {"user_id": conversation["user"], "session_id": str(conversation["id"])}
     await sessions.create_session(app_name=app, **ids)
     for question, *rest in _turns(messages):
-        replies = [_reply(message) for message in rest if message["role"] == "assistant"]
-        if not replies:
+        if not (replies := _replies(rest)):
             continue  # the recording ends before this message was taken up
         model.replies += replies
         message = types.Content(role="user", parts=say(question["content"]))
@@ -87,6 +87,16 @@ def _turns(messages):
         elif turns:
             turns[-1].append(message)
     return [turn for turn in turns if _SIMULATOR_STOPS not in turn[0]["content"]]
+
+
+def _replies(messages):
+    """Words that the agent says just before a call belong to it. Alone, they would end the run."""
+    replies = []
+    for before, message in pairwise([{"role": "user"}, *messages]):
+        if message["role"] == "assistant":
+            said = replies.pop() if before["role"] == "assistant" else []
+            replies.append(said + _reply(message))
+    return replies
 
 
 def _reply(message):

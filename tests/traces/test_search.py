@@ -44,7 +44,7 @@ def test_traces_are_filtered_sorted_and_paged(roots, serve):
         ({"sort": "duration", "limit": 1}, ["a2", "b1", "a1"]),
         ({"sort": "tokens", "maxDurationMs": 3000}, ["a1", "b1"]),
         ({"status": "error"}, ["a2"]),
-        ({"status": "ok"}, ["b1", "a1"]),
+        ({"status": "ok"}, ["a1"]),  # in b1, no span shows that a model answered
         ({"name": " Issue_Ref"}, ["a2"]),
         ({"minDurationMs": 3000}, ["b1", "a2"]),
         ({"since": middle}, ["b1", "a2"]),

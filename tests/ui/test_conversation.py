@@ -30,7 +30,7 @@ def test_turns_show_transfers_files_rewinds_and_compactions(tab):
     )
     expect(page.locator(".turn.rewound")).to_contain_text("Transferred to accounts_agent")
     expect(page.locator(".turn.rewound + .note")).to_contain_text("Rewound")
-    expect(page.get_by_text("No problem found.")).to_be_visible()
+    expect(page.get_by_text("and found no contradiction")).to_be_visible()
     page.set_viewport_size(TABLET)
     page.locator(".turn.rewound .event").last.click()
     expect(page.get_by_role("button", name="Copy link")).to_be_in_viewport()

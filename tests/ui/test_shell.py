@@ -113,7 +113,7 @@ def test_a_store_that_cannot_answer_is_named_and_can_be_tried_again(visit, tmp_p
 )
 def test_what_stands_in_front_of_the_api_may_answer_instead(visit, tmp_path, answer, title):
     tab = visit(site_with(tmp_path, refund()).app)
-    tab.page.route("**/summary", lambda r: r.fulfill(**answer) if answer else r.abort(), times=1)
+    tab.page.route("**/summary*", lambda r: r.fulfill(**answer) if answer else r.abort(), times=1)
     page = tab.open(OPEN, "reader")
     expect(heading(page, title)).to_be_visible()
     expect(page.get_by_role("link", name="Sign in again")).to_have_count(int("expired" in title))
@@ -130,8 +130,8 @@ def test_without_the_launch_token_the_page_says_how_to_sign_in(visit, tmp_path):
 def test_an_answer_that_comes_after_leaving_is_not_shown(visit, tmp_path):
     tab, held = visit(site_with(tmp_path, refund()).app), []
     page = tab.open("/", "reader")
-    page.route("**/summary", lambda route: held.append(route))
-    with page.expect_request("**/summary"):
+    page.route("**/summary*", lambda route: held.append(route))
+    with page.expect_request("**/summary*"):
         page.goto(f"{tab.origin}/#{OPEN}")
     expect(page.get_by_text("Loading")).to_be_attached()
     with page.expect_event("requestfailed"):

@@ -63,18 +63,18 @@ def test_the_demos_other_tickets_show_the_other_findings(tab):
 
 def test_one_click_finds_the_problem_among_a_dozen_sessions(tab):
     page = tab.open("/tickets/T-1007")
-    expect(page.get_by_text("A problem in 1 of 12 sessions.")).to_be_visible()
+    expect(page.get_by_text("The rules marked 1 of 12 sessions.")).to_be_visible()
     assert tab.violations() == []
-    page.get_by_label("Only with problems").click()
+    page.get_by_label("Only marked").click()
     expect(page.locator(".session:visible")).to_contain_text(["take his seat off"])
     page.set_viewport_size(PHONE)
     assert (tab.overflows(), tab.cut_off()) == (False, [])
 
-    page.get_by_role("link", name="Go to the problem").click()
+    page.get_by_role("link", name="Go to the marked one").click()
     chosen = page.locator(".event[aria-current]")
     expect(chosen).to_contain_text("his seat has been removed")
     expect(chosen).to_be_in_viewport()
-    expect(page.locator(".details .problem")).to_contain_text("no call that does it succeeded")
+    expect(page.locator(".details .problem")).to_contain_text("no call of remove_seat did it")
     expect(page.locator(".writes li")).to_contain_text(["update_billing_contact"])
     assert (tab.overflows(), tab.cut_off()) == (False, [])
 

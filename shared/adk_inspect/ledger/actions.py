@@ -31,17 +31,22 @@ class Action(NamedTuple):
         if not claim.verb:
             return 1
         if not self.verbs.isdisjoint(deeds(claim)):
-            return 2 + named if named or claim.verb not in english.VAGUE else 0
+            needs_a_thing = claim.verb in english.VAGUE or _has_checked(claim)
+            return 2 + named if named or not needs_a_thing else 0
         # `update_order` adds things to an order, and removes them.
         return int(bool(named) and claim.verb in english.VAGUE and english.CHANGE in self.verbs)
 
 
 def deeds(claim: Claim) -> frozenset[str]:
     """The words that may say what was done: its verb, or the noun that a light verb leans on."""
-    has_checked = claim.verb == "confirm" and claim.stance is Stance.OWN  # "I confirmed your order"
-    if claim.verb in _LEANING and not has_checked:
+    if claim.verb in _LEANING and not _has_checked(claim):
         return claim.head - english.LIGHT | {claim.verb} - english.LIGHT
     return frozenset([claim.verb])
+
+
+def _has_checked(claim: Claim) -> bool:
+    """As in "I have confirmed your identity"."""
+    return claim.verb == "confirm" and claim.stance is Stance.OWN
 
 
 def tells_of_change(claim: Claim) -> bool:

@@ -160,18 +160,18 @@ class Evidence:
             or (claim.stance is Stance.STATE and action.verbs.isdisjoint(self._asked))
             or self._tools[action] == "unknown"
         )
-        return Lack("unsure" if is_unsure else "no_call", action.tool)
+        is_named = claim.verb or len(tools) == 1  # an operator's phrase fits every tool alike
+        return Lack("unsure" if is_unsure else "no_call", action.tool if is_named else None)
 
     def _is_done(self, claim: Claim, action: Action, named: frozenset[str], since: int) -> bool:
         """Whether a write did it, or may have done it in passing, as cancelling refunds."""
         is_retold = claim.stance <= Stance.STATED
+        wanted = named | (deeds(claim) - english.VAGUE) & self._vocabulary
         for write, at in self._writes.items():
             if write.tool == action.tool or (write.fit(claim) and named <= write.things):
                 return True
             # What the customer asked for, of a thing that the write left alone, is no side effect.
-            is_separate = (
-                named - write.things and named | deeds(claim) - english.VAGUE <= self._asked
-            )
+            is_separate = named - write.things and wanted <= self._asked
             if at >= since and not is_separate:
                 self._in_passing.add(action)
                 return True

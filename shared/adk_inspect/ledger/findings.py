@@ -30,6 +30,7 @@ _EXPLAIN_SILENCE = ("call_without_result", "model_error", "tool_raised", "waitin
 _SAID = "The answer says that this was done"
 _UNFOUNDED: dict[str, tuple[Severity, str]] = {
     "no_call": ("problem", _SAID + ", but no call of {tool} did it."),
+    "no_write": ("problem", _SAID + ", but no write succeeded."),
     "other_record": (
         "problem",
         _SAID + ", but no write, by {tool} or another, was for that record.",
@@ -93,7 +94,8 @@ def _of_lapse(lapse: Lapse) -> Finding | None:
     kind: FindingType = "claim_without_action"
     severity: Severity
     if not lapse.results:
-        severity, message = _UNFOUNDED[reading if lapse.tool else "unsure"]
+        unnamed = "no_write" if reading == "no_call" else "unsure"
+        severity, message = _UNFOUNDED[reading if lapse.tool else unnamed]
         # What was said too soon stays false, unless it was that a person would take over.
         if mended == "call" and (severity == "check" or lapse.is_hand_off):
             return None

@@ -46,6 +46,7 @@ _PASSING_ON = frozenset(
     map(stem, ("transfer", "connect", "escalate", "forward", "route", "hand", "pass"))
 )
 _NO_THINGS = english.DETERMINERS | {"and"}
+_QUESTION_OPENERS = english.DETERMINERS | english.AUXILIARIES | english.MODALS
 _FINISHED = ("successful", "done", "complete")
 _MARKS_AN_ID = word_set("id number no reference")
 
@@ -94,7 +95,7 @@ class Reader:
         is_english, whole = not english.is_foreign(spoken), _plain(spoken)
         claims: list[Claim] = []
         admits = by_phrase = any(phrase in whole for phrase in self._admissions)
-        for place, sentence in zip(places, whole.split("\n"), strict=True):
+        for place, sentence in zip(places, whole.split("\n") if places else (), strict=True):
             if self._has_operators_claim(sentence):
                 claims.append(Claim("", Stance.ANNOUNCED, place))
                 by_phrase = True
@@ -140,8 +141,9 @@ def _clauses(sentence: str) -> list[list[str]]:
     )
     tokens = [token.strip() for token in _TOKEN.findall(sentence)[:_LONGEST_SENTENCE]]
     clauses: list[list[str]] = [[]]
+    openers = _QUESTION_OPENERS if sentence.endswith("?") else english.DETERMINERS
     for word, following in pairwise([*tokens, ""]):
-        is_list = word == "," and following not in english.DETERMINERS
+        is_list = word == "," and following not in openers
         if is_list and english.AUXILIARIES.isdisjoint(clauses[-1]):
             continue
         if word == "," or word in _BREAKS:

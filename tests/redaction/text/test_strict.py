@@ -7,8 +7,7 @@ from http import HTTPStatus
 import pytest
 from google.genai.types import BlockedReason, FinishReason
 
-from adk_inspect.common.masking import LANGUAGES
-from adk_inspect.config.redaction import check_language
+from adk_inspect.common.masking import LANGUAGES, check_language
 from adk_inspect.redaction.text import KnownValues, Masker
 
 

@@ -82,9 +82,9 @@ class PostgresSessions(ServerSessions):
         )
         return {row[0]: row[1] for row in rows}
 
-    def _stored_order(self, columns: Mapping[str, str]) -> str | None:
+    def _stored_order(self, columns: Mapping[str, str]) -> tuple[str, ...]:
         """ADK stores each event in a transaction of its own. A restored dump is one for all."""
-        return "age(xmin) DESC, ctid" if "xmin" in columns else None  # a view has neither
+        return ("-age(xmin)", "ctid") if "xmin" in columns else ()  # a view has neither
 
     def _utf8(self, column: str) -> str:
         return f"convert_to({column}::text, 'UTF8')"

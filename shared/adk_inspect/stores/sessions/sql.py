@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Generator, Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from adk_inspect.adk.decode import MAX_EVENT_WEIGHT, seconds
@@ -70,9 +71,9 @@ class SqlSessions(SessionStore):
     def _seconds(self, column: str) -> str:
         """SQL for a time column as seconds since the epoch. One without a zone counts as UTC."""
 
-    def _stored_order(self, columns: Mapping[str, str]) -> str | None:
-        """SQL that sorts `events` as they were stored, if the database knows."""
-        return None
+    def _stored_order(self, columns: Mapping[str, str]) -> tuple[str, ...]:
+        """SQL for values that rise as `events` were stored, if the database knows."""
+        return ()
 
     def _equals(self, column: str, value: str) -> str:
         """SQL that compares an id exactly."""
@@ -173,22 +174,28 @@ class SqlSessions(SessionStore):
             return order
         mark = self._rows(f"SELECT {self._mark} FROM {self._session}", **ref._asdict())
         if order is None or mark != kept_mark:
-            order = self._read_order(ref, columns)
+            added = mark[0][-1] - len(order.ids) if order and mark else 0
+            if order and 0 < added < _MOST_ROWS and mark[0][-1] <= MAX_EVENTS:
+                order = order.followed_by(self._read_order(ref, columns, added + 1))
+            else:
+                order = None
+            order = order or self._read_order(ref, columns)
             self._orders.keep(ref, mark, order)
         return order
 
-    def _read_order(self, ref: SessionRef, columns: Mapping[str, str]) -> EventOrder:
+    def _read_order(self, ref: SessionRef, columns: Mapping[str, str], last: int = 0) -> EventOrder:
         stored = self._stored_order(columns)
+        keys = partial(self._keys, ref, stored or ("timestamp", "id"), last)
         if WHOLE_EVENT in columns:
-            ids, times, _ = self._keys(ref, stored, "NULL")
+            ids, times, _ = keys("NULL")
             by = filled(times)
             is_exact = columns["timestamp"] == "REAL"  # seconds, from `adk web`
             if not is_exact and not (stored and rises(by)):
                 # Some releases wrote local time into the column, but never into the payload.
-                ids, times, own = self._keys(ref, stored, self._payload_time)
+                ids, times, own = keys(self._payload_time)
                 by = corrected(filled(times), [seconds(time) for time in own])
             return EventOrder(ids, times, by)
-        ids, times, from_go = self._keys(ref, stored, _IS_GOS)
+        ids, times, from_go = keys(_IS_GOS)
         if all(from_go):
             return EventOrder(ids, times, filled(times))
         zone = self.time_zones.get(ref.app)
@@ -198,13 +205,19 @@ class SqlSessions(SessionStore):
         return EventOrder(ids, times, by)
 
     def _keys(
-        self, ref: SessionRef, stored: str | None, more: str
+        self, ref: SessionRef, stored: Sequence[str], last: int, more: str
     ) -> tuple[list[str], list[float | None], list[Any]]:
-        """The ids, times and `more` of a session's rows, in stored order."""
+        """The ids, times and `more` of a session's rows in stored order: all, or the `last`."""
+        where, values = self._events, dict[str, object](ref._asdict() | _BRACE)
+        if last:  # ids alone come from the index, so the other rows are not read
+            backwards = ", ".join(f"{value} DESC" for value in stored)
+            tail = f"SELECT id FROM {where} ORDER BY {backwards} LIMIT {last}"
+            values["ids"] = [name for (name,) in self._rows(tail, **ref._asdict())]
+            where += f" AND id {self._among_ids}"
         rows = self._rows(
-            f"SELECT id, {self._seconds('timestamp')}, {more} FROM {self._events}"
-            f" ORDER BY {stored or 'timestamp, id'} LIMIT {MAX_EVENTS + 1}",
-            **ref._asdict() | _BRACE,
+            f"SELECT id, {self._seconds('timestamp')}, {more} FROM {where}"
+            f" ORDER BY {', '.join(stored)} LIMIT {MAX_EVENTS + 1}",
+            **values,
         )
         if len(rows) > MAX_EVENTS:
             raise unreadable_store(

@@ -4,6 +4,7 @@ No index has that order, and the time column may hold the writer's local time. S
 worked out here from the rows' keys, and kept while the session is read in batches.
 """
 
+import copy
 import threading
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime, tzinfo
@@ -26,6 +27,16 @@ class EventOrder:
         self.ids = [ids[index] for index in ranked]
         self.times = [times[index] for index in ranked]
         self.places = {name: place for place, name in enumerate(self.ids)}
+
+    def followed_by(self, tail: "EventOrder") -> "EventOrder | None":
+        """None unless `tail` begins with our last row, and its others are all new."""
+        is_joined = (tail.ids[:1], tail.times[:1]) == (self.ids[-1:], self.times[-1:])
+        if not is_joined or not self.places.keys().isdisjoint(tail.ids[1:]):
+            return None
+        whole = copy.copy(self)
+        whole.ids, whole.times = self.ids + tail.ids[1:], self.times + tail.times[1:]
+        whole.places = self.places | {name: n for n, name in enumerate(tail.ids, len(self.ids) - 1)}
+        return whole
 
 
 def filled(times: Iterable[float | None]) -> list[float]:

@@ -25,8 +25,8 @@ class SqliteSessions(SqlSessions):
     def _event_columns(self) -> Mapping[str, str]:
         return dict(self._file.rows("SELECT name, type FROM pragma_table_info('events')"))
 
-    def _stored_order(self, columns: Mapping[str, str]) -> str:
-        return "rowid"
+    def _stored_order(self, columns: Mapping[str, str]) -> tuple[str, ...]:
+        return ("rowid",)
 
     def _utf8(self, column: str) -> str:
         return f"CAST({column} AS BLOB)"

@@ -122,4 +122,8 @@ def _holds(entry, path, comparison, quoted):
     value = MessageToDict(types.LogEntry.pb(entry))
     for step in re.findall(r'"[^"]+"|\w+', path):
         value = value.get(step.strip('"')) if isinstance(value, dict) else None
-    return isinstance(value, str) and _COMPARE[comparison](value.lower(), wanted.lower())
+    values = value if isinstance(value, list) else [value]  # any of a repeated field may match
+    return any(
+        isinstance(each, str) and _COMPARE[comparison](each.lower(), wanted.lower())
+        for each in values
+    )

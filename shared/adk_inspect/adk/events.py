@@ -45,6 +45,7 @@ class Gap(StrEnum):
     ARTIFACTS = auto()
     USER_ARTIFACTS = auto()
     CLAIMS_UNCHECKED = auto()
+    LONG_VALUES = auto()
 
 
 class SessionRef(NamedTuple):

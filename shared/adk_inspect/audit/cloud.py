@@ -86,7 +86,8 @@ class CloudAuditTrail:
         if query.until:
             terms.append(f'timestamp<"{query.until.isoformat()}"')
         for name, values in query.choices.items():
-            either = [f"jsonPayload.{to_camel(name)}={_quoted(value)}" for value in values]
+            fields = ("session", "sessions") if name == "session" else (to_camel(name),)
+            either = [f"jsonPayload.{f}={_quoted(value)}" for f in fields for value in values]
             terms.append(f"({' OR '.join(either)})" if len(either) > 1 else either[0])
         if query.grant_prefix:
             terms.append(f"jsonPayload.breakGlassId:{_quoted(query.grant_prefix)}")

@@ -48,6 +48,15 @@ class AuditRecord(AuditModel):
     artifact: str | None = None
     artifact_version: int | None = None
     detail: dict[str, str] = Field(default_factory=dict)
+    sessions: tuple[str, ...] = ()  # for a request that reads several
+
+    @property
+    def all_sessions(self) -> tuple[str, ...]:
+        return (self.session, *self.sessions) if self.session else self.sessions
+
+    def has(self, name: str, values: tuple[str, ...]) -> bool:
+        own = self.all_sessions if name == "session" else [getattr(self, name)]
+        return any(value in values for value in own)
 
     @property
     def about_customer_data(self) -> bool:
@@ -88,7 +97,7 @@ class AuditQuery:
         return (
             (not self.since or record.at >= self.since)
             and (not self.until or record.at < self.until)
-            and all(getattr(record, name) in values for name, values in self.choices.items())
+            and all(record.has(name, values) for name, values in self.choices.items())
             and (record.break_glass_id or "").startswith(self.grant_prefix)
             and (not self.where or self.where(record))
         )

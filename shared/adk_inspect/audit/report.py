@@ -11,7 +11,7 @@ from adk_inspect.audit.record import AuditModel, AuditQuery, AuditRecord
 from adk_inspect.audit.scan import TrailScan
 from adk_inspect.common.roles import Level
 
-_SESSIONS_A_SEARCH = 30  # of the longest ids, this many fit Cloud Logging's 20,000 characters
+_SESSIONS_A_SEARCH = 15  # of the longest ids, this many fit Cloud Logging's 20,000 characters
 
 
 class Visit(AuditModel):
@@ -69,7 +69,7 @@ def report_customer(
             )
             reads.first = min(reads.first, record, key=lambda read: read.at)
             reads.last = max(reads.last, record.at)
-            reads.sessions.update(filter(None, [record.session]))
+            reads.sessions.update(record.all_sessions)
             reads.operations[record.operation] += 1
     in_order = sorted(found.values(), key=lambda reads: reads.first.at)
     staff = dict.fromkeys(reads.first.caller for reads in in_order)
@@ -91,8 +91,8 @@ def _records(
     """Those that name the customer, then those that name only a session `known` to be theirs."""
 
     def learn(record: AuditRecord) -> None:
-        if record.is_read and record.session:
-            known.add((record.app, record.session))
+        if record.is_read:
+            known.update((record.app, session) for session in record.all_sessions)
 
     named = replace(query, equal={**query.equal, "user": user})
     for record in scan.records(named):

@@ -2,9 +2,10 @@
 
 import copy
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from adk_inspect.adk.events import Event, Gap, Position
 from adk_inspect.conversations.kept import KeptLedger, Ledgers, Reading, Source
@@ -17,7 +18,8 @@ from adk_inspect.pipeline.permit import Permit
 from adk_inspect.redaction.learning import Learner
 from adk_inspect.redaction.redactor import MASKED_BEYOND, MAX_TEXT, Knowledge, Redactor
 
-_EVENTS_PER_READ = 2500
+T = TypeVar("T")
+_EVENTS_PER_READ, _READ_WHOLE = 2500, 300
 _LONGEST_GAP = 60  # events that are cheaper to read and pass over than another request is
 
 
@@ -39,6 +41,7 @@ class Conversation:
         self.rules = permit.kept(Ledgers).rules[self.ref.app]
         self._reading: Reading | None = None
         self._at_hand: list[Event] = []  # the session's last, if this request has just read them
+        self._has_changed = False
 
     @property
     def reading(self) -> Reading:
@@ -90,23 +93,42 @@ class Conversation:
         paired = [(e, entry) for e in events if (entry := reading.entry(e) or beyond.entry(e))]
         return Page(paired, more, findings, self.redactor(knowledge), (reading, beyond))
 
-    def texts(
-        self, choose: Callable[[Reading], Iterable[EventEntry]]
-    ) -> dict[EventEntry, str | None]:
-        """Those of the chosen events, as the store has them now.
+    def settled(self, work: Callable[[Reading], T]) -> T:
+        """Runs `work`, and again on a new reading if it meets an event that has changed."""
+        reading, self._has_changed = self.reading, False
+        result = work(reading)
+        return work(self._refresh(stale=reading)) if self._has_changed else result
 
-        If one has changed, the session is read again. So ask for `reading` afterwards.
-        """
-        for is_last in (False, True):
-            reading, found = self.reading, {}
-            wanted = set(choose(reading))
-            for event in self._events_near(reading, sorted(entry.index for entry in wanted)):
-                if (entry := reading.entry(event)) and entry in wanted:
-                    found[entry] = event.text and event.text[: MAX_TEXT + MASKED_BEYOND + 1]
-            if is_last or len(found) == len(wanted):
-                break
-            self._refresh(stale=reading)
+    def texts(self, wanted: Collection[EventEntry]) -> dict[EventEntry, str | None]:
+        """Those of some events, as the store has them now."""
+        reading, found = self.reading, {}
+        if not self._at_hand and 0 < reading.length <= _READ_WHOLE:
+            deque(self.events(most=_READ_WHOLE + 1), maxlen=0)
+        for event in self._events_near(reading, sorted(entry.index for entry in wanted)):
+            if (entry := reading.entry(event)) and entry in wanted:
+                found[entry] = event.text and event.text[: MAX_TEXT + MASKED_BEYOND + 1]
+        self._has_changed |= len(found) < len(wanted)
         return found
+
+    def backwards(self) -> Iterator[tuple[Event, EventEntry]]:
+        """The events of the reading, newest first, as the store has them now."""
+        reading, met = self.reading, 0
+        events, more = self._at_hand[::-1], len(self._at_hand) < reading.length
+        while met < reading.length:
+            for event in events:
+                if entry := reading.entry(event):
+                    met += 1
+                    yield event, entry
+            if not more or met == reading.length:
+                break
+            after = events[-1].position if events else None
+            if reading.kept.is_cut and not met:  # the unread ones may be many
+                beyond = self._read(1, reading.kept.positions[-1], MAX_BATCH_WEIGHT).events
+                after = beyond[0].position if beyond else None
+            events, more = self._read(
+                _EVENTS_PER_READ, after, MAX_BATCH_WEIGHT // 2, newest_first=True
+            )
+        self._has_changed |= met < reading.length
 
     def _events_near(self, reading: Reading, indexes: list[int]) -> Iterator[Event]:
         at_hand = self._at_hand
@@ -121,6 +143,7 @@ class Conversation:
         for start, end in ranges:
             after = reading.kept.positions[start - 1] if start else None
             yield from self.events(after, end - start + 1)
+        self._at_hand = at_hand
 
     def _newest_at_hand(self, count: int) -> Batch | None:
         events = self._at_hand[::-1]

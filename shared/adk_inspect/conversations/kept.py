@@ -22,7 +22,7 @@ from adk_inspect.ledger.findings import Finding
 from adk_inspect.ledger.ledger import Ledger
 from adk_inspect.redaction.learning import Learner
 from adk_inspect.redaction.redactor import Knowledge
-from adk_inspect.stores.sessions.base import Session
+from adk_inspect.stores.sessions.base import Session, SessionTooLong
 
 MAX_READ_WEIGHT = 512 * 2**20  # of one session, without the bytes of files
 KEPT_SECONDS, KEPT_BYTES = 120, 32 * 2**20
@@ -178,7 +178,7 @@ class Ledgers:
                     slot.uncounted = reading.length - (session.appended or 0)
             except BaseException as error:
                 slot.reading = None
-                if isinstance(error, Unavailable):
+                if isinstance(error, Unavailable) and not isinstance(error, SessionTooLong):
                     slot.outage = time.monotonic(), (error.code, error.cause, error.remedy)
                 raise
             slot.reading, slot.stood = reading, session._replace(state={})

@@ -13,7 +13,7 @@ from adk_inspect.common.problems import NotFound
 from adk_inspect.common.roles import Permission
 from adk_inspect.conversations.artifacts import ARTIFACTS, SessionArtifacts, id_parts
 from adk_inspect.conversations.redacting import redactor_of
-from adk_inspect.pipeline.inputs import Flag, SessionInput
+from adk_inspect.pipeline.inputs import Flag, Masked, SessionInput
 from adk_inspect.pipeline.permit import Permit
 from adk_inspect.pipeline.route import SESSION, Function, Route
 from adk_inspect.stores.artifacts.base import SIGNED_URL_LIFE, Scope
@@ -25,7 +25,7 @@ _NOT_STORED = {
 }
 
 
-class DownloadInput(SessionInput):
+class DownloadInput(SessionInput, Masked):
     artifact: str = Field(pattern=r"^[0-9a-f]{32}$")
     version: int = Field(ge=0, lt=10**9)
     redirect: Flag = Field(
@@ -44,7 +44,8 @@ def _disposition(shown_name: str) -> str:
 
 
 def download(permit: Permit, asked: DownloadInput) -> Response | SignedUrlView:
-    redactor, ref = redactor_of(permit), permit.ref
+    ref = permit.ref
+    redactor = redactor_of(permit, tell_apart_in=ref.session if asked.tell_apart else None)
 
     def is_wanted(scope: Scope, name: str) -> bool:
         return permit.opaque_id(*id_parts(ref, scope, name)) == asked.artifact

@@ -8,7 +8,7 @@ from adk_inspect.adk.events import Gap
 from adk_inspect.common.roles import Permission
 from adk_inspect.conversations.artifacts import ARTIFACTS, SessionArtifacts, id_parts
 from adk_inspect.conversations.redacting import redactor_of
-from adk_inspect.pipeline.inputs import Paged, SessionInput
+from adk_inspect.pipeline.inputs import Masked, Paged, SessionInput
 from adk_inspect.pipeline.permit import Permit
 from adk_inspect.pipeline.route import SESSION, Function, Route
 from adk_inspect.stores.artifacts.base import ArtifactVersion, StoredFile
@@ -19,7 +19,7 @@ MAX_PAGE_VERSIONS = 1000
 MAX_SORTED_NAMES = 2000  # masking more for each page would take seconds; the rest go by id
 
 
-class ArtifactsInput(SessionInput, Paged):
+class ArtifactsInput(SessionInput, Paged, Masked):
     pass
 
 
@@ -67,7 +67,8 @@ def _fill_page(
 
 
 def list_artifacts(permit: Permit, asked: ArtifactsInput) -> ArtifactsView:
-    cursors, redactor, ref = permit.cursors("by version"), redactor_of(permit), permit.ref
+    cursors, ref = permit.cursors("by version", asked.tell_apart), permit.ref
+    redactor = redactor_of(permit, tell_apart_in=ref.session if asked.tell_apart else None)
     after = (sealed := cursors.read(asked.cursor)) and _Cursor(*sealed)
     if permit.app.artifacts is None:
         return ArtifactsView(

@@ -1,23 +1,19 @@
 """The `sessions` function: from a ticket to its customer's sessions."""
 
-from collections.abc import Sequence
 from typing import Any
 
 from pydantic import Field
 
-from adk_inspect.adk.events import Gap, Position
 from adk_inspect.common.ids import Id
-from adk_inspect.common.keys import keyed_hash
 from adk_inspect.common.roles import Permission
+from adk_inspect.conversations.listing import list_page
 from adk_inspect.conversations.sessions import SESSIONS
 from adk_inspect.pipeline.inputs import Input, Paged, Timed, UserInput
 from adk_inspect.pipeline.permit import Permit
 from adk_inspect.pipeline.route import BASE, USER, Function, Route
-from adk_inspect.stores.sessions.base import SessionSummary, TimeRange
+from adk_inspect.stores.sessions.base import TimeRange
 from adk_inspect.views.base import moment
 from adk_inspect.views.sessions import SessionsView, SessionView, TicketView
-
-_WATCHED = 20  # sessions at the head of a list, which each later page looks at again
 
 
 class TicketInput(Input):
@@ -35,32 +31,13 @@ def open_ticket(permit: Permit, asked: TicketInput) -> TicketView:
     return TicketView.model_validate({"id": asked.id, **permit.decision.scope._asdict()})
 
 
-def _list_head(newest: Sequence[SessionSummary]) -> str:
-    return keyed_hash(b"", "list-head", *(session.id for session in newest))
-
-
 def list_sessions(permit: Permit, asked: SessionsInput) -> SessionsView:
-    """An updated session moves to the head of the list, where later pages would never meet it."""
-    cursors = permit.cursors("with its head")
-    times = TimeRange(asked.since, asked.until)
-    after, watched, head = cursors.read(asked.cursor) or (None, 0, None)
-
-    def newest(after: Position | None, limit: int) -> tuple[list[SessionSummary], tuple[Gap, ...]]:
-        return permit.use(SESSIONS, lambda sessions: sessions.newest(times, after, limit))
-
-    found, gaps = newest(after, asked.limit + 1)
-    page = found[: asked.limit]
-    if after is None:
-        watched = min(len(page), _WATCHED)
-        head = _list_head(page[:watched])
-    elif _list_head(newest(None, watched)[0]) != head:
-        gaps = (*gaps, Gap.LIST_CHANGED)
-    more = len(found) > len(page)
+    page = list_page(permit, TimeRange(asked.since, asked.until), asked.cursor, asked.limit)
     return SessionsView(
         level=permit.level,
-        sessions=[SessionView(id=s.id, last_update_time=moment(s.updated)) for s in page],
-        unavailable=list(gaps),
-        next_cursor=cursors.write((page[-1].position, watched, head)) if more else None,
+        sessions=[SessionView(id=s.id, last_update_time=moment(s.updated)) for s in page.sessions],
+        unavailable=page.gaps,
+        next_cursor=page.cursor(permit),
     )
 
 

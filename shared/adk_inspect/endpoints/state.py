@@ -11,16 +11,15 @@ from adk_inspect.common.roles import Level, Permission
 from adk_inspect.conversations.conversation import Conversation
 from adk_inspect.conversations.kept import MAX_READ_WEIGHT
 from adk_inspect.conversations.sessions import MAX_BATCH_WEIGHT, SESSIONS
-from adk_inspect.pipeline.inputs import Flag, SessionInput
+from adk_inspect.pipeline.inputs import Masked, SessionInput
 from adk_inspect.pipeline.permit import Permit
 from adk_inspect.pipeline.route import SESSION, Function, Route
 from adk_inspect.redaction.redactor import Redactor
 from adk_inspect.views.state import Replay, StateView
 
 
-class StateInput(SessionInput):
+class StateInput(SessionInput, Masked):
     at_event_id: Id | None = Field(default=None, description="The last event, if left out.")
-    tell_apart: Flag = False
 
     def audited(self) -> dict[str, Any]:
         return {"event_id": self.at_event_id}

@@ -5,28 +5,36 @@ from typing import Any
 from pydantic import Field
 from werkzeug import Response
 
+from adk_inspect.access.decision import Note
 from adk_inspect.adk.events import Position
 from adk_inspect.common.problems import TooLarge
 from adk_inspect.common.roles import Permission
 from adk_inspect.conversations.conversation import Conversation
-from adk_inspect.conversations.search import ConversationSearch, SearchInput, admit_search
+from adk_inspect.conversations.listing import Listing, list_page
+from adk_inspect.conversations.search import SearchInput, admit_search, search_conversations
 from adk_inspect.conversations.sessions import MAX_BATCH_ROWS, MAX_BATCH_WEIGHT, SESSIONS
-from adk_inspect.pipeline.inputs import Flag, Paged, SessionInput
+from adk_inspect.conversations.summaries import summarise, summarise_each
+from adk_inspect.pipeline.inputs import Flag, Masked, Paged, SessionInput, Timed, UserInput
 from adk_inspect.pipeline.permit import Permit
 from adk_inspect.pipeline.route import SESSION, USER, Function, Route
 from adk_inspect.redaction.redactor import MAX_MASKED
+from adk_inspect.stores.sessions.base import TimeRange
 from adk_inspect.traces.links import trace_links
 from adk_inspect.views.eval_set import EvalSetView, eval_set
-from adk_inspect.views.summary import SearchView, SummaryView, quoted, summary_view
+from adk_inspect.views.summary import SearchView, SummariesView, SummaryView
 from adk_inspect.views.timeline import EventViews, TimelineView, finding_view
-from adk_inspect.views.transcript import summary_text, transcript
+from adk_inspect.views.transcript import transcript
 
 DEFAULT_PAGE, LARGEST_PAGE = 200, 2000
 PAGE_MASKED = 1_500_000  # characters, of speech and data alike, after which a page ends
 
 
-class SummaryInput(SessionInput):
-    tell_apart: Flag = Field(False, description="Different values get different masks.")
+class SummaryInput(SessionInput, Masked):
+    pass
+
+
+class SummariesInput(UserInput, Timed, Paged, Masked):
+    limit: int = Field(default=20, ge=1, le=20)
 
 
 class TranscriptInput(SummaryInput, Paged):
@@ -73,34 +81,39 @@ def _page(
     )
 
 
-def _summary(conversation: Conversation) -> SummaryView:
-    texts = conversation.texts(lambda reading: quoted(reading.entries, reading.findings))
-    reading, gaps, redactor = conversation.reading, conversation.gaps, conversation.redactor()
-    summary = summary_view(
-        reading.kept.ledger, reading.entries, reading.findings, texts, gaps, redactor
-    )
-    summary.text = summary_text(summary)
-    return summary
-
-
 def read_timeline(permit: Permit, asked: TimelineInput) -> TimelineView:
     return _page(permit, _open(permit, asked), asked, partial=asked.include_partial)
 
 
 def read_summary(permit: Permit, asked: SummaryInput) -> SummaryView:
-    return _summary(_open(permit, asked))
+    return summarise(_open(permit, asked))
+
+
+def _listed(permit: Permit, asked: SummariesInput) -> Listing:
+    times = TimeRange(asked.since, asked.until)
+    return permit.once(lambda: list_page(permit, times, asked.cursor, asked.limit))
+
+
+def name_sessions(permit: Permit, asked: SummariesInput, note: Note) -> None:
+    note({"sessions": [session.id for session in _listed(permit, asked).sessions]})
+
+
+def read_summaries(permit: Permit, asked: SummariesInput) -> SummariesView:
+    page = _listed(permit, asked)
+    return SummariesView(
+        level=permit.level,
+        sessions=summarise_each(permit, page.sessions, tell_apart=asked.tell_apart),
+        unavailable=page.gaps,
+        next_cursor=page.cursor(permit),
+    )
 
 
 def read_transcript(permit: Permit, asked: TranscriptInput) -> Response:
     conversation = _open(permit, asked)
     page = _page(permit, conversation, asked)
-    text = transcript(_summary(conversation), page)
+    text = transcript(summarise(conversation), page)
     headers = {"X-Next-Cursor": page.next_cursor} if page.next_cursor else {}
     return Response(text, mimetype="text/plain", headers=headers)
-
-
-def search_conversations(permit: Permit, asked: SearchInput) -> SearchView:
-    return ConversationSearch(permit, asked).run()
 
 
 def export_eval_case(permit: Permit, asked: SessionInput) -> EvalSetView:
@@ -136,12 +149,23 @@ FUNCTION = Function(
         ),
         Route(
             name="read_summary",
-            summary="A whole session: its opening, turns, writes and findings",
+            summary="A whole session: its opening, its findings and a receipt for each write",
             path=SESSION + "/summary",
             permission=Permission.READ_TIMELINE,
             input=SummaryInput,
             output=SummaryView,
             handler=read_summary,
+            uses=(SESSIONS,),
+        ),
+        Route(
+            name="read_summaries",
+            summary="A user's sessions, last updated first, each with its summary",
+            path=USER + "/summaries",
+            permission=Permission.READ_TIMELINE,
+            input=SummariesInput,
+            output=SummariesView,
+            check=name_sessions,
+            handler=read_summaries,
             uses=(SESSIONS,),
         ),
         Route(

@@ -49,17 +49,20 @@ def plain_id(value: object) -> str:
     return str(value)[:_LONGEST_ID].strip().lstrip("#").casefold()
 
 
+def holds_id(key: str, value: object) -> bool:
+    words = _words_of(key[:100]) or [""]
+    is_shaped = isinstance(value, str) and ID_SHAPE.fullmatch(value)
+    return _OF_ONE_TRY.isdisjoint(words) and bool(is_shaped or words[-1] in _RECORDS)
+
+
 def _ids(args: object, *, nested: bool) -> Iterator[tuple[str, tuple[str, ...]]]:
     for key, value in args.items() if isinstance(args, dict) else ():
         if isinstance(value, dict):
             yield from () if nested else _ids(value, nested=True)
             continue
-        words = _words_of(key[:100]) or [""]
         values = value if isinstance(value, list) else [value]
-        if _OF_ONE_TRY.isdisjoint(words) and all(isinstance(item, str | int) for item in values):
-            is_shaped = isinstance(value, str) and ID_SHAPE.fullmatch(value)
-            if is_shaped or words[-1] in _RECORDS:
-                yield sys.intern(key[:100]), tuple(sorted(map(plain_id, values[:_MOST_IDS])))
+        if all(isinstance(item, str | int) for item in values) and holds_id(key, value):
+            yield sys.intern(key[:100]), tuple(sorted(map(plain_id, values[:_MOST_IDS])))
 
 
 def same_subject(one: Subject, other: Subject) -> bool:

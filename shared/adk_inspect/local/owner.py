@@ -15,8 +15,8 @@ from adk_inspect.config import Config, parse_config
 from adk_inspect.local.app import LocalApp
 from adk_inspect.local.discovery import TIMEOUT_SECONDS, AgentData, own_audit_trail
 from adk_inspect.local.options import local_operator
-from adk_inspect.local.survey.places import TOOL_SETTINGS, Survey
 from adk_inspect.local.survey.sample import SampledSession, Sampler
+from adk_inspect.local.survey.survey import TOOL_SETTINGS, Survey
 from adk_inspect.pipeline.backends import TICKETS
 from adk_inspect.pipeline.route import BASE
 from adk_inspect.stores.sessions.base import SessionStore

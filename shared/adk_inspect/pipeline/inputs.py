@@ -67,6 +67,10 @@ class SessionInput(UserInput):
         return Scope(self.app, self.user, self.session)
 
 
+class Masked(Input):
+    tell_apart: Flag = Field(False, description="Different values get different masks.")
+
+
 class Paged(Input):
     limit: int = Field(default=100, ge=1, le=1000)
     cursor: Cursor | None = None

@@ -30,6 +30,7 @@ class Permit:
     ) -> None:
         self.caller, self._decision = caller, decision
         self._services, self._operation, self._uses = services, operation, uses
+        self._found: list[Any] = []
 
     @property
     def decision(self) -> Decision:
@@ -67,6 +68,13 @@ class Permit:
 
     def opaque_id(self, purpose: str, *parts: str) -> str:
         return keyed_hash(self._services.key, purpose, *parts)
+
+    def once(self, work: Callable[[], T]) -> T:
+        """What a route's check found, so that its handler reads just what the record names."""
+        if not self._found:
+            self._found.append(work())
+        found: T = self._found[0]
+        return found
 
     def kept(self, kind: Callable[[Config], T]) -> T:
         """The instance's one `kind`, which outlives the request."""

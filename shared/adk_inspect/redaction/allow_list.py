@@ -2,6 +2,9 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import reduce
+
+ANY_KEY = "*"
 
 
 @dataclass(frozen=True, slots=True)
@@ -10,6 +13,7 @@ class AllowList:
 
     whole: bool = False
     children: Mapping[str, "AllowList"] = field(default_factory=dict)
+    others: "AllowList | None" = None  # for any key that is not among the children
 
     @classmethod
     def of(cls, paths: Iterable[str]) -> "AllowList":
@@ -17,17 +21,28 @@ class AllowList:
         for path in paths:
             key, _, rest = path.partition(".")
             rests.setdefault(key, []).append(rest)
-        return cls("" in rests, {key: cls.of(below) for key, below in rests.items() if key})
+        of_any = rests.pop(ANY_KEY, [])
+        children = {key: cls.of(below + of_any) for key, below in rests.items() if key}
+        return cls("" in rests, children, cls.of(of_any) if of_any else None)
 
     def under(self, key: str) -> "AllowList":
-        return self if self.whole else self.children.get(key, NOTHING)
+        return self if self.whole else self.children.get(key, self.others or NOTHING)
 
     def at(self, state_key: str) -> "AllowList":
         """As `under`, for a state key. Listing `order` does not open the key `order.note`."""
         allowed = self
         for key in state_key.split("."):
-            allowed = allowed.children.get(key, NOTHING)
+            allowed = allowed.children.get(key, allowed.others or NOTHING)
         return self if self.whole else allowed
+
+    def reaches(self, path: str) -> bool:
+        """Whether it shows anything at or below that path."""
+        return reduce(AllowList.under, path.split("."), self) is not NOTHING
+
+    def names(self, state_key: str) -> bool:
+        """Whether the operator spelt this key out, so that it cannot be a customer's data."""
+        first, _, rest = state_key.partition(".")
+        return first in self.children and (not rest or self.children[first].names(rest))
 
 
 EVERYTHING = AllowList(whole=True)

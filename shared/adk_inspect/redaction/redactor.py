@@ -2,9 +2,9 @@
 
 import math
 import re
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from functools import partial, reduce
 from typing import Any, TypeVar
 
 from adk_inspect.adk.events import (
@@ -23,17 +23,16 @@ from adk_inspect.config.redaction import Redaction
 from adk_inspect.redaction.allow_list import EVERYTHING, NOTHING, AllowList
 from adk_inspect.redaction.credentials import is_credential
 from adk_inspect.redaction.names import may_show_name
-from adk_inspect.redaction.shown import REDACTED, Shown, ShownList, ShownMap
+from adk_inspect.redaction.shown import REDACTED, SHORTENED, Shown, ShownList, ShownMap, brief
 from adk_inspect.redaction.text import KnownValues, Masker, mask_secrets
 from adk_inspect.redaction.text.known import label_in
 
 T = TypeVar("T")
-SHORTENED = Shown("[shortened]")
 MAX_TEXT = 50_000
 MAX_DEPTH = 32
 MASKED_BEYOND = 10_000  # masked past the cut, so that no value is cut in two and then missed
 MAX_MASKED = 4_000_000  # characters in one request; what follows them reads [shortened]
-_LONGEST_QUOTE = 300
+_LONGEST_QUOTE, _OVERLAP = 300, 1000
 _COST_OF_A_VALUE = 10  # characters' worth of work that even an empty one takes
 
 _UUID = re.compile(r"(?:e-|adk-)?[0-9a-f]{8}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{12}")
@@ -89,6 +88,8 @@ class Redactor:
             self._mask = partial(mask_secrets, known=known)
         self.spent = 0
         """How many characters it has masked."""
+        self.has_cut = False
+        """Whether it has passed over something for its length."""
         self._ids: dict[str, Shown] = {}
         self._names: dict[tuple[str, bool], Shown] = {}
         self._keys: dict[str, Shown] = {}
@@ -178,7 +179,10 @@ class Redactor:
     def hides(self, forms: set[str], value: object, key: str = "", depth: int = 0) -> bool:
         """Whether text or data holds a whole value, of one of these forms, that is no secret."""
         value = unpacked(value)
-        if self.spent > MAX_MASKED or depth > MAX_DEPTH or is_credential(key, value):
+        if is_credential(key, value):
+            return False
+        if self.spent > MAX_MASKED or depth > MAX_DEPTH:
+            self.has_cut = True
             return False
         self.spent += _COST_OF_A_VALUE
         if isinstance(value, dict):
@@ -191,7 +195,10 @@ class Redactor:
             return any(self.hides(forms, item, key, depth + 1) for item in value)
         if not isinstance(value, str | int | float) or isinstance(value, bool):
             return False
-        text = str(value).removesuffix(".0")[:MAX_TEXT]
+        text = str(value).removesuffix(".0")
+        if len(text) > MAX_TEXT + _OVERLAP:
+            slices = (text[n : n + MAX_TEXT + _OVERLAP] for n in range(0, len(text), MAX_TEXT))
+            return any(self.hides(forms, part, key, depth) for part in slices)
         self.spent += len(text)
         return not forms.isdisjoint(self._name_masker.values(key, text))
 
@@ -216,8 +223,7 @@ class Redactor:
 
     def state_key(self, key: str) -> Shown:
         """A key that the operator listed is no secret, even at the metadata level."""
-        listed = self._policy.state.at(key) is not NOTHING
-        return Shown(key) if listed else self.key(key)
+        return Shown(key) if self._policy.state.names(key) else self.key(key)
 
     def file_versions(self, versions: Mapping[str, int]) -> dict[Shown, int]:
         return _keyed(versions, self.key)
@@ -231,12 +237,31 @@ class Redactor:
     def result(self, tool: str, response: object) -> ShownMap:
         return self._tool_data(tool, response, self._policy.results)
 
+    def argument(self, tool: str, path: Sequence[str], value: object) -> Any:
+        """One value among a call's arguments, or None if it is hidden."""
+        allowed = reduce(AllowList.under, path, self._allowed(tool, self._policy.args))
+        is_listed = allowed.whole and not any(is_credential(key, None) for key in path)
+        return self.scalar(path[-1], value) if is_listed else None
+
+    def record(self, tool: str, path: Sequence[str], values: dict[str, Any]) -> ShownMap:
+        """What may be shown of the map that stands at `path` in a result."""
+        allowed = reduce(AllowList.under, path, self._allowed(tool, self._policy.results))
+        is_open = allowed is not NOTHING and not any(is_credential(key, values) for key in path)
+        return brief(self._map(values, allowed, 0)) if is_open else ShownMap()
+
+    def path(self, keys: Sequence[str]) -> Shown:
+        """Where an argument stands. A model can make its keys up, as it can a tool's name."""
+        return Shown(".".join(map(self.name, keys)))
+
+    def _allowed(self, tool: str, lists: Mapping[str, AllowList]) -> AllowList:
+        if self._level is Level.METADATA or tool == REQUEST_CREDENTIAL:
+            return NOTHING
+        return EVERYTHING if self._level is Level.RAW else lists.get(tool, NOTHING)
+
     def _tool_data(self, tool: str, data: object, lists: Mapping[str, AllowList]) -> ShownMap:
         if data is None or self._level is Level.METADATA:
             return ShownMap()
-        allowed = EVERYTHING if self._level is Level.RAW else lists.get(tool, NOTHING)
-        if tool == REQUEST_CREDENTIAL or is_credential("", data):
-            allowed = NOTHING
+        allowed = NOTHING if is_credential("", data) else self._allowed(tool, lists)
         return self._map(data if isinstance(data, dict) else {"result": data}, allowed, 0)
 
     def state_value(self, key: str, value: object) -> Any:
@@ -251,7 +276,7 @@ class Redactor:
 
     def _map(self, values: dict[str, Any], allowed: AllowList, depth: int) -> ShownMap:
         shown = ShownMap(dict.fromkeys(values, REDACTED))
-        for key in values if allowed.whole else allowed.children:
+        for key in values if allowed.whole or allowed.others else allowed.children:
             if key in values:
                 shown[key] = self._value(key, values[key], allowed.under(key), depth)
         if "value" in shown and is_credential(label_in(values) or "", None):
@@ -264,7 +289,7 @@ class Redactor:
 
     def _value(self, key: str, value: object, allowed: AllowList, depth: int) -> Any:
         if not allowed.whole:
-            if not allowed.children:
+            if not (allowed.children or allowed.others):
                 return REDACTED
             value = below_text(value)
         if is_credential(key, value):
@@ -272,6 +297,7 @@ class Redactor:
         if isinstance(value, (dict, list)):
             self.spent += len(value)
             if depth >= MAX_DEPTH or self.spent > MAX_MASKED:
+                self.has_cut = True
                 return SHORTENED
             if isinstance(value, dict):
                 return self._map(value, allowed, depth + 1)
@@ -295,6 +321,7 @@ class Redactor:
 
     def _masked(self, text: str, mask: Callable[[str], str]) -> Shown:
         if self.spent > MAX_MASKED:
+            self.has_cut = True
             return SHORTENED
         read = text[: MAX_TEXT + MASKED_BEYOND]
         self.spent += len(read) + _COST_OF_A_VALUE
@@ -303,6 +330,7 @@ class Redactor:
             masked = masked[:-MASKED_BEYOND]
         elif len(text) <= MAX_TEXT or len(masked) <= MAX_TEXT:
             return Shown(masked)
+        self.has_cut = True
         return Shown(f"{masked[:MAX_TEXT]} {SHORTENED}")
 
 

@@ -1,6 +1,6 @@
 """The types of what the redactor has let through. A view accepts stored content only as these."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from pydantic_core import CoreSchema, core_schema
@@ -52,4 +52,29 @@ def joined(separator: str, parts: Iterable[str]) -> Shown:
     return Shown(separator.join(parts))
 
 
-REDACTED = Shown("[redacted]")
+REDACTED, SHORTENED = Shown("[redacted]"), Shown("[shortened]")
+NO_VALUES = ShownMap()
+_MOST_IN_BRIEF, _LONGEST_IN_BRIEF = 60, 300
+
+
+def brief(shown: ShownMap, *, with_hidden: bool = False) -> ShownMap:
+    """No more than a few lines of it, and usually without the values that are hidden or empty."""
+    room = _MOST_IN_BRIEF
+
+    def items(values: Iterable[tuple[Any, Any]]) -> Iterator[tuple[Any, Any]]:
+        nonlocal room
+        for key, value in values:
+            if room <= 0:
+                yield key, SHORTENED
+                return
+            if isinstance(value, ShownMap):
+                value = ShownMap(items(value.items()))
+            elif isinstance(value, ShownList):
+                value = ShownList(item for _, item in items(enumerate(value)))
+            elif isinstance(value, Shown) and len(value) > _LONGEST_IN_BRIEF:
+                value = Shown(f"{value[:_LONGEST_IN_BRIEF].rsplit(' ', 1)[0]} {SHORTENED}")
+            if with_hidden or value not in (REDACTED, None, "", {}, []):
+                room -= 1
+                yield key, value
+
+    return ShownMap(items(shown.items()))

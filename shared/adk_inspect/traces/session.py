@@ -110,13 +110,14 @@ class SessionTraces:
         return rows
 
     def _texts(self, page: list[Tree]) -> Mapping[EventEntry, str | None]:
-        def said(reading: Reading) -> list[EventEntry]:
+        def said(reading: Reading) -> Mapping[EventEntry, str | None]:
             if reading is not self._owner.reading:  # the session has changed
                 self._owner = Ownership(self._conversation)
                 self.redactor = self._conversation.redactor()
-            return [entry for tree in page for entry in self._owner.said(tree) if entry]
+            entries = {entry for tree in page for entry in self._owner.said(tree) if entry}
+            return self._conversation.texts(entries)
 
-        return {} if self._permit.level is Level.METADATA else self._conversation.texts(said)
+        return {} if self._permit.level is Level.METADATA else self._conversation.settled(said)
 
     def _summary(
         self, tree: Tree, logged: list[LogEntry], texts: Mapping[EventEntry, str | None]

@@ -37,7 +37,7 @@ class CustomerReportView(CustomerReport, View):
 
 
 def _cell(value: object) -> str:
-    if isinstance(value, dict):
+    if isinstance(value, dict | list):
         value = json.dumps(value, ensure_ascii=False) if value else None
     text = "" if value is None else str(value)
     # A spreadsheet runs a cell that starts like a formula, and rounds a long number.

@@ -7,27 +7,17 @@ from pydantic import Field
 
 from adk_inspect.adk.events import ASKS_A_PERSON, Gap
 from adk_inspect.common.roles import Level
-from adk_inspect.ledger.effects import Effect
-from adk_inspect.ledger.entries import CallStatus, EventEntry
+from adk_inspect.ledger.entries import EventEntry
 from adk_inspect.ledger.findings import Finding
 from adk_inspect.ledger.ledger import Ledger
 from adk_inspect.redaction.redactor import Redactor
 from adk_inspect.redaction.shown import Shown
-from adk_inspect.views.base import Decided, Opaque, Strict, View, moment
+from adk_inspect.views.base import Decided, Opaque, OwnWords, Strict, View, moment
+from adk_inspect.views.receipts import WriteView
 from adk_inspect.views.timeline import FindingView, finding_view
 
 _OPENING_LENGTH = 300
 _MOST_QUOTES = 50  # the newest; a page of the timeline has those of all its findings
-
-
-class WriteView(View):
-    tool: Shown
-    status: CallStatus
-    effect: Effect = Field(description="`write`, or `unknown` for a tool that may be one.")
-    event_id: Shown
-    result_event_id: Shown | None
-    guessed: bool = Field(description="The tool's effect is guessed from its name.")
-    rewound: bool = Field(description="A rewind undid the event, but not what the tool did.")
 
 
 class CheckedView(View):
@@ -45,11 +35,26 @@ class SummaryView(View):
     events: int
     started_at: datetime | None
     ended_at: datetime | None
-    writes: list[WriteView]
+    writes: list[WriteView] = Field(description="A receipt for each of the newest 50.")
+    earlier_writes: int = Field(description="How many more there were before those.")
     findings: list[FindingView]
     checked: CheckedView
     unavailable: list[Gap]
     text: Shown | None = Field(None, description="All this in words, as the transcript begins.")
+
+
+class SummarisedView(View):
+    session: Decided
+    last_update_time: datetime | None
+    summary: SummaryView | None
+    error: OwnWords | None = Field(description="Why this one session has no summary.")
+
+
+class SummariesView(View):
+    level: Level
+    sessions: list[SummarisedView]
+    unavailable: list[Gap]
+    next_cursor: Opaque | None
 
 
 class HitView(View):
@@ -79,7 +84,7 @@ def summary_view(
     gaps: list[Gap],
     redactor: Redactor,
 ) -> SummaryView:
-    """`texts` are those of the `quoted` events."""
+    """Without its receipts yet. `texts` are those of the `quoted` events."""
     whole = [entry for entry in entries if not entry.is_partial]
     times = [entry.at for entry in whole if entry.at is not None]
     calls = [call for entry in whole for call in entry.all_calls if call.tool not in ASKS_A_PERSON]
@@ -92,19 +97,8 @@ def summary_view(
         events=len(whole),
         started_at=moment(min(times, default=None)),
         ended_at=moment(max(times, default=None)),
-        writes=[
-            WriteView(
-                tool=redactor.name(call.tool),
-                status=call.status,
-                effect=call.effect,
-                event_id=redactor.id(call.event.id),
-                result_event_id=redactor.id(call.result.event.id) if call.result else None,
-                guessed=call.tool not in ledger.rules.effects,
-                rewound=call.event.rewound,
-            )
-            for call in calls
-            if call.effect in ("write", "unknown")
-        ],
+        writes=[],
+        earlier_writes=0,
         findings=[finding_view(f, texts.get(f.events[-1]), redactor) for f in findings],
         checked=CheckedView(answers=ledger.answers_read, calls=len(calls)),
         unavailable=gaps,

@@ -11,13 +11,26 @@ from datetime import datetime
 
 from adk_inspect.adk.events import REQUEST_CONFIRMATION, USER, Gap
 from adk_inspect.redaction.shown import REDACTED, Shown, joined
+from adk_inspect.views.receipts import InputView, WriteView
 from adk_inspect.views.summary import SummaryView
-from adk_inspect.views.timeline import EventView, FindingView, TimelineView
+from adk_inspect.views.timeline import (
+    EventView,
+    FindingView,
+    TimelineView,
+    ToolCallView,
+    WorkflowStepView,
+)
 
 _INVISIBLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _LONGEST_DATA = 200
 _MOST_LISTED = 30
 _SEVERITIES = {"problem": "Problems", "check": "To check", "notice": "Notices"}
+_ORIGINS = {
+    "customer": "from the customer",
+    "lookup": "from a lookup",
+    "state": "from the state",
+    "none": "from no message, lookup or state that was read",
+}
 _CAUTIONS = {
     Gap.UNREAD_EVENTS: "The session is too long to read whole, so this may not be everything.",
     Gap.UNREADABLE_EVENTS: "Some events could not be read.",
@@ -36,9 +49,10 @@ def summary_text(summary: SummaryView) -> Shown:
         ("write", "Changes"),
         ("unknown", "Calls that may have changed something"),
     ):
-        lines += _listed(
-            title, (f"{w.tool}: {w.status}" for w in summary.writes if w.effect == effect)
-        )
+        receipts = [line for w in summary.writes if w.effect == effect for line in _receipt(w)]
+        lines += receipts and [f"{title}:", *receipts]
+    if summary.earlier_writes:
+        lines.append(f"Before these came {_count(summary.earlier_writes, 'more such call')}.")
     lines += ["No tool that changes anything was called."] * (is_whole and not summary.writes)
     for severity, title in _SEVERITIES.items():
         lines += _listed(title, (_told(f) for f in summary.findings if f.severity == severity))
@@ -71,9 +85,42 @@ def transcript(summary: SummaryView, page: TimelineView) -> str:
     }
     lines = [summary_text(summary), "", *(["(Earlier events are left out.)"] if more else [])]
     for event in events:
-        marks = " [undone by a rewind]" * event.rewound + marked.get(event.id, "")
+        marks = _rewound(event) + marked.get(event.id, "")
         lines += (_one_line(line) + marks for line in _lines(event))
     return "\n".join(lines) + "\n"
+
+
+def _rewound(event: EventView) -> str:
+    """A rewind takes events out of the agent's memory. It cannot take back what a tool did."""
+    calls: list[ToolCallView | WorkflowStepView] = [*event.tool_calls, *filter(None, [event.step])]
+    stands = any(call.effect != "read" and call.status == "ok" for call in calls)
+    return f" [rewound{'; what the tool did still stands' * stands}]" * event.rewound
+
+
+def _receipt(write: WriteView) -> Iterator[str]:
+    ending = write.status + f" ({write.times} times)" * (write.times > 1)
+    if write.status in ("failed", "declined", "waiting"):
+        ending += "; a later call did it" if write.done_later else ", and not done"
+    yield f"- {write.tool}: {ending}"
+    asked = " … ".join(filter(None, [write.asked_before, write.asked]))
+    inputs, paths = write.inputs, {each.path for each in write.inputs if each.value is not None}
+    new = {each.replaces: each for each in inputs if each.replaces is not None}
+    parts = [("Asked", asked)]
+    for place, each in enumerate(inputs):
+        if each.replaces is None:
+            both = filter(None, [each, new.get(place)])
+            parts.append((each.path, " → ".join(map(_input, both))))
+    parts += [
+        ("With", _data({key: value for key, value in write.args.items() if key not in paths})),
+        ("Result", _data(write.result)),
+        ("Answered", write.answer or ""),
+    ]
+    yield from (f"  {_one_line(f'{label}: {text}')}" for label, text in parts if text)
+
+
+def _input(each: InputView) -> str:
+    about = [*filter(None, [each.label and each.value, _ORIGINS[each.origin]])]
+    return f"{each.label or each.value or 'hidden'} ({', '.join(map(str, about))})"
 
 
 def _one_line(text: str) -> str:
@@ -96,7 +143,7 @@ def _told(finding: FindingView) -> str:
 def _listed(title: str, items: Iterable[str]) -> list[str]:
     lines = [f"- {item}" + f" ({n} times)" * (n > 1) for item, n in Counter(items).items()]
     if len(lines) > _MOST_LISTED:
-        lines[_MOST_LISTED:] = [f"- and {len(lines) - _MOST_LISTED} more"]
+        lines[:-_MOST_LISTED] = [f"- {len(lines) - _MOST_LISTED} earlier ones, and then:"]
     return lines and [f"{title}:", *lines]
 
 

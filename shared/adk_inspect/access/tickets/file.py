@@ -25,8 +25,8 @@ class _Row(BaseModel):
     model_config = ConfigDict(extra="allow", coerce_numbers_to_str=True, str_strip_whitespace=True)
 
     id: str
-    app: str
-    user: str
+    app: str | None
+    user: str | None
     status: str
     assignee: Email | None = None
     session: str | None = None

@@ -13,9 +13,9 @@ from adk_inspect.local.doctor.checks import Doctor, Outcome
 from adk_inspect.local.doctor.site import check_site
 from adk_inspect.local.options import checked, config_or_url, is_typed, operator_option
 from adk_inspect.local.remote import RemoteClient
-from adk_inspect.local.survey.places import Survey
 from adk_inspect.local.survey.printing import HOW_TO_READ, additions
 from adk_inspect.local.survey.sample import Sampler
+from adk_inspect.local.survey.survey import Survey
 from adk_inspect.local.terminal import printable
 
 _COLOURS = {"OK": "green", "WARN": "yellow", "FAIL": "red"}

@@ -12,9 +12,9 @@ from adk_inspect.conversations.sessions import SESSIONS
 from adk_inspect.local.discovery import TIMEOUT_SECONDS, AgentData, own_audit_trail, stores_beside
 from adk_inspect.local.doctor.explain import explain
 from adk_inspect.local.options import checked, operator_option
-from adk_inspect.local.survey.places import Survey
 from adk_inspect.local.survey.printing import HOW_TO_READ, additions, new_app, quoted
 from adk_inspect.local.survey.sample import USUAL_SESSIONS, Sampler
+from adk_inspect.local.survey.survey import Survey
 from adk_inspect.pipeline.services import open_backend
 
 _SECONDS_PER_SESSION = 0.5  # what a slow store may take on average before its sample is cut

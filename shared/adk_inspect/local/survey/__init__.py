@@ -1,5 +1,5 @@
 """Suggests allow-lists from a sample of sessions, for `init`, `open` and `doctor`.
 
-`sample` reads, `places` judges with the help of `keys`, and `printing` writes TOML.
-Names leave this package. Values never do.
+`sample` reads, `survey` takes notes with the help of `keys`, `places` judges, and
+`printing` writes TOML. Names leave this package. Values never do.
 """

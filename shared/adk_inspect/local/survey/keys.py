@@ -2,10 +2,11 @@
 
 import re
 
-from adk_inspect.common.masking import VAGUE_KEYS, word_set
+from adk_inspect.common.masking import word_set
 from adk_inspect.redaction.text.keys import is_role, key_words, kind_of_key
 from adk_inspect.redaction.text.lexicon import is_common
 from adk_inspect.redaction.text.slots import Slot, Within
+from adk_inspect.redaction.text.spans import Kind
 
 # Facts about a person that have no shape, so that the masker would let them through.
 _SENSITIVE = word_set("""
@@ -14,6 +15,12 @@ _SENSITIVE = word_set("""
     allergies prescription prescriptions disability pregnant salary income employer username
     signature photo avatar latitude longitude lat lng lon coordinates gps
 """)
+_NOTES = word_set("""
+    note notes comment comments remark remarks memo summary thought instructions feedback bio
+""")
+_REASONS = word_set("""
+    error errors err exception reason message msg detail details description cause code result text
+""")
 _LAST_DIGITS = re.compile(r"last.?(4|four|digits)", re.IGNORECASE)
 _FIELD_SHAPE = re.compile(r"(?!.*\d{3})[$@]?[^\W\d](?:[\w: -]{0,62}\w)?")
 _PROGRAMMERS_CASE = re.compile(r"[$@]?[a-z_][\w:-]*")
@@ -21,18 +28,24 @@ _LONGEST_ABBREVIATION = 3
 
 
 def is_personal(slot: Slot, *, holds_map: bool) -> bool:
-    """Whether all under the key is about a person. Not all in a `customer` or an `order` is."""
-    words = key_words(slot.key)
-    if not _SENSITIVE.isdisjoint(words) or _LAST_DIGITS.search(slot.key):
+    """Whether the key alone says that all under it describes a person. An id does not."""
+    if not _SENSITIVE.isdisjoint(key_words(slot.key)) or _LAST_DIGITS.search(slot.key):
         return True
-    if holds_map:
-        is_of_a_kind = kind_of_key(slot.key) and not is_role(slot.key)
-        return bool(is_of_a_kind) or slot.inner in (Within.NAME, Within.ADDRESS)
-    if kind_of_key(slot.key) or slot.is_region:
+    if kind_of_key(slot.key) not in (None, Kind.NUMBER) and not is_role(slot.key):
         return True
-    # Under `destination` or `subscription`, the values decide.
-    is_vague = slot.inner is Within.RECORD or not VAGUE_KEYS.isdisjoint(words[-1:])
-    return slot.judge is not None and not is_vague
+    if holds_map:  # not all in a `customer` or an `order` is
+        return slot.inner in (Within.NAME, Within.ADDRESS)
+    # Under `destination` or `name`, the values decide. Elsewhere even these words are a person's.
+    return slot.judge is not None and slot.judge("Blue Lamp") in (Kind.NAME, Kind.ADDRESS)
+
+
+def holds_notes(key: str) -> bool:
+    return not _NOTES.isdisjoint(key_words(key)[-1:])
+
+
+def holds_reason(key: str) -> bool:
+    """Whether a result that failed would say why under this key."""
+    return not _REASONS.isdisjoint(key_words(key))
 
 
 def is_ordinary(key: str) -> bool:

@@ -5,14 +5,16 @@ import re
 from collections.abc import Iterator, Mapping
 
 from adk_inspect.config import App
-from adk_inspect.local.survey.places import TOOL_SETTINGS, Suggestions, Survey
+from adk_inspect.local.survey.places import Suggestions
+from adk_inspect.local.survey.survey import TOOL_SETTINGS, Survey
 
 HOW_TO_READ = """\
 # Support sees the values at the paths listed here, after masking, and [redacted] for all others.
 # They come from a sample, so read them through. To list a path that is a comment, remove its #.
-# It is then still masked. A tool's `error` is worth listing, since it says why a call failed.
+# It is then still masked. A path to an object shows all of it, and * stands for any key.
 # Each `effect` is a guess from the tool's name: "write", "read", or "handoff" to a person.
 # Replace each "unknown": a change that only such a tool could have made is marked for a check."""
+_WIDTH = 100
 _OTHER_SETTINGS = {
     "artifacts": '"gs://BUCKET"  # or a folder',
     "traces": '"cloudtrace://PROJECT"  # see docs/traces.md',
@@ -80,13 +82,19 @@ def _new_tool(app: str, tool: str, survey: Survey) -> Iterator[str]:
 
 
 def _allow_list(setting: str, found: Suggestions) -> Iterator[str]:
-    lines = [f"{quoted(path)}," for path in found.safe]
+    listed = ", ".join(map(quoted, found.safe))
+    if len(found.safe) == len(found.paths) and not found.unprinted and len(listed) < _WIDTH - 16:
+        yield from [f"{setting} = [{listed}]"] if listed else []
+        return
+    lines: list[str] = []
+    for path in (f"{quoted(path)}," for path in found.safe):
+        has_room = lines and len(lines[-1]) + len(path) < _WIDTH - 2
+        lines.append(f"{lines.pop()} {path}" if has_room else path)
     lines += [f"# {quoted(path)},  # {why}" for path, why in found.paths if why]
     for path, count in found.unprinted.items():
         keys = _counted(count, "key") + (f" in {path}" if path else "")
         lines.append(f"# Not printed, as possibly customers' data: {keys}.")
-    if lines:
-        yield from (f"{setting} = [", *(f"  {line}" for line in lines), "]")
+    yield from (f"{setting} = [", *(f"  {line}" for line in lines), "]")
 
 
 def _to_add(table: str, setting: str, found: Suggestions) -> Iterator[str]:

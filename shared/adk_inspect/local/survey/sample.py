@@ -35,6 +35,7 @@ class SampledSession(NamedTuple):
     stored: Session
     events: list[Event]  # newest first
     effects: dict[str, Effect]  # as its findings took them, by tool or workflow node
+    failed: set[tuple[Event, str]]  # each result that is a failure, with its tool
     redactor: Redactor
 
     def __repr__(self) -> str:
@@ -78,7 +79,13 @@ class Sampler:
         events = [event for event, _ in page.events]
         calls = (call for _, entry in page.events for call in entry.all_calls)
         effects = {call.tool: call.effect for call in calls}
-        return SampledSession(ref, conversation.session, events, effects, page.redactor)
+        failed = {
+            (event, result.tool)
+            for event, entry in page.events
+            for result in (*entry.results, *(call.result for call in entry.all_calls))
+            if result and result.event is entry and result.verdict == "failed"
+        }
+        return SampledSession(ref, conversation.session, events, effects, failed, page.redactor)
 
     def _customers(self, most: int) -> list[str]:
         """Evenly spread, since neighbouring ids tend to be of one kind, such as test accounts."""

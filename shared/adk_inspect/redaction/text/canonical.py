@@ -1,6 +1,7 @@
 """One form for a value however it is spelled, so that two values can be compared."""
 
 from collections.abc import Set
+from itertools import pairwise
 
 from adk_inspect.redaction.text.cues import ABBREVIATIONS, TITLES
 from adk_inspect.redaction.text.dates import DATE, Day, readings
@@ -20,6 +21,7 @@ _DIALLING_PREFIX = lazy_regex(
 )
 _NOT_DIALLED = lazy_regex(r"(?:x|ext).*|[^\d+]")
 _PHONE = lazy_regex(r"[\d\s()+./-]{7,}")
+_DIGITS = lazy_regex(r"\d+")
 _SPELLED_AT = lazy_regex(r" ?[\[({<]at[\])}>] ?| at |%40")
 _SPELLED_DOT = lazy_regex(r" ?[\[({<]dot[\])}>] ?| dot ")
 
@@ -43,6 +45,20 @@ def canonical(kind: str, value: str, birth_dates: Set[Day] = frozenset()) -> str
     elif kind is Kind.ADDRESS:
         words = [ABBREVIATIONS.get(word, word) for word in words]
     return "".join(words)
+
+
+def quotable_parts(kind: str, value: str) -> set[str]:
+    """What a customer may quote in place of the whole: an id's number, a surname or a postcode."""
+    if kind is Kind.NAME:
+        before, comma, _ = value[:_LONGEST].partition(",")
+        words = tokens_of(before)
+        return {"".join(words[start:]) for start in range(not comma, len(words))}
+    words = tokens_of(value[:_LONGEST])
+    if kind is Kind.ADDRESS:
+        numbered = [(a, b) for a, b in pairwise([*words, ""]) if not a.isalpha()]
+        return {form for a, b in numbered for form in (a, a + b) if len(b) <= 4 or form == a}
+    numbers = _DIGITS.findall(" ".join(words)) if kind is Kind.NUMBER else []
+    return set(numbers) if len(numbers) == 1 else set()
 
 
 def spellings(typed: str) -> set[str]:

@@ -61,6 +61,7 @@ _READABLE = {
     for shape, words in _WORDS_BY_READABLE_SHAPE.items()
     for word in word_set(words)
 }
+_READABLE |= {f"{word}s": shape for word, shape in _READABLE.items() if word.endswith(" id")}
 _ID_TAGS = word_set("id ids identifier")
 _TAGS = _ID_TAGS | word_set("# number numbers num no nr code numero nummer reference ref")
 _FILLERS = word_set("""

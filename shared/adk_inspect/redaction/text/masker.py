@@ -2,10 +2,11 @@
 
 import copy
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import starmap
 
 from adk_inspect.common.masking import check_language, compile_pattern
 from adk_inspect.redaction.text import fields, rules, strict
-from adk_inspect.redaction.text.canonical import canonical
+from adk_inspect.redaction.text.canonical import canonical, quotable_parts
 from adk_inspect.redaction.text.keys import LONGEST_KEY
 from adk_inspect.redaction.text.known import KnownValues
 from adk_inspect.redaction.text.lazy import lazy_regex
@@ -17,6 +18,7 @@ Part = tuple[int, int]
 _MOST_REMEMBERED, _LONGEST_REMEMBERED = 4096, 200
 _NOT_SPEECH = "-"  # a key that announces nothing
 _PRICE_COUNT_OR_TIME = lazy_regex(r"[0-9]{1,2}(?::[0-9]{2}){0,2}|[0-9]{1,5}\.[0-9]{1,2}")
+_NAME_PART = lazy_regex(r"[^\s,._/]+")
 _SURROGATE = lazy_regex("[\ud800-\udfff]")
 
 
@@ -88,9 +90,11 @@ class Masker:
         return masked
 
     def values(self, key: str, text: str) -> set[str]:
-        """The canonical forms of what `mask_field` hides, except secrets."""
+        """The canonical forms of what `mask_field` hides and of its parts, except secrets."""
         spans, born = self._find(key, text), self._known.index.birth_dates
-        return {canonical(m, text[start:end], born) for start, end, m in spans if m != Kind.SECRET}
+        hidden = [(mask, text[start:end]) for start, end, mask in spans if mask != Kind.SECRET]
+        wholes = {canonical(mask, value, born) for mask, value in hidden}
+        return wholes.union(*starmap(quotable_parts, hidden))
 
     def is_plain_name(self, name: str) -> bool:
         """Whether a code or a name that anyone could have made up holds only harmless words."""
@@ -124,6 +128,9 @@ class Masker:
 
     def _written(self, mask: str, value: str) -> str:
         tag, born = None if mask is Kind.SECRET else self._tag, self._known.index.birth_dates
+        if tag and mask is Kind.NAME:  # so that a part reads the same alone and in a full name
+            parts = _NAME_PART.findall(value) or [value]
+            return " ".join(written(mask, part, tag(canonical(mask, part))) for part in parts)
         return written(mask, value, tag(canonical(mask, value, born)) if tag else "")
 
 

@@ -12,8 +12,8 @@ ID_PREFIXES = NUMBERED_THINGS | word_set("""
     rma ticket tkt txn usr voucher
 """)
 PREFIX_WORDS = ID_PREFIXES | word_set("bank credit debit gift id no number travel")
-# A letter is kept only before so many digits that some of them stay hidden.
-_PREFIX = lazy_regex(r"(?i)#?(?:((?:[a-z]{2,12}[_-]){1,3})(?=[a-z]?\d)|[a-z]-?(?=\d{6,}$))?")
+# A first letter says what kind of record it is, as in C1001 for a customer and L1001 for a line.
+_PREFIX = lazy_regex(r"(?i)#?(?:((?:[a-z]{2,12}[_-]){1,3})(?=[a-z]?\d)|[a-z]-?(?=\d{4,}$))?")
 
 
 class Kind(StrEnum):
@@ -68,5 +68,6 @@ def written(mask: str, value: str, tag: str = "") -> str:
     words = (match[1] or "").lower().replace("-", "_").split("_")[:-1] if match else []
     prefix = match[0] if match and PREFIX_WORDS.issuperset(words) else ""
     characters = "".join(filter(str.isalnum, value[len(prefix) :]))
-    tail = characters[-_KEPT_CHARACTERS:] if len(characters) > _KEPT_CHARACTERS else ""
+    is_long = len(characters) + (bool(prefix.strip("#")) and not words) > _KEPT_CHARACTERS
+    tail = characters[-_KEPT_CHARACTERS:] if is_long else ""
     return f"{prefix}{mask}{tail}{tag}"

@@ -24,6 +24,7 @@ from adk_inspect.stores.sessions.base import (
     Session,
     SessionStore,
     SessionSummary,
+    SessionTooLong,
     TimeRange,
     make_session,
     settled,
@@ -102,9 +103,9 @@ def _instants(rows: Iterator[_Row], *, newest_first: bool) -> Iterator[list[_Row
             instant[row.id] = row
             weight += decoded_size(to_json(row.data)) if count else 0
             if count == MAX_INSTANT_ROWS or weight > _MAX_INSTANT_WEIGHT:
-                raise _trouble(
-                    f"holds more than {MAX_INSTANT_ROWS:,} rows"
-                    f" or {_MAX_INSTANT_WEIGHT // 2**20} MiB with one and the same time",
+                raise SessionTooLong(
+                    f"Agent Engine holds more than {MAX_INSTANT_ROWS:,} rows"
+                    f" or {_MAX_INSTANT_WEIGHT // 2**20} MiB with one and the same time.",
                     "Have the agent give each event its own time.",
                 )
         yield list(instant.values())

@@ -91,6 +91,13 @@ class SessionStore(ABC):
         return []
 
 
+class SessionTooLong(Unavailable):
+    """Nothing is wrong with the store, so its other sessions can still be read."""
+
+    def __init__(self, cause: str, remedy: str) -> None:
+        super().__init__("session_store_unavailable", cause, remedy)
+
+
 def unreadable_store(cause: str, remedy: str) -> Unavailable:
     return Unavailable("session_store_unavailable", cause, remedy)
 

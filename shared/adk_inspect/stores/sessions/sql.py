@@ -11,6 +11,7 @@ from adk_inspect.stores.sessions.base import (
     Session,
     SessionStore,
     SessionSummary,
+    SessionTooLong,
     TimeRange,
     make_session,
     unreadable_store,
@@ -220,7 +221,7 @@ class SqlSessions(SessionStore):
             **values,
         )
         if len(rows) > MAX_EVENTS:
-            raise unreadable_store(
+            raise SessionTooLong(
                 f"The session has more than {MAX_EVENTS:,} events.",
                 "Ask the agent's owners to export the part that you need.",
             )

@@ -34,6 +34,7 @@ const GAPS = {
     "An agent was used as a tool. Its own steps are not stored, and may have failed unseen.",
   claims_unchecked:
     "Some answers are in a language that the rules cannot read, so what they claim was not checked.",
+  long_values: "Some values are too long to show whole, and the rest of them was not searched.",
   time_zone:
     "This store keeps its writer’s local time, and no zone is configured. Times may be off by hours.",
   list_changed: "Sessions changed while they were listed. Reload to see them all.",

@@ -133,7 +133,7 @@ def name_of(record: Record) -> Record:
 
 
 def essentials(value: object, depth: int, most_records: int = 0) -> Any:
-    """The part of some data that says what it is: maps down to `depth`, without lists of others."""
+    """The part of some data that says what it is: maps down to `depth`, and others' names."""
     value = unpacked(value)
     if isinstance(value, dict):
         fields = islice(value.items(), _MOST_FIELDS if depth else 0)
@@ -141,6 +141,7 @@ def essentials(value: object, depth: int, most_records: int = 0) -> Any:
     if isinstance(value, list):
         is_nested = any(isinstance(item, dict | list) for item in value[:_MOST_LISTED])
         if is_nested and (len(value) > most_records or not depth):
-            return []
+            named = (item for item in value[:_MOST_LISTED] if isinstance(item, dict))
+            return [name for item in named if (name := name_of(Record((), item)).values)]
         return [essentials(item, depth - is_nested, most_records) for item in value[:_MOST_LISTED]]
     return value

@@ -5,11 +5,12 @@ import { lightUpEqualMasks, numberMasksOf } from "./components/masks.js";
 import { empty, loading, problem, TICKET_TITLES } from "./components/states.js";
 import { actAs, Api, Problem } from "./lib/api.js";
 import { fill, h, region } from "./lib/dom.js";
+import { keepFor } from "./lib/memory.js";
 import { match, place, remember, sessionPath } from "./lib/router.js";
 import { navigation, SECTIONS } from "./routes.js";
 import { applyTheme, bar } from "./shell/bar.js";
 import { enterRawMode, leaveRawMode } from "./shell/raw.js";
-import { watchTicket } from "./shell/ticket.js";
+import { confirmTicket, watchTicket } from "./shell/ticket.js";
 
 /** @import { Level, MeView, Page } from "./lib/types.js" */
 
@@ -72,6 +73,7 @@ function failedPage(error) {
 /** Takes the page off the screen, and says why. @param {unknown} why */
 function withdraw(why) {
   visit.abort();
+  keepFor();
   top.enter(undefined);
   fill(main, failedPage(why));
   main.ariaBusy = null;
@@ -84,6 +86,7 @@ async function build(me, signal) {
   const grant = route?.params.session && query.grant;
   top.enter(route?.section.nav);
   leaveRawMode(grant);
+  keepFor(query.ticket);
   if (!route) {
     const home = h("a", { class: "button", href: "#/" }, "Go to the start");
     return frame(
@@ -94,20 +97,27 @@ async function build(me, signal) {
   const { name, params, section } = route;
   numberMasksOf(params.session ? sessionPath(params) : "");
   let underTicket = false;
+  const confirm = () =>
+    confirmTicket(query.ticket ?? "", params, signal).catch((why) => {
+      if (!signal.aborted) withdraw(why);
+      throw why;
+    });
   /** @param {Level} level @param {boolean} strict @param {Headers} headers */
   const onLevel = (level, strict, headers) => {
     top.showLevel(level, strict);
     if (level === "raw" && grant) enterRawMode(grant, withdraw, headers);
     if (level === "redacted" && query.ticket && !underTicket) {
       underTicket = true;
-      watchTicket(query.ticket, params, signal, withdraw);
+      watchTicket(confirm, signal, withdraw);
     }
   };
   /** @param {Problem} why */
   const onRefused = (why) => {
-    if (underTicket && !signal.aborted && why.code in TICKET_TITLES) withdraw(why);
+    if (!(why.code in TICKET_TITLES)) return;
+    keepFor();
+    if (underTicket && !signal.aborted) withdraw(why);
   };
-  const api = new Api({ ticket: query.ticket, grant, signal, onLevel, onRefused });
+  const api = new Api({ ticket: query.ticket, grant, signal, confirm, onLevel, onRefused });
   const { render } = await loadSection(section);
   signal.throwIfAborted();
   return render({ name, params, query, me, api, signal });
@@ -149,6 +159,7 @@ function focus(target) {
 async function signIn() {
   visit.abort();
   leaveRawMode();
+  keepFor();
   main.ariaBusy = "true";
   fill(main, loading());
   try {

@@ -47,7 +47,7 @@ class WriteView(View):
     done_later: bool = Field(description="A later call for the same record succeeded.")
     args: ShownMap
     inputs: list[InputView] = Field(default_factory=list)
-    result: ShownMap = Field(description="Its shown values, without lists of other records.")
+    result: ShownMap = Field(description="Its shown values, with only the names of other records.")
     asked_event_id: Shown | None
     asked: Shown | None = Field(None, description="The customer's last message before it.")
     asked_before: Shown | None = Field(None, description="The one before, if that is short.")
@@ -61,7 +61,10 @@ def _described(record: dict[str, Any], own_id: str) -> Iterator[tuple[int, str]]
         words, text = name_words(key), str(value)
         if isinstance(value, dict):
             yield from _described(value, own_id)
-        elif isinstance(value, list) or words[-1:] == ["id"] or text == own_id or "****" in text:
+        elif isinstance(value, list):
+            names = (part for item in value if isinstance(item, dict) for part in item.values())
+            yield from ((1, name) for name in names if isinstance(name, str))
+        elif words[-1:] == ["id"] or text == own_id or "****" in text:
             continue
         elif isinstance(value, bool):
             yield 3, f"{'not ' * (not value)}{' '.join(words)}"

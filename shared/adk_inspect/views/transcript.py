@@ -49,7 +49,7 @@ def summary_text(summary: SummaryView) -> Shown:
         ("write", "Changes"),
         ("unknown", "Calls that may have changed something"),
     ):
-        receipts = [line for w in summary.writes if w.effect == effect for line in _receipt(w)]
+        receipts = [*_receipts([write for write in summary.writes if write.effect == effect])]
         lines += receipts and [f"{title}:", *receipts]
     if summary.earlier_writes:
         lines.append(f"Before these came {_count(summary.earlier_writes, 'more such call')}.")
@@ -97,7 +97,15 @@ def _rewound(event: EventView) -> str:
     return f" [rewound{'; what the tool did still stands' * stands}]" * event.rewound
 
 
-def _receipt(write: WriteView) -> Iterator[str]:
+def _receipts(writes: list[WriteView]) -> Iterator[str]:
+    """Writes that share a request or an answer have it once, before or after them all."""
+    for before, write, after in zip([None, *writes], writes, [*writes[1:], None], strict=False):
+        is_first = not before or before.asked_event_id != write.asked_event_id
+        is_last = not after or after.answer_event_id != write.answer_event_id
+        yield from _receipt(write, is_first=is_first, is_last=is_last)
+
+
+def _receipt(write: WriteView, *, is_first: bool, is_last: bool) -> Iterator[str]:
     ending = write.status + f" ({write.times} times)" * (write.times > 1)
     if write.status in ("failed", "declined", "waiting"):
         ending += "; a later call did it" if write.done_later else ", and not done"
@@ -105,7 +113,7 @@ def _receipt(write: WriteView) -> Iterator[str]:
     asked = " … ".join(filter(None, [write.asked_before, write.asked]))
     inputs, paths = write.inputs, {each.path for each in write.inputs if each.value is not None}
     new = {each.replaces: each for each in inputs if each.replaces is not None}
-    parts = [("Asked", asked)]
+    parts = [("Asked", asked * is_first)]
     for place, each in enumerate(inputs):
         if each.replaces is None:
             both = filter(None, [each, new.get(place)])
@@ -113,7 +121,7 @@ def _receipt(write: WriteView) -> Iterator[str]:
     parts += [
         ("With", _data({key: value for key, value in write.args.items() if key not in paths})),
         ("Result", _data(write.result)),
-        ("Answered", write.answer or ""),
+        ("Answered", (write.answer or "") * is_last),
     ]
     yield from (f"  {_one_line(f'{label}: {text}')}" for label, text in parts if text)
 

@@ -5,6 +5,7 @@ from datetime import timedelta
 from adk_inspect.local.demo import regular
 from adk_inspect.local.demo.model import call, refuse, say
 from adk_inspect.local.demo.script import Story, Turn
+from adk_inspect.local.demo.shop import shop_agent
 from adk_inspect.local.demo.team import credit_workflow
 
 _PRIYA, _TOMAS = "cus_3194820", "cus_5520917"
@@ -22,6 +23,7 @@ TICKETS = [
         "subject": "Still billed for a colleague who left",
     },
     {"id": "T-1008", "user": "cus_8815036", "subject": "Promised a credit for the outage"},
+    {"id": "T-1009", "user": "cus_2276140", "subject": "The headset that came is the wrong one"},
     {"id": "T-0990", "user": _PRIYA, "subject": "Statement request (closed)", "status": "closed"},
     {
         "id": "T-1006",
@@ -153,6 +155,37 @@ STORIES = (
         timedelta(days=9, hours=2),
         (Turn("We could not sign in for three days last week."),),
         agent=credit_workflow,
+    ),
+    Story(
+        "cus_2276140",
+        "exchange",
+        timedelta(days=4, hours=3),
+        (
+            Turn(
+                "I'd like to swap the headset in order 60417733 for the wireless one, same colour.",
+                (
+                    call("get_order", order_id="60417733"),
+                    call("get_product", product_id="5068123"),
+                    say("The wireless one in black is $30.00 more. Shall I use your gift card?"),
+                ),
+            ),
+            Turn(
+                "Yes please",
+                (
+                    call(
+                        "exchange_item",
+                        order_id="60417733",
+                        item_id="4410275831",
+                        new_item_id="7302918864",
+                        payment_method_id="gift_card_3390692",
+                    ),
+                    say(
+                        "Your exchange has been requested. A black wireless headset is on its way."
+                    ),
+                ),
+            ),
+        ),
+        agent=shop_agent,
     ),
     *regular.SESSIONS,
 )

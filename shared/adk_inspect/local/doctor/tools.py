@@ -5,8 +5,8 @@ from difflib import get_close_matches
 from adk_inspect.adk.events import ASKS_A_PERSON
 from adk_inspect.common.roles import Level
 from adk_inspect.config import Config
-from adk_inspect.local.survey.places import tool_data
 from adk_inspect.local.survey.sample import Sampler
+from adk_inspect.local.survey.survey import tool_data
 
 _SAMPLING_SECONDS = 10
 

@@ -39,6 +39,15 @@ def is_personal(slot: Slot, *, holds_map: bool) -> bool:
     return slot.judge is not None and slot.judge("Blue Lamp") in (Kind.NAME, Kind.ADDRESS)
 
 
+def describes_goods_too(key: str) -> bool:
+    """A perfume has a gender, and a toy an age."""
+    return _SENSITIVE.intersection(key_words(key)) in ({"gender"}, {"age"})
+
+
+def holds_town(key: str) -> bool:
+    return key_words(key)[-1:] in (("city",), ("town",))
+
+
 def holds_notes(key: str) -> bool:
     return not _NOTES.isdisjoint(key_words(key)[-1:])
 

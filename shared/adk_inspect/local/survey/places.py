@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from adk_inspect.local.survey.keys import is_ordinary
+from adk_inspect.local.survey.keys import describes_goods_too, is_ordinary
 from adk_inspect.redaction.allow_list import ANY_KEY, NOTHING, AllowList
 
 WHOLE_ANSWERS = ("result", "content.text")  # where ADK and MCP put the text that a tool returns
 _WRAPPERS = ("", "content", *WHOLE_ANSWERS)
 _MOSTLY = 4  # the masker misses some, so one value in this many is enough to keep a path back
-_TABLE = 20  # a map with more values of one type than this is no record
+_FEW_KEYS, _MANY_KEYS = 6, 20
 
 
 class Suggestion(NamedTuple):
@@ -39,6 +39,8 @@ class Place:
     types: set[type] = field(default_factory=set)
     objection: str | None = None  # to it and to all below it
     is_person: bool = False  # it is a map about one
+    maps: int = 0
+    entries: int = 0  # in all of those maps
     values: int = 0
     personal: int = 0
     prose: int = 0
@@ -72,21 +74,35 @@ class Place:
             return f"{self.personal} of {judged} values hold personal data"
         return "it holds free text" if self.prose and self.prose * _MOSTLY >= judged else None
 
-    @property
-    def is_harmless(self) -> bool:
+    def is_harmless(self, parent: "Place") -> bool:
         """Whether all of it may be shown, also under the keys that the sample met only once."""
         if self.objection or self.objection_to_values or self.is_person:
             return False
+        if self.is_open:
+            return self._is_harmless_together(parent)
         if dict in self.types and len(self.fields(is_root=False)) * 2 <= len(self.children):
             return False  # its keys are mostly data, or none is known
-        return all(c.is_harmless and not c.is_doubted for c in self.children.values())
+        return all(c.is_harmless(self) and not c.is_doubted for c in self.children.values())
 
     @property
-    def is_table(self) -> bool:
-        """Such as product names with their ids."""
-        kinds = {kind for key, c in self.children.items() if key != "error" for kind in c.types}
-        is_worded = sum(" " in key or key.istitle() for key in self.children) > _TABLE
-        return is_worded and len(kinds) == 1 and dict not in kinds
+    def is_open(self) -> bool:
+        """Whether its keys are no fixed set, as with products' options, or products by name."""
+        keys = self.children.keys() - {"error"}
+        is_sparse = len(keys) > _FEW_KEYS and self.entries * 2 <= self.maps * len(keys)
+        is_table = sum(" " in key or key.istitle() for key in keys) > _MANY_KEYS
+        is_flat = all(dict not in self.children[key].types for key in keys)
+        return is_flat and (is_sparse or is_table)
+
+    def _is_harmless_together(self, parent: "Place") -> bool:
+        children = self.children
+        is_a_things = parent is not self and not any(c.objection for c in parent.children.values())
+        if any(
+            c.objection and not (is_a_things and describes_goods_too(key))
+            for key, c in children.items()
+        ):
+            return False
+        plain = [c for key, c in children.items() if is_ordinary(key) and not c.objection_to_values]
+        return (len(children) - len(plain)) * _MOSTLY <= len(children) + _FEW_KEYS
 
 
 def suggestions(root: Place, listed: AllowList) -> Suggestions:
@@ -94,7 +110,7 @@ def suggestions(root: Place, listed: AllowList) -> Suggestions:
     unprinted: dict[str, int] = {}
 
     def below(place: Place, path: str, allowed: AllowList) -> Iterator[Suggestion]:
-        if place.is_table and place.is_harmless:
+        if path in _WRAPPERS and place.is_open and place.is_harmless(place):
             if not allowed.under(ANY_KEY).whole:
                 yield Suggestion(f"{path}.{ANY_KEY}".removeprefix("."), None)
             return
@@ -103,16 +119,16 @@ def suggestions(root: Place, listed: AllowList) -> Suggestions:
             unprinted[path] = others
         for key, child in sorted(fields.items()):
             if not allowed.under(key).whole:
-                yield from at(child, f"{path}.{key}".removeprefix("."), allowed.under(key))
+                yield from at(child, place, f"{path}.{key}".removeprefix("."), allowed.under(key))
 
-    def at(place: Place, path: str, allowed: AllowList) -> Iterator[Suggestion]:
+    def at(place: Place, parent: Place, path: str, allowed: AllowList) -> Iterator[Suggestion]:
         # A tool that was only seen to fail may give a whole object when it succeeds.
         only_failed = path in WHOLE_ANSWERS and 0 < place.failures == place.values
         if place.objection:
             yield Suggestion(path, place.objection)
         elif dict in place.types or (only_failed and place.children):
             is_free = path not in _WRAPPERS and allowed is NOTHING
-            if is_free and _leaves(place) > 1 and place.is_harmless:
+            if is_free and _leaves(place) > 1 and place.is_harmless(parent):
                 yield Suggestion(path, None)
                 return
             if place.values > place.failures:

@@ -10,7 +10,13 @@ from adk_inspect.adk.payloads import unpacked
 from adk_inspect.adk.results import below_text
 from adk_inspect.config import Config
 from adk_inspect.ledger.effects import Effect, guess_effect
-from adk_inspect.local.survey.keys import holds_notes, holds_reason, is_personal, looks_like_field
+from adk_inspect.local.survey.keys import (
+    holds_notes,
+    holds_reason,
+    holds_town,
+    is_personal,
+    looks_like_field,
+)
 from adk_inspect.local.survey.places import (
     WHOLE_ANSWERS,
     Place,
@@ -146,6 +152,8 @@ class _Walk:
         depth: int = 0,
     ) -> None:
         place.customers.add(self._customer)
+        place.maps += 1
+        place.entries += len(values)
         slots = slots_of(values, within, self._identity_keys)
         for slot, (key, value) in zip(slots, values.items(), strict=True):
             shown = self._redactor.key(key)
@@ -192,7 +200,7 @@ class _Walk:
         is_reason = slot.key == "error" or (self.has_failed and holds_reason(slot.key))
         if is_reason or isinstance(failure, dict):
             place.failures += 1
-        else:
+        elif not holds_town(slot.key):  # the masker takes Austin for a name
             shown = str(self._redactor.scalar(slot.key, value))
             place.personal += shown != value and bool(_DESCRIBES_A_PERSON.search(shown))
             place.prose += len(_WORD.findall(text[:500])) > _LONGEST_LABEL

@@ -15,9 +15,9 @@ function anchor(link) {
 }
 
 /** A whole page. The window's title is `name` if given, since titles stay in the browser's history.
- * @param {{title: string, name?: string, lead?: Child, crumbs?: Link[], actions?: Child, tabs?: Link[]}} head
+ * @param {{title: string | Node, name?: string, lead?: Child, crumbs?: Link[], actions?: Child, tabs?: Link[]}} head
  * @param {Children} children */
-export function frame({ title, name = title, lead, crumbs, actions, tabs }, ...children) {
+export function frame({ title, name = String(title), lead, crumbs, actions, tabs }, ...children) {
   document.title = `${plain(name)} · adk-inspect`;
   const trail =
     crumbs &&
@@ -68,9 +68,9 @@ export function userCrumbs({ params: { app, user }, query, me }) {
 
 /** The frame of every page about one session.
  * @param {Page} page
- * @param {{tab: "Conversation" | "State" | "Artifacts" | "Traces", actions?: Child}} head
+ * @param {{tab: "Conversation" | "State" | "Artifacts" | "Traces", title?: Node, actions?: Child}} head
  * @param {Children} children */
-export function sessionFrame(page, { tab, actions }, ...children) {
+export function sessionFrame(page, { tab, title, actions }, ...children) {
   const app = page.me.apps.find(({ name }) => name === page.params.app);
   /** @param {Permission} permission */
   const may = (permission) => page.me.permissions.includes(permission);
@@ -87,7 +87,7 @@ export function sessionFrame(page, { tab, actions }, ...children) {
       current: label === tab,
     }));
   return frame(
-    { title: page.params.session, name: tab, crumbs: userCrumbs(page), actions, tabs },
+    { title: title ?? page.params.session, name: tab, crumbs: userCrumbs(page), actions, tabs },
     children,
   );
 }

@@ -13,12 +13,13 @@ const INLINE = new RegExp(
     `!?\\[(?<label>[^\\[\\]\\n]{0,200})\\]\\((?<address>[^\\s()]{1,500})\\)`,
     `(?<mask>${MASK})`,
     "\\\\(?<escaped>[*_`#|$])",
-    "(?<sign>\\*\\*|\\*|__|~~)",
+    "(?<sign>\\*\\*|\\*|__|_|~~)",
   ].join("|"),
   "g",
 );
 /** @type {Record<string, "strong" | "em" | "s">} */
-const EMPHASIS = { "**": "strong", __: "strong", "*": "em", "~~": "s" };
+const EMPHASIS = { "**": "strong", __: "strong", "*": "em", _: "em", "~~": "s" };
+const WORDY = /[\p{L}\p{N}_]/u;
 const FENCE = /^ {0,3}```[\w+-]{0,20}\s*$/;
 const HEADING = /^#{1,6} +(?=\S)/;
 const ITEM = /^( {0,12})(?:[-*+]|(\d{1,9})[.)]) +(?=\S)/;
@@ -44,12 +45,12 @@ export function inline(text) {
       parts.push(masked(label), " ", h("span", { class: "muted" }, "(", masked(address), ")"));
     else if (mask) parts.push(maskChip(mask));
     else if (escaped) parts.push(escaped);
-    else if (start !== undefined && /\S/.test(before)) {
+    else if (start !== undefined && /\S/.test(before) && !(sign === "_" && WORDY.test(after))) {
       parts.push(h(EMPHASIS[sign], null, parts.splice(start).slice(1)));
       for (const [other, at] of open) if (at >= start) open.delete(other);
     } else {
       // Within a word or a sum, as in `a__b` and `2*3`, it is no emphasis.
-      if (/\S/.test(after) && (sign === "**" || /\W/.test(before))) open.set(sign, parts.length);
+      if (/\S/.test(after) && (sign === "**" || !WORDY.test(before))) open.set(sign, parts.length);
       parts.push(sign);
     }
   }

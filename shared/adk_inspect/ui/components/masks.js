@@ -6,7 +6,7 @@ import { h } from "../lib/dom.js";
 
 const TAG = "(?:#[a-z0-9]{4,16})?";
 /** The source of a pattern. Of a longer row of stars, as in bold type, it takes the last four. */
-export const MASK = `\\[(?:redacted|shortened|[A-Z][A-Z0-9_]{1,39}${TAG})\\]|\\*{4}(?!\\*)[A-Za-z0-9]{0,4}${TAG}`;
+export const MASK = `\\[(?:redacted|shortened|[A-Z][A-Z0-9_]{1,39}${TAG})\\]|(?:\\b[A-Z]{1,3})?\\*{4}(?!\\*)[A-Za-z0-9]{0,4}${TAG}`;
 const MASKS = new RegExp(`(${MASK})`);
 /** @type {Record<string, string>} */
 const WHY = {

@@ -2,7 +2,7 @@
 
 import { Problem } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
-import { go, href, hrefWith, match, place } from "../lib/router.js";
+import { go, href, hrefWith, match, path, place } from "../lib/router.js";
 import { wasAbandoned } from "./actions.js";
 import { form, input } from "./filters.js";
 import { icon } from "./icons.js";
@@ -29,12 +29,12 @@ export function loading() {
 
 /** @param {string} title @param {Child} [advice] @param {Children} actions */
 export function empty(title, advice, ...actions) {
-  const buttons = actions.length > 0 && h("div", { class: "row" }, actions);
+  const buttons = actions.some(Boolean) && h("div", { class: "row" }, actions);
   return state({ icon: "empty", title }, advice && h("p", null, advice), buttons);
 }
 
-/** Asks for a ticket, to show this page again under it. */
-export function ticketForm() {
+/** Asks for a ticket. @param {(ticket: string) => string} [to] where that leads, if not here again */
+export function ticketForm(to = here) {
   const box = input("ticket", "", {
     required: true,
     "aria-label": "Ticket id",
@@ -42,16 +42,24 @@ export function ticketForm() {
   });
   return form(
     { class: "row" },
-    ({ ticket }) => useTicket(ticket),
+    ({ ticket }) => go(to(ticket)),
     box,
     h("button", { class: "primary" }, "Continue"),
   );
 }
 
 /** @param {string} ticket */
-function useTicket(ticket) {
-  const opening = match("/tickets/{id}", place().path);
-  go(opening ? `#/tickets/${encodeURIComponent(ticket)}` : hrefWith({ ticket }));
+export const ticketHref = (ticket) => `#${path`/tickets/${ticket}`}`;
+
+/** @param {string} ticket */
+function here(ticket) {
+  return match("/tickets/{id}", place().path) ? ticketHref(ticket) : hrefWith({ ticket });
+}
+
+/** The app, user and session of this page, if it is about one. */
+function sessionHere() {
+  const start = place().path.split("/", 7).join("/");
+  return match("/apps/{app}/users/{user}/sessions/{session}", start);
 }
 
 /** Asks for a ticket, then shows this page again with it. @param {string} [why] */
@@ -91,14 +99,19 @@ const STATUS_TITLES = {
 function advice({ code, status }, retry) {
   const again = h("button", { onclick: retry }, icon("refresh"), "Try again");
   if (code in TICKET_TITLES) return { title: TICKET_TITLES[code], next: ticketForm() };
+  const { ticket, eventId } = place().query;
+  if (code === "session_not_found" && ticket) {
+    const { app, session } = sessionHere() ?? {};
+    return {
+      title: "This ticket’s customer has no such session",
+      remedy: `Check that ticket ${ticket} is about the customer whose conversation this is. If it is, the session has been deleted.`,
+      next: ticketForm((other) => href("/open", { app, session, eventId, ticket: other })),
+    };
+  }
   if (status === 403 && code.startsWith("break_glass_")) {
-    const session = match(
-      "/apps/{app}/users/{user}/sessions/{session}",
-      place().path.split("/", 7).join("/"),
-    );
     const ask = h(
       "a",
-      { class: "button primary", href: href("/break-glass/new", session ?? {}) },
+      { class: "button primary", href: href("/break-glass/new", sessionHere() ?? {}) },
       "Request raw access",
     );
     if (code === "break_glass_pending") return { title: "Waiting for an approver", next: again };
@@ -114,7 +127,8 @@ function advice({ code, status }, retry) {
     if (code === "not_signed_in") {
       return {
         title: STATUS_TITLES[401],
-        remedy: "Reload to sign in. On a laptop, open the sign-in link that adk-inspect printed in your terminal.",
+        remedy:
+          "Reload to sign in. On a laptop, open the sign-in link that adk-inspect printed in your terminal.",
         next: again,
       };
     }

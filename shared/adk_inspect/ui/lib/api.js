@@ -1,5 +1,6 @@
 /** The client of the public API. Every failure becomes a `Problem`. */
 
+import { memory } from "./memory.js";
 import { queryString } from "./router.js";
 
 /** @import { Query } from "./router.js" */
@@ -79,8 +80,10 @@ function headerValue(text) {
 
 export class Api {
   #context;
+  /** @type {Promise<void> | undefined} */
+  #confirmed;
 
-  /** @param {{ticket?: string, grant?: string, signal?: AbortSignal,
+  /** @param {{ticket?: string, grant?: string, signal?: AbortSignal, confirm?: () => Promise<void>,
    *   onLevel?: (level: Level, strict: boolean, headers: Headers) => void, onRefused?: (why: Problem) => void}} [context] */
   constructor(context = {}) {
     this.#context = context;
@@ -93,6 +96,26 @@ export class Api {
     if (answer.level)
       this.#context.onLevel?.(answer.level, Boolean(answer.strict), response.headers);
     return answer;
+  }
+
+  /** As `get`, but an answer that was read under this ticket is used again while it is open.
+   * @param {string} route @param {Query} query @returns {Promise<any>} */
+  async recall(route, query) {
+    const key = route + queryString(query);
+    let answer = memory.get(key);
+    if (answer) {
+      await (this.#confirmed ??= this.#context.confirm?.());
+      this.#context.onLevel?.(answer.level, Boolean(answer.strict), new Headers());
+    } else {
+      answer = await this.get(route, query);
+      if (answer.level === "redacted" && this.#context.ticket) memory.set(key, answer);
+    }
+    return answer;
+  }
+
+  /** @param {string} route @param {Query} query */
+  recalls(route, query) {
+    return memory.has(route + queryString(query));
   }
 
   /** @param {string} route @param {object} [body] @returns {Promise<any>} */

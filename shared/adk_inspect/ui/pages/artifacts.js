@@ -3,6 +3,7 @@
 import { action, save } from "../components/actions.js";
 import { badge, gaps, notice } from "../components/badges.js";
 import { card, sessionFrame } from "../components/frame.js";
+import { labelled } from "../components/masks.js";
 import { empty, load } from "../components/states.js";
 import { table } from "../components/table.js";
 import { masked, time } from "../components/text.js";
@@ -21,7 +22,7 @@ const NOT_STORED = {
 
 /** A plain link would not carry the ticket, so the file is fetched. @param {Page} page @param {string} url */
 async function download({ api }, url) {
-  const response = await api.fetch(url.slice(BASE.length), { redirect: "false" });
+  const response = await api.fetch(url.slice(BASE.length), { redirect: "false", tellApart: true });
   const name = /filename\*=UTF-8''(.+)$/.exec(response.headers.get("Content-Disposition") ?? "");
   if (name) save([await response.blob()], decodeURIComponent(name[1]));
   else h("a", { href: (await response.json()).url }).click(); // a large file's signed URL
@@ -33,14 +34,17 @@ function artifactCard(page, { name, scope, versions, latestVersion }) {
   /** @param {ArtifactVersionView} row */
   const content = ({ status, downloadUrl, version }) => {
     if (!downloadUrl) return h("span", { class: "muted" }, NOT_STORED[status]);
-    const props = { class: "small", "aria-label": `Download version ${version} of ${name}` };
+    const props = {
+      class: "small",
+      "aria-label": `Download version ${version} of ${labelled(name)}`,
+    };
     return (
       mayDownload(page) &&
       action("Download", () => download(page, downloadUrl), { ...props, icon: "download" })
     );
   };
   const list = table({
-    label: `Versions of ${name}`,
+    label: `Versions of ${labelled(name)}`,
     rows,
     columns: [
       {
@@ -73,7 +77,7 @@ function mayDownload({ me, query }) {
 export function render(page) {
   const route = `${sessionPath(page.params)}/artifacts`;
   const body = load(async () => {
-    const first = await page.api.get(route);
+    const first = await page.api.get(route, { tellApart: true });
     if (!first.artifacts.length) {
       return [
         gaps(first.unavailable),
@@ -82,7 +86,9 @@ export function render(page) {
     }
     const list = h("div", { class: "stack" });
     let cursor = "";
-    const more = action("Load more", async () => add(await page.api.get(route, { cursor })));
+    const more = action("Load more", async () =>
+      add(await page.api.get(route, { cursor, tellApart: true })),
+    );
     /** @param {{artifacts: ArtifactView[], nextCursor: string | null}} answer */
     const add = ({ artifacts, nextCursor }) => {
       append(

@@ -9,7 +9,6 @@ import { duration } from "../../lib/format.js";
 /** @import { Level, ToolCallView, ToolResultView, Values, WorkflowStepView } from "../../lib/types.js" */
 
 const MOST_INLINE = 16;
-const MOST_IN_BRIEF = 4;
 const GUESSED =
   "Guessed from the tool’s name. An operator can set its effect in the configuration.";
 const UNKNOWN =
@@ -32,10 +31,10 @@ function pair([key, item]) {
   return h("span", { class: "pair" }, h("span", { class: "key" }, masked(key)), " ", value(item));
 }
 
-/** The first few values that are short and not hidden. @param {Values} values */
-export function inlineValues(values) {
-  const shown = Object.entries(values).filter(([, item]) => isShort(item) && item !== "[redacted]");
-  return shown.slice(0, MOST_IN_BRIEF).map(pair);
+/** The values that hold no others, or else all of them.
+ * @param {[string, unknown][]} entries @param {{whole?: boolean}} [how] */
+export function pairs(entries, { whole = false } = {}) {
+  return entries.filter(([, item]) => whole || typeof item !== "object").map(pair);
 }
 
 /** Arguments or a result: on one line if they are few and flat. @param {Values} values */

@@ -10,7 +10,7 @@ import { facts, masked, time } from "../../components/text.js";
 import { h, isWebAddress } from "../../lib/dom.js";
 import { count, number, timeZone, words } from "../../lib/format.js";
 import { href, linkTo, path, sessionPath } from "../../lib/router.js";
-import { linkToShare } from "./handoff.js";
+import { linkToShare } from "../../lib/shared-links.js";
 import { isNote, tokensOf, turnsOf } from "./history.js";
 
 /** @import { Page, StateView, EventView } from "../../lib/types.js" */
@@ -21,14 +21,15 @@ const PAUSE_MS = 250;
 /** @param {string | null} text */
 const code = (text) => text && h("code", null, masked(text));
 
-/** @param {History} history */
-export function overview({ events, whole }) {
+/** @param {History} history @param {string} session */
+export function overview({ events, whole }, session) {
   const calls = events.flatMap((event) => (event.partial ? [] : event.toolCalls));
   const failed = calls.filter(({ status }) => status === "failed").length;
   const agents = [...new Set(events.map(({ author }) => author))].filter(
     (name) => name && name !== "user",
   );
   const figures = facts([
+    ["Session", h("code", null, session)],
     [whole ? "Started" : "Loaded from", time(events[0].at)],
     ["Last event", time(events[events.length - 1].at)],
     ["Time zone", timeZone],

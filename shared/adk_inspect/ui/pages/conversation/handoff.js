@@ -1,24 +1,19 @@
 /** What leaves the page: a link, a summary for the ticket, and an evaluation set. */
 
 import { action, copy, save, toast } from "../../components/actions.js";
-import { queryString, sessionPath } from "../../lib/router.js";
+import { labelled } from "../../components/masks.js";
+import { sessionPath } from "../../lib/router.js";
+import { linkToShare } from "../../lib/shared-links.js";
 
-/** @import { EventView, Page } from "../../lib/types.js" */
+/** @import { Page } from "../../lib/types.js" */
 /** @import { History } from "./history.js" */
-
-/** A link to paste elsewhere. It names no user, whose id may be an e-mail address: the ticket
- * says who that is. A grant is one person's, so it is left out too.
- * @param {Page} page @param {EventView} [event] */
-export function linkToShare({ params: { app, user, session }, query: { ticket } }, event) {
-  const named = user.includes("@") && session.toLowerCase().includes(user.toLowerCase());
-  const place = { session: !named && session, eventId: event?.id, partial: event?.partial };
-  return `${location.origin}/#/open${queryString({ app, ticket, ...place })}`;
-}
 
 /** @param {Page} page */
 async function copySummary(page) {
-  const text = await (await page.api.fetch(`${sessionPath(page.params)}/transcript`)).text();
-  await copy(`${linkToShare(page)}\n${text}`, "Summary");
+  const answer = await page.api.fetch(`${sessionPath(page.params)}/transcript`, {
+    tellApart: true,
+  });
+  await copy(`${linkToShare(page)}\n${labelled(await answer.text())}`, "Summary");
 }
 
 /** @param {Page} page */

@@ -1,10 +1,11 @@
-/** A session as a conversation, with its findings and its writes on top. */
+/** A session as a conversation, with its findings and its receipts on top. */
 
 import { action, attempt, toast } from "../../components/actions.js";
 import { gaps, notice } from "../../components/badges.js";
 import { checkbox, input, segments } from "../../components/filters.js";
 import { card, sessionFrame } from "../../components/frame.js";
 import { icon } from "../../components/icons.js";
+import { masked } from "../../components/masks.js";
 import { empty, load, ticketForm } from "../../components/states.js";
 import { fill, h, shortcuts } from "../../lib/dom.js";
 import { count, number } from "../../lib/format.js";
@@ -13,8 +14,8 @@ import { eventDetails, overview } from "./details.js";
 import { findingList } from "./findings.js";
 import { handOff } from "./handoff.js";
 import { History } from "./history.js";
+import { receiptList } from "./receipts.js";
 import { KINDS, Transcript } from "./transcript.js";
-import { writeList } from "./writes.js";
 
 /** @import { EventView, Page, SearchView } from "../../lib/types.js" */
 
@@ -25,6 +26,7 @@ const STRICT =
 export function render(page) {
   const { eventId, invocationId } = page.query;
   const actions = h("div", { class: "row" });
+  const title = h("span", { class: "opening" }, page.params.session);
   /** @type {(() => void) | undefined} */
   let arrive;
   const read = async () => {
@@ -43,6 +45,7 @@ export function render(page) {
       ];
     }
     const view = new Conversation(page, history);
+    if (history.summary.opening) fill(title, masked(history.summary.opening));
     fill(actions, handOff(page, history));
     const linked = target();
     arrive = linked && (() => view.reveal(linked));
@@ -51,7 +54,7 @@ export function render(page) {
   };
   return sessionFrame(
     page,
-    { tab: "Conversation", actions },
+    { tab: "Conversation", title, actions },
     load(read, () => arrive?.()),
   );
 }
@@ -64,7 +67,7 @@ class Conversation {
   #selected;
   #kind;
   #findings = h("section", { class: "findings" });
-  #writes = h("div", { class: "writes" });
+  #receipts = h("div", { class: "receipts" });
   /** The events that hold the searched value under a mask. @type {Set<string> | undefined} */
   #holding;
   #kinds = h("div");
@@ -106,7 +109,7 @@ class Conversation {
     shortcuts(page.signal, {
       j: () => this.#step(1),
       k: () => this.#step(-1),
-      f: () => this.#nextFinding(),
+      f: () => attempt(() => this.#nextFinding()),
       "/": () => this.#search.focus(),
       Escape: () => this.#close(),
     });
@@ -156,7 +159,7 @@ class Conversation {
     );
     this.parts = [
       this.#findings,
-      this.#writes,
+      this.#receipts,
       this.#levelNotice(),
       history.strict && history.level === "redacted" && notice("neutral", STRICT),
       gaps(history.unavailable),
@@ -204,19 +207,19 @@ class Conversation {
   }
 
   #draw() {
-    /** @param {string} id @param {string} label */
-    const link = (id, label) => {
+    /** @type {import("./receipts.js").Link} */
+    const link = (id, label, kind = "button small") => {
       /** @param {MouseEvent} click */
       const onclick = (click) => {
         if (click.ctrlKey || click.metaKey || click.shiftKey) return;
         click.preventDefault();
         attempt(() => this.#find(id));
       };
-      return h("a", { class: "button small", href: this.#link(id), onclick }, label);
+      return h("a", { class: kind, href: this.#link(id), onclick }, label);
     };
     this.#transcript.draw(); // first, so that masks are numbered in the order they were said
     fill(this.#findings, findingList(this.#page, this.#history, link));
-    fill(this.#writes, writeList(this.#history, link));
+    fill(this.#receipts, receiptList(this.#history, link));
     this.#earlier.hidden = this.#history.whole;
     this.#transcript.select(this.#selected);
     this.#filter();
@@ -230,7 +233,7 @@ class Conversation {
       this.#aside,
       event
         ? eventDetails(this.#page, history, event, () => this.#close())
-        : history.events.length > 0 && overview(history),
+        : history.events.length > 0 && overview(history, this.#page.params.session),
     );
   }
 
@@ -304,6 +307,7 @@ class Conversation {
     if (!known()) await this.#extend(() => this.#history.earlierUntil(known));
     const event = known();
     if (event) this.reveal(event);
+    else if (!this.#history.whole) toast("That event is further back. Try again to load more.");
   }
 
   /** @param {EventView} event */
@@ -334,11 +338,15 @@ class Conversation {
     if (next) this.#select(next, "nearest");
   }
 
-  #nextFinding() {
-    const flagged = new Set(this.#history.findings.flatMap((finding) => finding.eventIds));
-    const { events } = this.#history;
-    const from = this.#selected ? events.indexOf(this.#selected) + 1 : 0;
-    const next = [...events.slice(from), ...events].find(({ id }) => flagged.has(id));
-    if (next) this.reveal(next);
+  /** After the last comes the first, which may be on a page that has not been read. */
+  async #nextFinding() {
+    const { events, findings, byId } = this.#history;
+    const flagged = new Set(findings.flatMap((finding) => finding.eventIds));
+    const later = this.#selected ? events.slice(events.indexOf(this.#selected) + 1) : [];
+    const unread = [...flagged].filter((id) => !byId.has(id));
+    const next = [...later.map(({ id }) => id), ...unread, ...events.map(({ id }) => id)].find(
+      (id) => flagged.has(id),
+    );
+    if (next) await this.#find(next);
   }
 }

@@ -1,4 +1,4 @@
-/** The list of sessions. A row's summary is read as it comes near the window. */
+/** The list of sessions, each with its summary. */
 
 import { action } from "../../components/actions.js";
 import { gaps } from "../../components/badges.js";
@@ -7,18 +7,14 @@ import { icon } from "../../components/icons.js";
 import { fill, h } from "../../lib/dom.js";
 import { count, number } from "../../lib/format.js";
 import { remember } from "../../lib/router.js";
-import { SessionRow } from "./row.js";
+import { sessionRow } from "./row.js";
 
-/** @import { Page, SessionsView } from "../../lib/types.js" */
-
-const AT_ONCE = 3;
-const ALWAYS_CHECKED = 20; // so that a small window, too, finds the problem in a usual list
+/** @import { Query } from "../../lib/router.js" */
+/** @import { Page, SummariesView } from "../../lib/types.js" */
 
 export class SessionList {
-  /** @type {SessionRow[]} */
+  /** @type {ReturnType<typeof sessionRow>[]} */
   #rows = [];
-  /** @type {Map<Element, SessionRow>} */
-  #unasked = new Map();
   /** @type {string | null} */
   #cursor = null;
   #onlyProblems;
@@ -34,33 +30,41 @@ export class SessionList {
   /** @type {Set<string>} */
   #unavailable = new Set();
   #more = h("div", { class: "more" });
-  #near = new IntersectionObserver(
-    (entries) =>
-      entries.forEach(({ target, isIntersecting }) => isIntersecting && this.#ask(target)),
-    { rootMargin: "100% 0px" },
-  );
   #page;
-  /** Each lane reads one summary after another. */
-  #lanes = Array.from({ length: AT_ONCE }, () => Promise.resolve());
+  #route;
+  #range;
 
-  /** @param {Page} page @param {SessionsView} first
-   * @param {(cursor: string | null) => Promise<SessionsView>} next */
-  constructor(page, first, next) {
+  /** @param {Page} page @param {string} route @param {Query} range */
+  constructor(page, route, range) {
     this.#page = page;
+    this.#route = route;
+    this.#range = range;
     this.#onlyProblems = Boolean(page.query.problems);
-    page.signal.addEventListener("abort", () => this.#near.disconnect());
     fill(
       this.#more,
-      action("Load more", async () => this.#add(await next(this.#cursor))),
+      action("Load more", () => this.#loadMore()),
     );
     const narrow = checkbox("Only marked", this.#onlyProblems, (problems) => {
       this.#onlyProblems = problems;
       remember({ problems });
-      this.#narrow();
+      this.#update();
     });
     const head = h("div", { class: "checked row" }, this.#tally, this.#toProblem, narrow);
     this.parts = [head, this.#list, this.#gaps, this.#more];
+  }
+
+  /** Shows as much of the list as this tab had shown before. @param {SummariesView} first */
+  async begin(first) {
     this.#add(first);
+    while (this.#cursor && this.#page.api.recalls(this.#route, this.#next)) await this.#loadMore();
+  }
+
+  get #next() {
+    return { ...this.#range, cursor: this.#cursor };
+  }
+
+  async #loadMore() {
+    this.#add(await this.#page.api.recall(this.#route, this.#next));
   }
 
   /** Enter then opens the newest session, unless the reader has already moved on. */
@@ -69,45 +73,23 @@ export class SessionList {
       this.#rows[0]?.link.focus({ preventScroll: true });
   }
 
-  /** @param {SessionsView} answer */
+  /** @param {SummariesView} answer */
   #add({ sessions, nextCursor, unavailable }) {
     for (const gap of unavailable) this.#unavailable.add(gap);
     fill(this.#gaps, gaps([...this.#unavailable]));
-    for (const session of sessions) {
-      const row = new SessionRow(this.#page, session);
-      this.#rows.push(row);
-      this.#unasked.set(row.element, row);
-      this.#list.append(row.element);
-      if (this.#rows.length <= ALWAYS_CHECKED) this.#ask(row.element);
-      else this.#near.observe(row.element);
-    }
+    const rows = sessions.map((session) => sessionRow(this.#page, session));
+    this.#rows.push(...rows);
+    this.#list.append(...rows.map(({ element }) => element));
     this.#cursor = nextCursor;
     this.#more.hidden = !nextCursor;
-    this.#narrow();
-  }
-
-  /** @param {Element} element */
-  #ask(element) {
-    const row = this.#unasked.get(element);
-    if (!row) return;
-    this.#unasked.delete(element);
-    this.#near.unobserve(element);
-    element.ariaBusy = "true";
-    const lane = Promise.resolve(this.#lanes.shift());
-    this.#lanes.push(lane.then(() => row.read(() => this.#update())));
-  }
-
-  #narrow() {
-    if (this.#onlyProblems) for (const element of this.#unasked.keys()) this.#ask(element);
     this.#update();
   }
 
   #update() {
     const rows = this.#rows;
-    const { problem = [], fine = [], unread = [] } = Object.groupBy(rows, (row) => row.verdict);
-    for (const { element, verdict } of rows) {
-      element.hidden = this.#onlyProblems && (verdict === "fine" || verdict === "unread");
-    }
+    const { problem = [], fine = [] } = Object.groupBy(rows, (row) => row.verdict);
+    for (const { element, verdict } of rows)
+      element.hidden = this.#onlyProblems && verdict === "fine";
     const checked = problem.length + fine.length;
     const listed = this.#cursor
       ? `the newest ${count(rows.length, "session")}`
@@ -116,7 +98,7 @@ export class SessionList {
     const found = problem.length
       ? `The rules marked ${number(problem.length)} of ${among}.`
       : `The rules marked none of ${among}. They cannot see a wrong or missing change.`;
-    fill(this.#tally, unread.length === rows.length ? "Checking…" : found);
+    fill(this.#tally, found);
     this.#toProblem.hidden = problem.length !== 1;
     if (problem.length === 1) this.#toProblem.href = problem[0].link.href;
   }

@@ -1,17 +1,16 @@
 /** One session in a list: how it opened, what it changed, and its worst finding. */
 
-import { wasAbandoned } from "../../components/actions.js";
 import { badge } from "../../components/badges.js";
 import { findingBadge, needsALook, STATUSES, worstFinding } from "../../components/findings.js";
 import { masked, time } from "../../components/text.js";
-import { Problem } from "../../lib/api.js";
-import { fill, h } from "../../lib/dom.js";
+import { h } from "../../lib/dom.js";
 import { ago, count } from "../../lib/format.js";
 import { href, sessionPath } from "../../lib/router.js";
 
-/** @import { Page, SessionView, SummaryView, WriteView } from "../../lib/types.js" */
+/** @import { Page, SummarisedView, WriteView } from "../../lib/types.js" */
 
 const MOST_WRITES = 4;
+const PARTLY = ["unreadable_events", "unread_events"];
 
 /** Each tool once for each way that it ended. @param {WriteView[]} writes */
 function writeBadges(writes) {
@@ -28,65 +27,40 @@ function writeBadges(writes) {
   return [badges, groups.length > MOST_WRITES && `and ${groups.length - MOST_WRITES} more`];
 }
 
-export class SessionRow {
-  /** `unsure` if it could not be read, or not all of it.
-   * @type {"unread" | "unsure" | "fine" | "problem"} */
-  verdict = "unread";
-  link;
-  element;
-  #facts = h("div", { class: "row muted small" });
-  #finding = h("div", { class: "worst" });
-  #page;
-  #id;
-  #path;
-
-  /** @param {Page} page @param {SessionView} session */
-  constructor(page, { id, lastUpdateTime }) {
-    this.#page = page;
-    this.#id = id;
-    this.#path = sessionPath({ ...page.params, session: id });
-    this.link = h("a", { class: "opening", href: href(this.#path) }, h("code", null, id));
-    const when = lastUpdateTime && [time(lastUpdateTime), h("span", null, ago(lastUpdateTime))];
-    this.element = h(
-      "li",
-      { class: "session" },
-      h("div", null, this.link, this.#facts),
-      this.#finding,
-      h("div", { class: "last muted small" }, when),
-    );
-  }
-
-  /** @param {() => void} then called when the verdict is in */
-  async read(then) {
-    try {
-      this.#draw(await this.#page.api.get(`${this.#path}/summary`));
-    } catch (error) {
-      if (wasAbandoned(error)) return;
-      if (!(error instanceof Problem)) throw error;
-      this.verdict = "unsure";
-      const again = h("button", { class: "small", onclick: () => this.read(then) }, "Try again");
-      fill(this.#facts, `Not checked. ${error.message}`, again);
-    }
-    this.element.ariaBusy = null;
-    then();
-  }
-
-  /** @param {SummaryView} summary */
-  #draw({ opening, turns, writes, findings, unavailable }) {
-    const worst = worstFinding(findings);
-    const partly = unavailable.some(
-      (gap) => gap === "unreadable_events" || gap === "unread_events",
-    );
-    this.verdict = worst && needsALook(worst) ? "problem" : partly ? "unsure" : "fine";
-    if (worst && needsALook(worst))
-      this.link.href = href(this.#path, { eventId: worst.eventIds.at(-1) });
-    if (opening) fill(this.link, masked(opening));
-    fill(
-      this.#facts,
-      opening && h("code", { class: "id", title: this.#id }, this.#id),
-      h("span", null, count(turns, "turn")),
-      writeBadges(writes),
-    );
-    fill(this.#finding, worst && findingBadge(worst), partly && badge("Read in part", "warn"));
-  }
+/** Its `verdict` is `unsure` if it could not be read, or not all of it.
+ * @param {Page} page @param {SummarisedView} summarised */
+export function sessionRow({ params }, { session, lastUpdateTime, summary, error }) {
+  const worst = worstFinding(summary?.findings ?? []);
+  const isMarked = worst && needsALook(worst);
+  const partly = summary?.unavailable.some((gap) => PARTLY.includes(gap));
+  const to = href(sessionPath({ ...params, session }), {
+    eventId: isMarked && worst.eventIds.at(-1),
+  });
+  const opening = summary?.opening;
+  const link = h(
+    "a",
+    { class: "opening", href: to },
+    opening ? masked(opening) : h("code", null, session),
+  );
+  const facts = summary
+    ? [
+        opening && h("code", { class: "id", title: session }, session),
+        h("span", null, count(summary.turns, "turn")),
+        writeBadges(summary.writes),
+      ]
+    : `Not checked. ${error}`;
+  const when = lastUpdateTime && [time(lastUpdateTime), h("span", null, ago(lastUpdateTime))];
+  const element = h(
+    "li",
+    { class: "session" },
+    h("div", null, link, h("div", { class: "row muted small" }, facts)),
+    h(
+      "div",
+      { class: "worst" },
+      worst && findingBadge(worst),
+      partly && badge("Read in part", "warn"),
+    ),
+    h("div", { class: "last muted small" }, when),
+  );
+  return { element, link, verdict: isMarked ? "problem" : partly || !summary ? "unsure" : "fine" };
 }

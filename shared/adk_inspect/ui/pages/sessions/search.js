@@ -8,14 +8,16 @@ import { empty, load } from "../../components/states.js";
 import { time } from "../../components/text.js";
 import { fill, h } from "../../lib/dom.js";
 import { count, dateTime } from "../../lib/format.js";
+import { memory } from "../../lib/memory.js";
 import { href, path, sessionPath } from "../../lib/router.js";
 
 /** @import { Page, SearchView } from "../../lib/types.js" */
 
+const KEPT = "search";
 const ADVICE = {
   text: "Masked words cannot be searched. For a number, name or date that the customer quotes, use Check a value.",
   value:
-    "Only a whole value matches, and never a secret or a very short one. Use Search for other words.",
+    "A whole value matches, as do an id’s whole number, a surname and a postcode, but never a secret or a very short one. Use Search for other words.",
 };
 
 /** @param {SearchView} answer */
@@ -56,19 +58,22 @@ function results({ params }, by, answer, further) {
 export function search(page) {
   const { api, params } = page;
   const found = h("div");
-  const box = input("words", "", {
+  const last = memory.get(KEPT);
+  const box = input("words", last?.words ?? "", {
     type: "search",
     required: true,
     "aria-label": "Words or a value",
     placeholder: "Words, or an order number, name or date that the customer quotes",
-    oninput: () => box.value || fill(found),
+    oninput: () => box.value || (memory.delete(KEPT), fill(found)),
   });
-  /** @param {"text" | "value"} by @param {string} words @param {string} [cursor] */
-  const ask = (by, words, cursor) => {
+  /** @param {"text" | "value"} by @param {string} words @param {string} [cursor]
+   * @param {SearchView} [known] */
+  const ask = (by, words, cursor, known) => {
     const route = path`/apps/${params.app}/users/${params.user}/search`;
     const work = async () => {
       /** @type {SearchView} */
-      const answer = await api.post(route, { [by]: words, cursor });
+      const answer = known ?? (await api.post(route, { [by]: words, cursor }));
+      memory.set(KEPT, { by, words, cursor, answer });
       const next = answer.nextCursor;
       const further =
         next && h("button", { onclick: () => ask(by, words, next) }, "Look further back");
@@ -88,5 +93,6 @@ export function search(page) {
       "Check a value",
     ),
   );
+  if (last) ask(last.by, last.words, last.cursor, last.answer);
   return [fields, found];
 }

@@ -4,11 +4,12 @@ import { notice } from "../../components/badges.js";
 import { field, form, input, select } from "../../components/filters.js";
 import { card, frame } from "../../components/frame.js";
 import { icon } from "../../components/icons.js";
-import { empty, load, ticketPrompt } from "../../components/states.js";
+import { empty, load, ticketHref, ticketPrompt } from "../../components/states.js";
 import { Problem } from "../../lib/api.js";
 import { h } from "../../lib/dom.js";
 import { count } from "../../lib/format.js";
 import { go, href, path, sessionPath } from "../../lib/router.js";
+import { withUser } from "../../lib/shared-links.js";
 import { navigation } from "../../routes.js";
 
 /** @import { MeView, Page, TicketView } from "../../lib/types.js" */
@@ -18,9 +19,6 @@ export function render(page) {
   if (page.name === "ticket") return openTicket(page);
   return page.name === "open" ? openSession(page) : start(page);
 }
-
-/** @param {string} id */
-const ticketHref = (id) => href(path`/tickets/${id}`);
 
 /** @param {MeView} me */
 function byTicket(me) {
@@ -152,9 +150,17 @@ function openSession({ api, me, query: { app, session, ticket, invocationId, eve
   }
   /** @param {string} user */
   const open = (user) =>
-    go(href(sessionPath({ app, user, session }), { ticket, invocationId, eventId, partial }), {
-      replace: true,
-    });
+    go(
+      href(sessionPath({ app, user, session: withUser(session, user) }), {
+        ticket,
+        invocationId,
+        eventId,
+        partial,
+      }),
+      {
+        replace: true,
+      },
+    );
   const resolve = async () => {
     /** @type {TicketView} */
     const found = await api.get(path`/tickets/${ticket ?? ""}`);

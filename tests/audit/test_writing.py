@@ -40,6 +40,7 @@ def test_a_read_is_recorded_in_full(site):
         "artifact": None,
         "artifactVersion": None,
         "detail": {},
+        "sessions": [],
     }
 
 

@@ -121,7 +121,7 @@ def timeline_function(setting, users=(USER,)):
 
             def request(path, user=USER):
                 connection = HTTPConnection(function.origin.removeprefix("http://"))
-                path = f"/inspect/v1/apps/{APP}/users/{user}/sessions/{path}"
+                path = f"/inspect/v1/apps/{APP}/users/{user}/{path}"
                 connection.request("GET", path, headers=headers | {"X-Ticket-Id": user})
                 with closing(connection):
                     answer = connection.getresponse()
@@ -134,7 +134,7 @@ def timeline_function(setting, users=(USER,)):
 
 
 def page(request, session, limit):
-    body = request(f"{session}/timeline?limit={limit}")
+    body = request(f"sessions/{session}/timeline?limit={limit}")
     assert body.count(b'"stateKeysChanged"') == limit, body[:500]
 
 
@@ -226,18 +226,15 @@ def growing_session(name, store, count):
         )
 
 
-def many_sessions(name, store, sessions):
-    """`sessions` are pairs of a user and a session."""
-    users = sorted({user for user, _ in sessions})
-    with timeline_function(store.setting, users) as request, adk_reader(store) as load:
-        for route, count, target in (("summary", 20, 1), ("timeline", len(sessions), None)):
-            report(
-                f"The {route} of each of {count} {name}",
-                lambda r=route, n=count: [request(f"{s}/{r}", user) for user, s in sessions[:n]],
-                lambda n=count: [load(session, user) for user, session in sessions[:n]],
-                target,
-                request.new_tickets,
-            )
+def many_sessions(name, store, customer, sessions):
+    with timeline_function(store.setting, [customer]) as request, adk_reader(store) as load:
+        report(
+            f"The summaries of {len(sessions)} {name}",
+            lambda: request("summaries", customer),
+            lambda: [load(session, customer) for session in sessions],
+            0.7,
+            request.new_tickets,
+        )
 
 
 def on_firestore(recorded):
@@ -245,17 +242,17 @@ def on_firestore(recorded):
     newest_page(store)
     growing_session("Firestore emulator", store, 2000)
     for number in range(20):
-        store.write(conversation(32, full=True), session=f"short{number}")
-    many_sessions("sessions of 32 events", store, [(USER, f"short{n}") for n in range(20)])
+        store.write(conversation(32, full=True), user="kim", session=f"s{number}")
+    many_sessions("sessions of 32 events", store, "kim", [f"s{n}" for n in range(20)])
     if recorded:
 
         async def play_all():
             service = store.make_service()
-            for one in recorded:
-                await play(one, service)
+            for one in recorded[:20]:
+                await play(one | {"user": "lee"}, service)
 
         asyncio.run(play_all())
-        many_sessions("recorded sessions", store, [(c["user"], str(c["id"])) for c in recorded])
+        many_sessions("recorded sessions", store, "lee", [str(c["id"]) for c in recorded[:20]])
 
 
 def main():

@@ -13,6 +13,7 @@ open_ticket         Y       Y            Y          .   .       .        .      
 list_sessions       T       .            .          Y   .       .        .        .       .
 read_timeline       T       .            .          Y   .       G        .        .       .
 read_summary        T       .            .          Y   .       G        .        .       .
+read_summaries      T       .            .          Y   .       .        .        .       .
 read_transcript     T       .            .          Y   .       G        .        .       .
 search_conversations T      .            .          .   .       .        .        .       .
 export_eval_case    T       .            .          .   .       .        .        .       .

@@ -4,8 +4,9 @@ import re
 
 import pytest
 
+from tests.support import writers
 from tests.support.events import call, event, numbered, refund, result, user
-from tests.support.site import APP, SESSIONS, USER, S, refusal, ticket
+from tests.support.site import APP, SESSIONS, USER, S, Site, refusal, ticket
 
 CUSTOMER = {"name": "Quillon Vex", "dob": "1990-04-05", "password": "tangerine-dream-77"}
 
@@ -175,7 +176,51 @@ def test_equal_values_share_a_mask_within_one_session_only(store, site):
 
     store.write(talk())
     store.write(talk(), session="s2")
-    old, new, again = masks("s1", tellApart="true")
-    assert old != new == again
-    assert not {old, new} & set(masks("s2", tellApart="true"))
+    told = masks("s1", tellApart="true")
+    assert (len(set(told[:4])), told[2:4]) == (4, told[4:])
+    assert not set(told) & set(masks("s2", tellApart="true"))
     assert masks("s1") == ["[NAME]"] * 3
+
+
+@pytest.mark.parametrize("value", ["2378156", "#w2378156", "Vexley", "YO1 7HH"])
+def test_a_value_check_finds_the_part_that_a_customer_quotes(store, site, value):
+    held = {"order_id": "#W2378156", "full_name": "Quillon Vexley"}
+    store.write(numbered([result("get", held | {"address": "7 Mill Lane, York YO1 7HH"})]))
+    assert hits(site, value=value) == [("s1", "e00000")]
+
+
+def test_a_value_check_is_one_guess_however_many_pages_it_takes(
+    two_sessions, make_site, monkeypatch
+):
+    monkeypatch.setattr("adk_inspect.conversations.search.MOST_SESSIONS", 1)
+    site = make_site(limits={"value_checks_per_hour": 1})
+    cursor = search(site, value="88214417").json["nextCursor"]
+    assert len(hits(site, value="88214417", cursor=cursor)) == 2
+    assert refusal(search(site, value="88214418", cursor=cursor)) == (400, "bad_cursor")
+    assert refusal(search(site, value="88214418")) == (429, "value_checks_spent")
+
+
+def test_an_outage_spends_no_guess(tmp_path):
+    store = writers.sqlite(tmp_path)
+    store.write(refund())
+    site = Site(tmp_path, {"sessions": store.setting}, limits={"value_checks_per_hour": 1})
+    assert site.get(SESSIONS).status_code == 200
+    (tmp_path / "sessions.db").rename(away := tmp_path / "away")
+    assert search(site, value="88214417").status_code == 503
+    away.rename(tmp_path / "sessions.db")
+    assert len(hits(site, value="88214417")) == 2
+
+
+def test_a_search_that_missed_something_does_not_claim_everything(
+    two_sessions, store, site, monkeypatch
+):
+    store.write(
+        numbered([result("issue_refund", {"error": "word " * 11_000 + "needle"})]), session="s3"
+    )
+    answer = search(site, text="needle").json
+    assert (answer["complete"], "long_values" in answer["unavailable"]) == (False, True)
+
+    monkeypatch.setattr("adk_inspect.conversations.search.MOST_SESSIONS", 1)
+    cursor = search(site, text="refund").json["nextCursor"]
+    store.write([user("Again", timestamp=1_900_000_000)])
+    assert "list_changed" in search(site, text="refund", cursor=cursor).json["unavailable"]

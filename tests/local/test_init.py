@@ -24,7 +24,7 @@ BOOKING = {
     "address": {"city": "Ashgrove", "type": "home"},
     "remark": "Quorra wants the aisle",
 }
-SAFE_IN_BOOKING = ["cabin", "flights.origin", "flights.price", "passengers.meal"]
+SAFE_IN_BOOKING = ["cabin", "flights", "passengers.meal", "error"]
 
 
 def printed(*arguments):
@@ -68,10 +68,10 @@ def test_every_app_gets_a_configuration_that_passes_doctor(tmp_path, monkeypatch
     assert tools_in(text, "my shop") == {"get_stock": {"effect": "read", "show_args": ["size"]}}
     assert tools_in(text)["issue_refund"] == {
         "effect": "write",
-        "show_args": ["amount"],
+        "show_args": ["amount", "order_id"],
         "show_result": ["error", "trace"],
     }
-    assert reasons_in(text) == {"order_id": "its key is personal"}
+    assert reasons_in(text) == {}
     assert not any(value in text for value in ("4417", "59.9", "Gateway", "issued", USER, "kim"))
 
 
@@ -111,7 +111,7 @@ def test_single_values_are_listed_and_then_shown(store, tmp_path, response, pref
         **dict.fromkeys(
             ("address", "passengers.dob", "passengers.first_name"), "its key is personal"
         ),
-        "remark": "the masker changed 1 of 1 values",
+        "remark": "it holds free notes",
     }
     site = Site(tmp_path, tomllib.loads(text)["apps"][APP])
     shown = site.get(f"{S}/timeline").text
@@ -119,9 +119,22 @@ def test_single_values_are_listed_and_then_shown(store, tmp_path, response, pref
     assert not any(value in shown + text for value in ("Quorra", "1990", "Ashgrove", "aisle"))
 
 
-def test_one_customers_value_keeps_a_path_off_the_list(store):
-    listed, reasons, _ = of_results(store, {"note": "late"}, {"note": "mail jo@example.org"})
-    assert (listed, reasons) == ([], {"note": "the masker changed 1 of 2 values"})
+def test_a_path_is_judged_by_what_its_values_mostly_are(store):
+    usual, odd = {"status": "late", "to": "kim@example.org"}, {"status": "mail jo@example.org"}
+    listed, reasons, _ = of_results(store, *[usual] * 9, odd)
+    assert (listed, reasons) == (["status", "error"], {"to": "9 of 9 values hold personal data"})
+
+
+def test_maps_keyed_by_id_and_maps_of_options_are_listed_briefly(store):
+    options = ("size", "colour", "weight", "length", "power", "finish", "speed", "gender")
+
+    def product(number):
+        variant = {"price": 3, "options": {options[number]: "plain"}}
+        card = {"brand": "visa", "holder_name": "Quorra Vex"}
+        return {"variants": {f"7710{number}382": variant}, "cards": {f"card_99{number}1827": card}}
+
+    listed, reasons, _ = of_results(store, *map(product, range(len(options))))
+    assert (listed, [*reasons]) == (["cards.*.brand", "variants", "error"], ["cards.*.holder_name"])
 
 
 def test_nothing_is_listed_that_could_show_an_object_whole(store):
@@ -130,11 +143,9 @@ def test_nothing_is_listed_that_could_show_an_object_whole(store):
         {"result": '{"cabin": "economy"}', "extras": [], "seat": None},
         {"result": "a window seat", "page": '{"cabin": "econ'},
     )
-    assert listed == ["result.cabin"]
-    assert reasons == {
-        **dict.fromkeys(("result", "page"), "it can hold an object, which this would show whole"),
-        **dict.fromkeys(("extras", "seat"), "the sample has no value to judge it by"),
-    }
+    assert listed == ["result.cabin", "result.error"]
+    whole = "it can hold an object, which this would show whole"
+    assert reasons == {"result": whole, "page": whole}
 
 
 @pytest.mark.parametrize(
@@ -154,7 +165,7 @@ def test_a_personal_key_is_not_listed_whatever_its_values(store):
     listed, reasons, _ = of_results(
         store, {"customer": person | {"tier": "gold"}, "items": [{"name": "Mug", "price": 3}]}
     )
-    assert listed == ["customer.tier", "items.name", "items.price"]
+    assert listed == ["customer.tier", "items", "error"]
     assert reasons == {f"customer.{key}": "its key is personal" for key in person}
 
 
@@ -162,7 +173,9 @@ def test_a_bare_answer_is_judged_by_its_tools_name(store):
     tools = ("get_diagnosis", "get_customer_name", "get_weather", "send_email")
     store.write(numbered(result(tool, {"result": "cold"}) for tool in tools))
     listed = {
-        tool for tool, table in tools_in(printed(store.setting)).items() if table["show_result"]
+        tool
+        for tool, table in tools_in(printed(store.setting)).items()
+        if "result" in table["show_result"]
     }
     assert listed == {"get_weather", "send_email"}
 
@@ -173,16 +186,16 @@ def test_keys_that_are_data_are_counted_and_not_printed(store):
     responses[0] |= dict.fromkeys(keys, 1) | {"owes": {"zorblat": 1}}
     store.write(numbered([call("call 4111111111111111", {"x": 1})]))
     listed, _, text = of_results(store, *responses)
-    assert (listed, list(tools_in(text))) == (["Total Due"], ["look"])
+    assert (listed, list(tools_in(text))) == (["Total Due", "error"], ["look"])
     assert re.findall("customers' data: (.*)", text) == [
-        *("1 tool name.", "6 keys.", "1 key in owes.", "3 keys in seen."),
+        *("1 tool name.", "4 keys.", "1 key in owes.", "3 keys in seen."),
     ]
 
 
 def test_a_customers_name_does_not_take_a_field_from_everybody(store):
     named = {"last_name": "Fare", "Fare": 1}
-    assert of_results(store, named)[0] == []
-    assert of_results(store, named, {"Fare": 2}, {"Fare": 3})[0] == ["Fare"]
+    assert of_results(store, named)[0] == ["error"]
+    assert of_results(store, named, {"Fare": 2}, {"Fare": 3})[0] == ["Fare", "error"]
 
 
 def test_credentials_are_never_listed(store):
@@ -217,7 +230,7 @@ def test_state_confirmed_calls_and_workflow_steps(store):
     settings = tomllib.loads(printed(store.setting))["apps"][APP]
     assert settings["show_state"] == ["cart.size", "user:tier"]
     assert settings["tools"] == {
-        "classify": {"effect": "read", "show_result": ["route"]},
+        "classify": {"effect": "read", "show_result": ["route", "error"]},
         "reply": {"effect": "read", "show_result": ["result"]},
         "mcp.close": {"effect": "write", "show_args": ["reason"]},
     }

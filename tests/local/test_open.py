@@ -42,7 +42,7 @@ def test_it_serves_an_agents_data_and_writes_nothing_there(agents):
         (called,) = client.api(f"{S}/timeline").json()["events"][1]["toolCalls"]
         assert client.api(f"{S}/timeline", headers=OPS).json()["level"] == "metadata"
         assert f"adk-inspect init {agents.path} > adk-inspect.toml" in client.output()
-    assert called["args"] == {"order_id": "[redacted]", "amount": 59.9}
+    assert called["args"] == {"order_id": "****4417", "amount": 59.9}
     for part in (".", APP, f"{APP}/.adk/session.db"):
         listed = opened(agents.path / part)(f"{S}/artifacts")["artifacts"]
         assert [artifact["name"] for artifact in listed] == ["receipt"]
@@ -62,10 +62,10 @@ def test_it_notices_agents_files_and_tools_that_appear(agents):
     assert [app["name"] for app in api("/me")["apps"]] == [APP, "shop"]
     assert api("/apps/shop/users/kim/sessions/s1/timeline")["events"][0]["text"] == "Hello"
 
-    agents.write([result("track", {"note": "delayed"}, timestamp=START + 10)])
-    assert last_result(api) == {"note": "delayed"}
-    agents.write([result("track", {"note": "ask jo@example.org"}, timestamp=START + 11)])
-    assert last_result(api) == {"note": "[redacted]"}
+    agents.write([result("track", {"step": "delayed"}, timestamp=START + 10)])
+    assert last_result(api) == {"step": "delayed"}
+    agents.write([result("track", {"step": "ask jo@example.org"}, timestamp=START + 11)])
+    assert last_result(api) == {"step": "[redacted]"}
 
 
 def test_it_opens_the_sessions_of_an_evaluation(store, agents):

@@ -1,13 +1,14 @@
 import re
+from urllib.parse import quote
 
 from google.adk.evaluation.eval_set import EvalSet
 from playwright.sync_api import expect
 
-from tests.support.browser import TABLET
+from tests.support.browser import PHONE, TABLET, aside
 from tests.support.events import REFUND_POLICY, START, call, event, numbered, refund, result, user
-from tests.support.site import Site
-from tests.support.writers import write_export
-from tests.ui.sites import OPEN, REFUND, long_session, site_with
+from tests.support.site import USER, Site
+from tests.support.writers import ExportWriter, write_export
+from tests.ui.sites import OPEN, REFUND, SESSIONS, long_session, site_with
 
 # What keeps a long page smooth: rows far from the window are not laid out.
 LAID_OUT = "rows => rows.filter(r => r.checkVisibility({contentVisibilityAuto: true})).length"
@@ -25,7 +26,7 @@ def test_turns_show_transfers_files_rewinds_and_compactions(tab):
     expect(page.locator(".turn").first).to_contain_text("Saved user:preferences.txt, version 0")
     written = page.locator(".transcript .effect-write .outcome").first
     expect(written).to_have_text(re.compile(r"[\d.]+ m?sWrite \(guessed\)OK"))
-    expect(page.locator(".writes li")).to_contain_text(
+    expect(page.locator(".receipt")).to_contain_text(
         ["send_statement", "Rewound", "update_address", "send_statement"]
     )
     expect(page.locator(".turn.rewound")).to_contain_text("Transferred to accounts_agent")
@@ -109,7 +110,7 @@ def test_a_long_session_is_read_back_page_by_page(visit, tmp_path):
     tab = visit(site_with(tmp_path, long_session(550)).app)
     page = tab.open(OPEN, "reader")
     expect(page.locator(".finding")).to_contain_text("Earlier event")
-    expect(page.get_by_text("544 earlier writes")).to_be_visible()
+    expect(page.get_by_text("44 earlier writes, after 500 that have no receipt")).to_be_visible()
     first = page.locator(".event").filter(has_text="Question 500,")
     first.scroll_into_view_if_needed()
     before = first.bounding_box()["y"]
@@ -119,7 +120,7 @@ def test_a_long_session_is_read_back_page_by_page(visit, tmp_path):
     assert abs(first.bounding_box()["y"] - before) < 20
 
     page.get_by_role("button", name="Go to the first event").click()
-    expect(page.get_by_text("Question 0,")).to_be_in_viewport()
+    expect(page.locator(".transcript").get_by_text("Question 0,")).to_be_in_viewport()
     expect(page.get_by_text("2,200 events", exact=True)).to_be_visible()
     expect(page.locator(".finding")).to_have_count(1)
     page.get_by_role("button", name="Go to the last event").click()
@@ -127,6 +128,43 @@ def test_a_long_session_is_read_back_page_by_page(visit, tmp_path):
     ids = page.eval_on_selector_all(".when", "links => links.map(a => a.hash.slice(-6))")
     assert ids == [f"e{n:05}" for n in range(2200)]
     assert 0 < page.eval_on_selector_all(".event", LAID_OUT) < 200
+
+
+def test_a_finding_on_an_older_page_is_one_key_away_and_in_the_summary(visit, tmp_path):
+    tab = visit(site_with(tmp_path, [*numbered([*refund(), *long_session(60)[4:]])]).app)
+    page = tab.open(OPEN, "reader")
+    page.get_by_role("button", name="Copy summary").click()
+    assert "Your refund has been issued" in tab.clipboard()
+    page.keyboard.press("f")
+    expect(page.locator(".event[aria-current]")).to_contain_text("Gateway timed out")
+
+
+def test_a_receipt_shows_the_wrong_item_and_leads_to_its_lookup(tab):
+    page = tab.open("/apps/billing/users/cus_2276140/sessions/exchange?ticket=T-1009")
+    expect(page.locator("h1")).to_contain_text("swap the headset")
+    expect(page.locator(".receipt strong")).to_contain_text(
+        ["Headset, wired, black", "Headset, wireless, white", "gift card"]
+    )
+    expect(page.locator(".receipt q")).to_contain_text(["same colour", "A black wireless headset"])
+    assert tab.violations() == []
+    page.locator(".becomes").get_by_role("link", name="get_product").click()
+    expect(page.locator(".event[aria-current]")).to_contain_text("variants")
+    page.set_viewport_size(PHONE)
+    assert (tab.overflows(), tab.cut_off()) == (False, [])
+    assert page.locator(".details").bounding_box()["height"] <= PHONE["height"] / 4
+
+
+def test_a_copied_link_keeps_its_event_and_leaves_out_the_address(visit, tmp_path):
+    writer = ExportWriter(tmp_path)
+    aside(writer.write, numbered([user("Hi"), event("An _odd_ snake_case_name")]), session=USER)
+    tab = visit(Site(tmp_path, {"sessions": writer.setting}).app)
+    page = tab.open(f"{SESSIONS}/{quote(USER)}?ticket=T-1&eventId=e00001", "reader")
+    expect(page.locator(".event em")).to_have_text(["odd"])
+    page.get_by_role("button", name="Copy link").click()
+    link = tab.clipboard()
+    assert "example.com" not in link
+    page = tab.open(link.partition("#")[2], "reader")
+    expect(page.locator(".event[aria-current]")).to_contain_text("snake_case_name")
 
 
 def test_one_long_turn_is_laid_out_in_parts_too(visit, tmp_path):

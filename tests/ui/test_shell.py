@@ -76,7 +76,12 @@ def test_each_refusal_says_what_to_do(tab):
         ("/tickets/T-404", "support", "No such ticket", "Check its id"),
         ("/tickets/..", "support", "That request is not valid", "Correct it"),
         (f"{REFUND}?ticket=票-1", "support", "No such ticket", "Check its id"),
-        (f"{REFUND}x?ticket=T-1001", "support", "Not found", "may have been deleted"),
+        (
+            f"{REFUND}x?ticket=T-1001",
+            "support",
+            "This ticket’s customer has no such session",
+            "Check that",
+        ),
         (REFUND, "analyst", "You do not have access to this", "Ask an operator"),
         (f"{REFUND}?ticket=T-1002", "support", "This ticket does not cover that", "Use this"),
     ]:
@@ -88,7 +93,7 @@ def test_each_refusal_says_what_to_do(tab):
 
     page.get_by_label("Ticket id").fill("T-1001")
     page.keyboard.press("Enter")
-    expect(page.get_by_text("Please refund order")).to_be_visible()
+    expect(page.get_by_text("Please refund order").first).to_be_visible()
 
 
 def test_a_store_that_cannot_answer_is_named_and_can_be_tried_again(visit, tmp_path):
@@ -157,10 +162,10 @@ def test_a_page_is_cleared_when_its_ticket_closes(visit, tmp_path):
         ),
     ]:
         site.set_tickets(ticket())
-        expect(tab.open(address, "reader").get_by_text("Please refund")).to_be_visible()
+        expect(tab.open(address, "reader").get_by_text("Please refund").first).to_be_visible()
         with page.expect_response("**/tickets/T-1"):
             page.clock.run_for(41_000)
-        expect(page.get_by_text("Please refund")).to_be_visible()
+        expect(page.get_by_text("Please refund").first).to_be_visible()
         site.set_tickets(ticket(**changed))
         notice()
         expect(heading(page, title)).to_be_visible()

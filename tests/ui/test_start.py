@@ -75,14 +75,14 @@ def test_one_click_finds_the_problem_among_a_dozen_sessions(tab):
     expect(chosen).to_contain_text("his seat has been removed")
     expect(chosen).to_be_in_viewport()
     expect(page.locator(".details .problem")).to_contain_text("no call of remove_seat did it")
-    expect(page.locator(".writes li")).to_contain_text(["update_billing_contact"])
+    expect(page.locator(".receipt")).to_contain_text(["update_billing_contact"])
     assert (tab.overflows(), tab.cut_off()) == (False, [])
 
-    old, new = chosen.locator(".mask").all_inner_texts()
-    assert old != new
+    *others, new = chosen.locator(".mask").all_inner_texts()
+    assert len({*others, new}) == 4
     assert re.fullmatch(r"\[NAME \d\]", new)
     chosen.locator(".mask").last.dispatch_event("pointerover")
-    expect(page.locator(".writes .mask.same")).to_have_text(new)
+    expect(page.locator(".receipt .mask.same").first).to_have_text(new)
     assert set(page.locator(".mask.same").all_text_contents()) == {new}
 
 
@@ -136,14 +136,14 @@ def test_sessions_are_filtered_by_local_day_and_paged(visit, tmp_path):
     site = Site(tmp_path, {"sessions": writer.setting})
     tab = visit(site.app)
     page = tab.open(f"{SESSIONS}?ticket=T-1", "reader")
-    rows = page.locator(".session")
+    rows = page.locator(".sessions .session")
     expect(rows.first).to_contain_text(re.compile(r"late.*22 Sept? 2026, 00:13:20"))
     tab.settle()
-    assert 0 < sum(record["operation"] == "read_summary" for record in site.audit) < 40
-    rows.last.scroll_into_view_if_needed()
+    assert [len(record["sessions"]) for record in site.audit] == [20]
     expect(rows.last).to_contain_text("1 turn")
-    page.get_by_role("button", name="Load more").click()
-    expect(rows).to_have_count(102)
+    for listed in (40, 60, 80, 100, 102):
+        page.get_by_role("button", name="Load more").click()
+        expect(rows).to_have_count(listed)
     expect(page.get_by_role("button", name="Load more")).to_be_hidden()
 
     page.get_by_role("searchbox").fill("Hi")
@@ -162,7 +162,44 @@ def test_sessions_are_filtered_by_local_day_and_paged(visit, tmp_path):
     page.get_by_role("button", name="Apply").click()
     expect(page.get_by_role("alert")).to_contain_text("“From” must not be later than “To”")
     page.get_by_role("link", name="Clear").click()
-    expect(rows).to_have_count(100)
+    expect(rows).to_have_count(102)
+
+
+def test_going_back_reads_nothing_again_until_the_ticket_closes(visit, tmp_path):
+    site = site_with(tmp_path, refund())
+    tab = visit(site.app)
+    page = tab.open("/tickets/T-1", "reader")
+    page.get_by_role("searchbox").fill("gateway")
+    page.keyboard.press("Enter")
+    page.locator(".hits a").click()
+    expect(page.locator(".receipt")).to_contain_text("Left undone")
+    tab.settle()
+    before = len(site.audit)
+    page.go_back()
+    expect(page.locator(".hits a")).to_have_count(1)
+    assert [record["operation"] for record in site.audit[before:]] == ["open_ticket"]
+
+    page.locator(".hits a").click()
+    expect(page.locator(".receipt")).to_be_visible()
+    site.set_tickets(ticket(status="closed"))
+    page.go_back()
+    expect(page.get_by_role("heading", name="This ticket is closed")).to_be_visible()
+    assert "Please refund" not in page.content()
+
+
+def test_a_wrong_ticket_says_what_to_check_and_asks_again(visit, tmp_path):
+    site = site_with(tmp_path, refund())
+    site.set_tickets(ticket(), ticket("T-2", user="nobody"))
+    tab = visit(site.app)
+    for address, advice in [
+        ("/tickets/T-2", "names the user nobody"),
+        ("/open?app=billing&session=s1&ticket=T-2", "Check that ticket T-2 is about"),
+    ]:
+        page = tab.open(address, "reader")
+        expect(page.get_by_text(advice)).to_be_visible()
+        page.get_by_label("Ticket id").fill("T-1")
+        page.keyboard.press("Enter")
+        expect(page.locator(".opening")).to_contain_text("Please refund")
 
 
 def test_a_run_from_a_dashboard_opens_with_a_ticket(visit, tmp_path):

@@ -1,5 +1,6 @@
 """A receipt for one write: what was asked, what was done, and to which record."""
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import Annotated, Any, Literal
 
@@ -44,7 +45,7 @@ class WriteView(View):
     guessed: bool = Field(description="The tool's effect is guessed from its name.")
     rewound: bool = Field(description="A rewind undid the event, but not what the tool did.")
     times: int = Field(description="How often a loop made this call. These ids are the last's.")
-    done_later: bool = Field(description="A later call for the same record succeeded.")
+    done_later: bool = Field(description="A later call with one of its ids succeeded.")
     args: ShownMap
     inputs: list[InputView] = Field(default_factory=list)
     result: ShownMap = Field(description="Its shown values, with only the names of other records.")
@@ -63,7 +64,8 @@ def _described(record: dict[str, Any], own_id: str) -> Iterator[tuple[int, str]]
             yield from _described(value, own_id)
         elif isinstance(value, list):
             names = (part for item in value if isinstance(item, dict) for part in item.values())
-            yield from ((1, name) for name in names if isinstance(name, str))
+            for name, times in Counter(n for n in names if isinstance(n, str)).items():
+                yield 1, name + f" ({times})" * (times > 1)
         elif words[-1:] == ["id"] or text == own_id or "****" in text:
             continue
         elif isinstance(value, bool):

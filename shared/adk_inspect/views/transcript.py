@@ -108,7 +108,7 @@ def _receipts(writes: list[WriteView]) -> Iterator[str]:
 def _receipt(write: WriteView, *, is_first: bool, is_last: bool) -> Iterator[str]:
     ending = write.status + f" ({write.times} times)" * (write.times > 1)
     if write.status in ("failed", "declined", "waiting"):
-        ending += "; a later call did it" if write.done_later else ", and not done"
+        ending += "; a later try succeeded" if write.done_later else ", and not done"
     yield f"- {write.tool}: {ending}"
     asked = " … ".join(filter(None, [write.asked_before, write.asked]))
     inputs, paths = write.inputs, {each.path for each in write.inputs if each.value is not None}

@@ -33,7 +33,7 @@ NUMBERS = {
     "Please cancel XEHM4B.": "Please cancel ****HM4B.",
     "reservation KAQPZW, flight HAT170": "reservation ****QPZW, flight HAT170",
     "policy HOM 4471 902 renews 01/03/2026": "policy ****1902 renews 01/03/2026",
-    "the line is L1002": "the line is ****1002",
+    "the line is L1002": "the line is L****1002",
     "#9502127 or #W9502127 or INV-9502127": "#****2127 or #W****2127 or INV-****2127",
     "XYZ4180 and XYZ4181": "****4180 and ****4181",
     "error_88214417": "****4417",

@@ -83,7 +83,14 @@ SESSIONS = (
         ),
         _turn("thx", "You're welcome!"),
     ),
-    _session(12.31, _turn("add a seat", "Gladly. What is their e-mail address?")),
+    _session(
+        12.31,
+        _turn(
+            "take kit@example.net off, and add a seat",
+            call("remove_seat", email="kit@example.net"),
+            "That seat has been removed. What is the new colleague's e-mail address?",
+        ),
+    ),
     _session(
         16.8,
         _turn("cancel", call("cancel_subscription")),

@@ -50,8 +50,9 @@ class Place:
         """The children whose keys a programmer chose, as far as the sample can tell."""
         found = {key: child for key, child in self.children.items() if not child.is_doubted}
         by_id = found.pop(ANY_KEY, None)
-        private = {key for key, child in found.items() if len(child.customers) == 1}
-        with_own_keys = {who for key in private for who in found[key].customers}
+        private = {key for key, child in self.children.items() if len(child.customers) == 1}
+        private.discard(ANY_KEY)
+        with_own_keys = {who for key in private for who in self.children[key].customers}
         differ_by_customer = len(with_own_keys) > max(2, len(self.customers) / 2)
         all_alike = len({kind for child in found.values() for kind in child.types}) == 1
         is_index = all_alike and not is_root and not any(map(is_ordinary, found))

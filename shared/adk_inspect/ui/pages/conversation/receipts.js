@@ -102,7 +102,8 @@ function receipt(write, { byId, summary: { writes } }, link) {
     h("h3", null, h("code", null, masked(tool))),
     statusBadge(status),
     isUndone && badge("Left undone", "warn"),
-    write.doneLater && badge("A later call did it"),
+    write.doneLater &&
+      badge("A later try succeeded", "neutral", { title: "It may have asked for something else." }),
     times > 1 && badge(`${number(times)} times`, "neutral", { icon: "loop" }),
     write.rewound && badge("Rewound, but what it did stands", "neutral", { icon: "rewind" }),
     (guessed || effect === "unknown") && effectBadge(effect, guessed),

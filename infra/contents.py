@@ -123,11 +123,12 @@ def _listing(folder: Path) -> set[str]:
 
 
 def _data(folder: Path) -> Iterator[Path]:
-    """The files in a package's folders that are no packages: word lists, SQL and pages."""
+    """A package's files that are no code: tables of languages, SQL and pages."""
     for child in folder.iterdir():
-        if child.is_dir() and child.name != "__pycache__" and "__init__.py" not in _listing(child):
-            files = (path for path in child.rglob("*") if path.is_file())
-            yield from (path for path in files if not re.match(r"[.#]|.*~$", path.name))
+        is_code = child.name == "__pycache__" or "__init__.py" in _listing(child)
+        for path in () if is_code else (child, *child.rglob("*")):
+            if path.is_file() and not re.match(r"[.#]|.*(~|\.py)$", path.name):
+                yield path
 
 
 def contents(name: str, config: Config) -> tuple[dict[str, Path], set[str]]:

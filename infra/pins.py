@@ -42,7 +42,6 @@ _PROVIDERS = {
     "google.protobuf": "protobuf",
     "grpc": "grpcio",
     "mimesis": "mimesis",
-    "msgpack": "msgpack",
     "orjson": "orjson",
     "psycopg": "psycopg[binary]",
     "pydantic": "pydantic",

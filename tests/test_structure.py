@@ -1,6 +1,7 @@
 """Guarantees that hold by the code's shape, whatever a handler does."""
 
 import re
+import types
 import typing
 
 import pytest
@@ -15,6 +16,7 @@ from adk_inspect.endpoints import all_functions
 from adk_inspect.pipeline.backends import ScopedBackend
 from adk_inspect.pipeline.permit import Permit
 from adk_inspect.pipeline.services import Services
+from adk_inspect.redaction import shown
 from adk_inspect.redaction.shown import check_value
 from adk_inspect.stores.traces.base import ContentBudget, Search
 from adk_inspect.traces.ownership import Ownership
@@ -72,6 +74,20 @@ def test_only_the_redactor_makes_shown_text():
         if re.search(r"\bShown(Map|List)?\(", path.read_text())
     }
     assert makers == {"redaction/redactor.py", "redaction/shown.py"}
+
+
+def test_shown_text_is_made_only_from_shown_text():
+    functions = [f for name, f in vars(shown).items() if isinstance(f, types.FunctionType)]
+    makers = [f for f in functions if f.__annotations__["return"] is shown.Shown]
+    assert makers == [shown.spaced]
+    with pytest.raises(ValueError, match="redactor"):
+        shown.spaced(shown.REDACTED, "as stored")
+
+
+def test_text_is_composed_in_few_places():
+    package = ROOT / "shared/adk_inspect"
+    users = {path.name for path in package.rglob("*.py") if "Composed" in path.read_text()}
+    assert users == {"base.py", "eval_set.py", "summary.py", "timeline.py"}
 
 
 def test_every_store_of_an_agents_data_is_reached_through_a_scoped_reader():

@@ -2,63 +2,46 @@
 
     python -m tests.benchmarks.bench_redaction [--misses] [--no-timing] [--chats FILE] [FOLDER]
 
-The examples in redaction_examples/ are made up and model-labelled. The rules were tuned on those
-in tuned/. Those in held_out/ were written afterwards and are only ever scored, so `--misses` leaves
-them out. Each line is one message, in which `[[KIND value]]` marks what must be hidden,
-`[[PRODUCT name]]` what must stay readable, and `\\n` is a line break. A line `@ JSON` gives the
-tool data, and a line `? TEXT` the agent's question, for the lines up to the next blank one.
+It scores the project's own labelled text, which tests/support/labelled.py describes.
 
-FOLDER holds more labelled text, as *.jsonl with one {"text", "spans": [{"type", "start", "end"}]}
-a line. Spans of type OTHER count neither way. A file named typed* holds lower-case chat, which has
-targets of its own and is also scored strictly. FILE holds real conversations to time, one a line,
+FOLDER holds other labelled text, as *.jsonl with one {"text", "spans": [{"type", "start", "end"}]}
+a line. Spans of type OTHER count neither way. Files named typed* (lower-case chat) and languages*
+have targets of their own. FILE holds real conversations to time, one a line,
 each with `messages` in OpenAI's chat format.
 """
 
 import argparse
 import copy
 import json
-import re
 import sys
 import time
-from collections import defaultdict
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 from adk_inspect.redaction.text import KnownValues, Masker, mask_secrets
-from adk_inspect.redaction.text.spans import PREFIX_WORDS
+from tests.support.labelled import (
+    EXAMPLES,
+    WORD,
+    judge,
+    masked_text,
+    rates,
+    read_examples,
+    read_labelled,
+)
 
-EXAMPLES = Path(__file__).parent / "redaction_examples"
-MARKED = re.compile(r"\[\[([A-Z_]+) (.+?)\]\](?!\])", re.DOTALL)
-MASK = re.compile(r"\[[A-Z_]+\]|\*{4}[^\W_]{1,4}|\*{4}(?!\**[^\W_])")
-WORD = re.compile(r"[^\W_]+")
-GROUPS = {"PERSON": "names", "ADDRESS": "addresses", "DOB": "birth dates"}
-TARGETS_ALONE = {
-    "structured values hidden": 99,
-    "addresses hidden": 75,
-    "birth dates hidden": 90,
-    "names hidden": 60,
-    "other words kept": 99,
-    "other words with digits kept": 92,
-    "harmless messages unchanged": 99,
+TARGETS = {
+    "": {
+        "structured values hidden": 99,
+        "addresses hidden": 85,
+        "birth dates hidden": 90,
+        "names hidden": 97,
+        "other words kept": 99,
+    },
+    "clean": {"harmless messages unchanged": 98.5},
+    "typed": {"names hidden": 92, "addresses hidden": 75, "other words kept": 97.5},
+    "languages": {"names hidden": 85, "other words kept": 94},
+    "answers": {"secrets hidden": 92, "other words kept": 99},
 }
-TARGETS_KNOWING = {
-    "names hidden": 95,
-    "addresses hidden": 90,
-    "structured values hidden": 99,
-    "other words kept": 98.5,
-    "product names readable": 98.5,
-}
-TARGETS_ANSWERS = {
-    "secrets hidden": 92,
-    "names hidden": 92,
-    "birth dates hidden": 92,
-    "other words kept": 99,
-}
-TARGETS_TYPED = {"names hidden": 86, "other words kept": 98.5}
-TARGETS_STRICT = {"names hidden": 93, "other words kept": 96.5}
-TARGETS_SCRIPTS = {"names hidden": 95}
-UNTELLING = {"the", "and", "street", "road", "avenue", "apt", "suite", "flat", "unit", "ms", "mr"}
 EVENTS = 2000
 # Each is repeated to make a text that invites one of the finders to search again and again.
 ADVERSARIAL = (
@@ -82,110 +65,17 @@ ADVERSARIAL = (
 )
 
 
-@dataclass
-class Example:
-    text: str
-    spans: list[tuple[str, int, int]]
-    tool_data: object = None
-    asked: str | None = None
-
-
-def read_examples(path):
-    examples, tool_data, asked = [], None, None
-    for line in path.read_text(encoding="utf-8").split("\n"):
-        if not line or line.startswith("@ "):
-            tool_data, asked = json.loads(line[2:]) if line else None, None
-        elif line.startswith("? "):
-            asked = line[2:]
-        elif not line.startswith("# "):
-            marked = line.replace("\\n", "\n")
-            spans = []
-            for mark in MARKED.finditer(marked):
-                start = len(MARKED.sub(r"\2", marked[: mark.start()]))
-                spans.append((mark[1], start, start + len(mark[2])))
-            examples.append(Example(MARKED.sub(r"\2", marked), spans, tool_data, asked))
-    return examples
-
-
-def read_labelled(path):
-    rows = map(json.loads, filter(str.strip, path.read_text(encoding="utf-8-sig").split("\n")))
-    return [
-        Example(row["text"], [(s["type"], s["start"], s["end"]) for s in row["spans"]])
-        for row in rows
-    ]
-
-
-def readable_positions(text, masked):
-    """The positions of `text` that stand between the masks. A number's last four do not count."""
-    pieces = MASK.split(masked) if masked != text else [text]
-    match = re.fullmatch("(?:.+?)".join(f"({re.escape(p)})" for p in pieces), text, re.DOTALL)
-    if not match:
-        raise ValueError(f"The masker changed text outside its masks: {masked!r}")
-    return {at for group in range(1, len(pieces) + 1) for at in range(*match.span(group))}
-
-
-def is_hidden(kind, value_words, readable, masked):
-    """Names and addresses leak by one telling word, the rest by any three characters."""
-    left = [
-        "".join(c for at, c in enumerate(w[0], w.start()) if at in readable) for w in value_words
-    ]
-    if kind in ("PERSON", "ADDRESS"):
-        shortest = 2 if kind == "PERSON" else 3
-        return all(len(word) < shortest or word.lower() in UNTELLING for word in left)
-    if kind not in ("SECRET", "DOB"):  # a prefix that names the kind of id is kept by design
-        left = [word for word in left if word.lower() not in PREFIX_WORDS]
-    last_four = "".join(word[0] for word in value_words)[-4:]
-    if kind in ("SECRET", "DOB") and f"****{last_four}" in masked:
-        return False
-    return len("".join(left)) < min(3, len("".join(word[0] for word in value_words)))
-
-
-def judge(example, masked):
-    """Each measure that the example counts towards, and whether it passed."""
-    text = example.text
-    readable = readable_positions(text, masked)
-    personal = [span for span in example.spans if span[0] != "PRODUCT"]
-    labelled = {at for _, start, end in personal for at in range(start, end)}
-    for kind, start, end in example.spans:
-        if kind == "PRODUCT":
-            yield "product names readable", readable.issuperset(range(start, end))
-        elif kind != "OTHER":
-            hidden = is_hidden(kind, list(WORD.finditer(text, start, end)), readable, masked)
-            yield f"{GROUPS.get(kind, 'structured values')} hidden", hidden
-            if kind == "SECRET":
-                yield "secrets hidden", hidden
-    for word in WORD.finditer(text):
-        if labelled.isdisjoint(range(*word.span())):
-            kept = readable.issuperset(range(*word.span()))
-            yield "other words kept", kept
-            if not word[0].isalpha():
-                yield "other words with digits kept", kept
-    if not personal:
-        yield "harmless messages unchanged", masked == text
-
-
-def masked_text(example, strict):
-    known = KnownValues()
-    known.gather(example.tool_data)
-    known.hear(example.text, by_customer=True, asked=example.asked)
-    return Masker().knowing(known, strict=strict).mask(example.text)
-
-
-def report(title, examples, targets, show_misses, strict=False):
+def report(title, examples, show_misses):
     print(f"\n{title} ({len(examples)} messages)")
-    outcomes = defaultdict(list)
-    for example in examples:
-        masked = masked_text(example, strict)
-        verdicts = list(judge(example, masked))
-        for measure, passed in verdicts:
-            outcomes[measure].append(passed)
-        if show_misses and not all(passed for _, passed in verdicts):
+    targets = next(TARGETS[kind] for kind in reversed(TARGETS) if kind in title)
+    for measure, (rate, count) in sorted(rates(examples).items()):
+        target = targets.get(measure)
+        met = f"target {target}%  {verdict(rate >= target)}" if target else ""
+        print(f"  {measure:30}{rate:6.1f}%  of {count:<6} {met}")
+    for example in examples if show_misses else ():
+        masked = masked_text(example)
+        if not all(passed for _, passed in judge(example, masked)):
             print(f"    {example.text!r}\n      -> {masked!r}")
-    for measure, target in targets.items():
-        if results := outcomes[measure]:
-            share = 100 * sum(results) / len(results)
-            met = verdict(share >= target)
-            print(f"  {measure:30}{share:6.1f}%  of {len(results):<6} target {target}%  {met}")
 
 
 def verdict(is_met):
@@ -314,20 +204,11 @@ def main(arguments=()):
         parser.error(f"{options.folder} holds no .jsonl file")
     for name in ["tuned"] if options.misses else ["tuned", "held_out"]:
         files = {path.stem: read_examples(path) for path in sorted((EXAMPLES / name).iterdir())}
-        report(f"{name}, answers", files.pop("answers"), TARGETS_ANSWERS, options.misses)
-        if scripts := files.pop("scripts", None):
-            report(f"{name}, other scripts, strict", scripts, TARGETS_SCRIPTS, False, strict=True)
-        examples = [example for examples in files.values() for example in examples]
-        alone = [example for example in examples if example.tool_data is None]
-        report(f"{name}, text alone", alone, TARGETS_ALONE, options.misses)
-        in_context = [example for example in examples if example.tool_data is not None]
-        report(f"{name}, with known values", in_context, TARGETS_KNOWING, options.misses)
+        for kind in ("answers", "languages"):
+            report(f"{name}, {kind}", files.pop(kind), options.misses)
+        report(f"{name}, the rest", [e for each in files.values() for e in each], options.misses)
     for path in labelled:
-        examples, is_typed = read_labelled(path), path.name.startswith("typed")
-        targets = TARGETS_ALONE | (TARGETS_TYPED if is_typed else {})
-        report(f"{path.name}, text alone", examples, targets, options.misses)
-        if is_typed:
-            report(f"{path.name}, strict", examples, TARGETS_STRICT, options.misses, strict=True)
+        report(path.name, read_labelled(path), options.misses)
     if not (options.misses or options.no_timing):
         report_speed()
         if options.chats:

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.events import call, event, numbered, result, user
-from tests.support.site import S, ticket
+from tests.support.site import S, Site, ticket
 
 HIDDEN = "[redacted]"
 
@@ -78,7 +78,7 @@ def test_a_name_that_the_conversation_knows_is_masked_in_its_text(store, make_si
     if source == "ticket":
         site.set_tickets(ticket(requester={"name": "Quillon Vex"}))
     text = site.read(f"{S}/timeline")["events"][0]["text"]
-    assert ("quillon" in text) == (source == "nowhere")
+    assert text.startswith("tell [WORD]" if source == "nowhere" else "tell [NAME]")
     assert text.endswith("about the desk lamp")
 
 
@@ -93,3 +93,33 @@ def test_a_smaller_limit_unmasks_nothing(store, site, place):
         return {e["id"] for page in pages for e in page["events"] if e["text"] == SAID}
 
     assert unmasked(2000) == unmasked(200) == unmasked(7) == set()
+
+
+def test_the_app_vouches_for_its_own_words_and_not_for_the_customers(store, make_site):
+    said = "I want the Kallax that Krenwick and Vexlorn have"
+    found = {"products": [{"name": "Kallax", "shelf": "Vexlorn"}], "matched": "Krenwick"}
+    store.write(numbered([user(said), call("find", {"q": "Krenwick"}), result("find", found)]))
+    site = make_site({"tools": {"find": {"show_result": ["products.name", "matched"]}}})
+    text = site.read(f"{S}/timeline")["events"][0]["text"]
+    assert text == "I want the Kallax that [WORD] and [WORD] have"
+
+
+def test_changing_a_profile_unmasks_no_old_conversation(store, site):
+    store.write(numbered([user("The parcel for Krenwick")]), state={"user:last_name": "Krenwick"})
+    assert site.read(f"{S}/timeline")["events"][0]["text"] == "The parcel for [NAME]"
+    store.write(numbered([event(actions={"state_delta": {"user:last_name": ""}})]), session="s2")
+    assert Site(store.folder).read(f"{S}/timeline")["events"][0]["text"] == "The parcel for [WORD]"
+
+
+@pytest.mark.parametrize(
+    ("asked", "reply", "masked"),
+    [
+        ("Your zip code?", "It is 80279, about #W9911714", "It is [ADDRESS], about #W****1714"),
+        ("Your order number and a day?", "4417 on 2027-03-04", "**** on 2027-03-04"),
+        ("Your phone number and the deposit?", "the deposit is 15000", "the deposit is 15000"),
+        ("Boleh saya tahu nama Bapak?", "bagus", "[NAME]"),
+    ],
+)
+def test_a_reply_is_judged_by_the_question_and_by_its_own_words(store, site, asked, reply, masked):
+    store.write(numbered([event(asked), user(reply)]))
+    assert site.read(f"{S}/timeline")["events"][1]["text"] == masked

@@ -64,7 +64,7 @@ def test_a_code_is_shown_only_if_its_words_are_harmless(store, site):
 
 @pytest.mark.parametrize(
     ("branch", "shown"),
-    [("top@1.billing@2", "top@1.billing@2"), ("top.child@415.555.0123", "[redacted]")],
+    [("top@1.billing@2", "top@1.billing@2"), ("top.child@415.555.0123", "top.child")],
 )
 def test_a_branch_keeps_only_adks_own_suffixes(store, site, branch, shown):
     store.write(numbered([event("Hi", branch=branch)]))
@@ -73,6 +73,7 @@ def test_a_branch_keeps_only_adks_own_suffixes(store, site, branch, shown):
 
 def test_terse_ids_keys_and_values_stay_as_they_are(store, make_site):
     ids = ["evt-1", "inv_2", "sess-3", "toolu_01A09q90qw", "call_Ab3xYz", "Xk29abQz", "msg-abc"]
+    ids += ["ITFEGEtK", "QwrtyZop", "aBCDEFgh"]
     data = {"sku": "A-17", "qty": 2, "cabin": "basic_economy", "nonfree_baggages": "roundtrip"}
     store.write(numbered(call("book", {"data": data}, name, run=name) for name in ids))
     events = make_site({"tools": {"book": {"show_args": ["data"]}}}).read(f"{S}/timeline")["events"]

@@ -38,9 +38,9 @@ def personal(rng):
 
 
 def prose(rng):
-    """Nothing that a masker could know, so only a level or an allow-list keeps it hidden."""
-    word = letters(rng, 12)
-    return f"about {word} today", word
+    """Ordinary words, so that only a level or an allow-list keeps them hidden."""
+    words = " ".join(rng.sample(["kettle", "window", "garden", "letter", "bottle", "engine"], 4))
+    return f"about {words} today", words
 
 
 class Planter:

@@ -7,13 +7,14 @@ import pytest
 from google.auth.credentials import AnonymousCredentials
 from google.cloud import firestore
 from google.cloud.firestore_v1 import _helpers
+from google.genai.types import Part
 
 from adk_inspect.adk.decode import decode
 from adk_inspect.stores.firestore import Value, plain
 from adk_inspect.stores.sessions.firestore_java import _sortable
 from tests.support import writers
-from tests.support.events import START, event, numbered, refund, user
-from tests.support.site import APP, SESSIONS, USER, S, refusal
+from tests.support.events import START, call, call_part, event, numbered, refund, user
+from tests.support.site import APP, SESSIONS, USER, S, Site, refusal
 
 TIMELINE = f"{S}/timeline"
 
@@ -161,6 +162,38 @@ def test_both_layouts_decode_from_the_wire_format():
         assert [e.kind for e in events] == ["message", "tool_call", "tool_result", "final"]
         assert events[1].calls[0].args == {"order_id": "88214417", "amount": 59.9}
         assert [e.at - START for e in events] == [0, 1, 2, 3]
+
+
+def thought(text):
+    return Part(text=text, thought=True)
+
+
+@pytest.mark.parametrize("limit", [1, 2, 50])
+@pytest.mark.parametrize(
+    ("said", "shown"),
+    [
+        (lambda: [event(thought("She sounds ill"), "It has shipped.")], ["It has shipped."]),
+        (
+            lambda: [event(thought("She sounds ill.")), event("It has shipped.")],
+            ["It has shipped."],
+        ),
+        (lambda: [event(thought("She sounds ill."), call_part("find"))], [None]),
+        (lambda: [event(thought("She sounds ill.")), call("find")], [None]),
+        (
+            lambda: map(event, ["It is at 14 Al", "der Road.", "It is at 14 Alder Road."]),
+            ["It is at [ADDRESS]."],
+        ),
+        (lambda: map(event, ["She sounds ill at 14 Al", "der Road."]), [None]),
+        (lambda: [event("Hello."), event("Hi.", author="other")], ["Hello.", "Hi."]),
+    ],
+)
+def test_javas_thoughts_and_chunks_are_not_speech(firestore_emulator, tmp_path, said, shown, limit):
+    store = writers.JavaWriter()
+    store.write(numbered([user("Well?"), *said(), user("Thanks")]))
+    pages = list(Site(tmp_path, {"sessions": store.setting}).pages(TIMELINE, limit=limit))
+    assert [e["text"] for p in pages[::-1] for e in p["events"]] == ["Well?", *shown, "Thanks"]
+    assert "thought_marks" in pages[0]["unavailable"]
+    assert "sounds" not in str(pages)
 
 
 def test_javas_times_sort_as_times():

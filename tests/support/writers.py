@@ -119,6 +119,7 @@ class JavaWriter:
         "state_replay",
         "errors",
         "token_usage",
+        "thought_marks",
     )
 
     def __init__(self):

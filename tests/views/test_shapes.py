@@ -90,7 +90,7 @@ def test_compaction_is_a_system_event_that_marks_what_it_covers(shown, site):
     events = shown(user("One"), event("Two"), user("Three"), user(actions={"compaction": covers}))
     assert [e["compacted"] for e in events] == [True, True, False, False]
     assert (events[3]["kind"], events[3]["system"]) == ("system", "compaction")
-    assert "[EMAIL]" in events[3]["text"]
+    assert (events[3]["text"], events[3]["thought"]) == (None, "[redacted]")
     singly = [page["events"][0] for page in site.pages(f"{S}/timeline", limit=1)]
     assert singly[::-1] == events
 

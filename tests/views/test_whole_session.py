@@ -117,6 +117,29 @@ def test_an_answer_to_an_unread_question_stays_hidden_in_raw_mode(store, make_si
     assert raw["text"] == "[SECRET]"
 
 
+@pytest.mark.parametrize("limit", [1, 3, 200])
+def test_past_the_limit_a_password_is_masked_at_every_page_size(store, make_site, limit):
+    asked = [event("What is your password?"), user("sunflower")]
+    talk = [user("Hi"), event("Hello."), *asked, *lookups(4), event("I tried sunflower twice.")]
+    store.write(numbered(talk)[:3])
+    site = make_site(limits={"replay_events": 2})
+    site.read(f"{S}/timeline")
+    store.write(talk[3:])
+    pages = list(site.pages(f"{S}/timeline", limit=limit))
+    assert pages[0]["events"][-1]["text"] == "I tried [SECRET] twice."
+    assert "sunflower" not in str(pages)
+
+
+def test_text_is_withheld_where_the_session_is_too_long_to_learn_from(
+    store, make_site, monkeypatch
+):
+    monkeypatch.setattr("adk_inspect.conversations.kept.MOST_LEARNT", 3)
+    store.write(numbered(event(f"Hello {n}.") for n in range(5)))
+    page = make_site(limits={"replay_events": 2}).read(f"{S}/timeline")
+    assert [e["text"] for e in page["events"]] == ["[redacted]"] * 5
+    assert page["unavailable"] == ["unread_events"]
+
+
 @pytest.mark.parametrize("why", ["setting", "unreadable event", "limit", None])
 def test_knowing_less_hides_more_and_says_so(store, make_site, why):
     def said(number, text):
@@ -124,15 +147,13 @@ def test_knowing_less_hides_more_and_says_so(store, make_site, why):
         return {"id": f"e{number}", "author": "a", "timestamp": START + number, "content": content}
 
     first = 7 if why == "unreadable event" else said(0, "Hello.")
-    write_export(
-        store.folder, [first, said(1, "Yes."), said(2, "The parcel is with the vrandelk.")]
-    )
+    write_export(store.folder, [first, said(1, "Yes."), said(2, "The parcel is with 5820 others.")])
     site = make_site(
         redaction={"strict": why == "setting"}, limits={"replay_events": 2 if why == "limit" else 9}
     )
-    page = site.read(f"{S}/timeline")
-    assert (page["strict"], "vrandelk" in page["events"][-1]["text"]) == (bool(why), not why)
-    assert page["events"][-1]["text"].startswith("The parcel is with the ")
+    page, is_strict = site.read(f"{S}/timeline"), why not in ("limit", None)
+    assert (page["strict"], "5820" in page["events"][-1]["text"]) == (is_strict, not is_strict)
+    assert page["events"][-1]["text"].startswith("The parcel is with ")
     gaps = {"unreadable event": ["unreadable_events"], "limit": ["unread_events"]}
     assert page["unavailable"] == gaps.get(why, [])
 

@@ -311,6 +311,8 @@ def _read_actions(event: Event, actions: Mapping[str, Any], other: list[Any]) ->
         event.compaction = Compaction(start or 0, end or 0)
         summary = _fields(get("compacted_content") or get("compactedContent") or {})
         _read_parts(event, summary.get("parts") or (), (), other)
+        # The summariser reads tool results, and no customer saw its words.
+        event.text, event.thought = None, event.text
 
 
 def node_names(path: str) -> list[str]:

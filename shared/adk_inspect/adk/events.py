@@ -34,6 +34,7 @@ class Gap(StrEnum):
     STATE_REPLAY = auto()
     ERRORS = auto()
     TOKEN_USAGE = auto()
+    THOUGHT_MARKS = auto()
     CURRENT_STATE = auto()
     SHARED_STATE = auto()
     UNREADABLE_EVENTS = auto()

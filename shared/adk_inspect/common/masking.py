@@ -36,21 +36,20 @@ KEYS_BY_KIND = {
     "NAME": [
         *(f"{qualifier}_name" for qualifier in _NAME_QUALIFIERS),
         *PERSON_ROLES,
-        *word_set("surname forename nickname fname lname attn nombre apellido prenom nom"),
-        *word_set("vorname nachname cognome nome naam voornaam achternaam nazwisko apellidos"),
+        *word_set("surname forename nickname fname lname attn"),
         *("name_on_card", "name_on_account", "next_of_kin", "signed_by", "received_by"),
     ],
     "ADDRESS": [
-        *word_set("address addr street postcode zip adresse anschrift direccion endereco plz"),
+        *word_set("address addr street postcode zip plz"),
         *("address_line", "street_name", "house_number", "postal_code", "zip_code", "ship_to"),
-        *("bill_to", "deliver_to", "residence", "indirizzo", "adres", "strasse", "code_postal"),
+        *("bill_to", "deliver_to", "residence", "strasse", "code_postal"),
     ],
     "EMAIL": ["email", "email_address"],
     "PHONE": [
         *(f"{line}_number" for line in word_set("phone mobile telephone contact cell fax")),
-        *word_set("phone mobile telephone tel cell fax msisdn whatsapp telefon telefono"),
+        *word_set("phone mobile telephone tel cell fax msisdn whatsapp"),
     ],
-    "DOB": ["dob", "date_of_birth", "birth_date", "birthday", "born", "bod", "geburtsdatum"],
+    "DOB": ["dob", "date_of_birth", "birth_date", "birthday", "born", "bod"],
     "GOV_ID": [
         *word_set("ssn nino passport cpf dni aadhaar pesel bsn"),
         *("social_security_number", "national_id", "national_insurance_number", "tax_id"),

@@ -2,13 +2,13 @@
 
 from pydantic import Field, field_validator
 
-from adk_inspect.common.masking import DEFAULT_IDENTITY_KEYS, compile_pattern
+from adk_inspect.common.masking import compile_pattern
 from adk_inspect.config.base import Section
 
 
 class Redaction(Section):
     patterns: dict[str, str] = Field(default_factory=dict)
-    identity_keys: tuple[str, ...] = DEFAULT_IDENTITY_KEYS
+    identity_keys: tuple[str, ...] = ()
     strict: bool = False
 
     @field_validator("patterns")

@@ -1,6 +1,5 @@
 """One session that a permit opens: its pages, and what is known of it as a whole."""
 
-import copy
 import sys
 from collections import deque
 from collections.abc import Callable, Collection, Iterator, Sequence
@@ -9,7 +8,7 @@ from typing import NamedTuple, TypeVar
 
 from adk_inspect.adk.events import Event, Gap, Position
 from adk_inspect.conversations.kept import KeptLedger, Ledgers, Reading, Source
-from adk_inspect.conversations.redacting import known_from_decision, redactor_of
+from adk_inspect.conversations.redacting import known_from_decision, policy, redactor_of
 from adk_inspect.conversations.sessions import MAX_BATCH_ROWS, MAX_BATCH_WEIGHT, SESSIONS, Batch
 from adk_inspect.ledger.entries import EventEntry
 from adk_inspect.ledger.findings import Finding
@@ -17,6 +16,7 @@ from adk_inspect.ledger.ledger import Ledger
 from adk_inspect.pipeline.permit import Permit
 from adk_inspect.redaction.learning import Learner
 from adk_inspect.redaction.redactor import MASKED_BEYOND, MAX_TEXT, Knowledge, Redactor
+from adk_inspect.redaction.text import KnownValues
 
 T = TypeVar("T")
 _EVENTS_PER_READ, _READ_WHOLE = 2500, 300
@@ -75,21 +75,20 @@ class Conversation:
         events, more = (not after and self._newest_at_hand(count)) or self._read(
             count, after, MAX_BATCH_WEIGHT, newest_first=True
         )
-        if not (reading.kept.is_cut or all(map(reading.entry, events))):
+        if not all(map(reading.entry, events)):
             self.session = self._permit.use(SESSIONS, lambda s: s.open(self.ref.session)).session
             reading = self._refresh()  # it has most likely grown since it was opened
             if not (reading.kept.is_cut or all(map(reading.entry, events))):
                 reading = self._refresh(stale=reading)
         findings, knowledge, beyond = reading.findings, reading.knowledge, reading
         if unread := [event for event in reversed(events) if not reading.entry(event)]:
-            learner = Learner(copy.deepcopy(knowledge.values), from_start=False)
-            kept = KeptLedger(Ledger(self.rules, blind=True), learner, sys.maxsize)
+            kept = KeptLedger(Ledger(self.rules, blind=True), Learner(KnownValues()), sys.maxsize)
             beyond = kept.take(unread)
             if after:
                 kept.ledger.cut_short()
             names = {*knowledge.developers_names, *beyond.knowledge.developers_names}
             findings = [*findings, *kept.ledger.findings()]
-            knowledge = replace(beyond.knowledge, developers_names=names)
+            knowledge = replace(knowledge, developers_names=names)
         paired = [(e, entry) for e in events if (entry := reading.entry(e) or beyond.entry(e))]
         return Page(paired, more, findings, self.redactor(knowledge), (reading, beyond))
 
@@ -167,7 +166,7 @@ class Conversation:
         permit, ticket = self._permit, self._permit.decision.ticket
 
         def begin() -> KeptLedger:
-            learner = Learner(known_from_decision(permit))
+            learner = Learner(known_from_decision(permit), policy(permit))
             return KeptLedger(Ledger(self.rules), learner, permit.config.limits.replay_events)
 
         key = (self.ref, ticket and repr(ticket.details))  # a ticket teaches values too

@@ -25,6 +25,7 @@ from adk_inspect.redaction.redactor import Knowledge
 from adk_inspect.stores.sessions.base import Session, SessionTooLong
 
 MAX_READ_WEIGHT = 512 * 2**20  # of one session, without the bytes of files
+MOST_LEARNT = 100_000  # events; past them, one may hold a secret that nothing else would hide
 KEPT_SECONDS, KEPT_BYTES = 120, 32 * 2**20
 _BYTES_PER_EVENT, _BYTES_PER_CALL = 900, 350  # a result counts as a call
 _CALLS_PER_EVENT = 4  # with their results, on average
@@ -39,10 +40,11 @@ class KeptLedger:
     def __init__(self, ledger: Ledger, learner: Learner, most: int) -> None:
         self.ledger, self._learner, self._most = ledger, learner, most
         self.positions: list[Position] = []
+        self.learnt_to: Position | None = None
         self.is_cut, self.began = False, time.monotonic()
         self._places: dict[Hashable, int] = {}
         self._marks = array("q")
-        self._weight = self._calls = 0
+        self._weight = self._calls = self._learnt = 0
 
     def __del__(self) -> None:
         self.ledger.dismantle()
@@ -59,34 +61,42 @@ class KeptLedger:
         return self.ledger.entries[index] if is_same else None
 
     def take(self, events: Iterable[Event], state: object = None) -> "Reading":
-        """Adds events, oldest first, until too many have gone by."""
+        """Adds events, oldest first. Once the ledger is full, they are only learnt from."""
         if self.positions:  # other requests may be masking with what is known so far
             self._learner.values = copy.deepcopy(self._learner.values)
         learner, ledger = self._learner, self.ledger
         learner.values.gather(state)
-        for event in () if self.is_cut else events:
-            is_full = self._calls > self._most * _CALLS_PER_EVENT or self._weight > MAX_READ_WEIGHT
-            if is_full or len(self.positions) == self._most:
+        for event in () if learner.values.has_lost_secrets else events:
+            is_heavy = self._weight > MAX_READ_WEIGHT
+            is_full = self._calls > self._most * _CALLS_PER_EVENT or self._learnt == self._most
+            if (is_heavy or is_full) and not self.is_cut:
                 self.is_cut = True
                 ledger.cut_short()
+            if is_heavy or self._learnt == max(self._most, MOST_LEARNT):
+                learner.values.has_lost_secrets = True
                 break
             learner.learn(event)
-            self._marks.append(_mark(event))
-            self.positions.append(position := tuple(event.position))
-            self._places[position] = ledger.add(event).index
+            self.learnt_to = position = tuple(event.position)
+            self._learnt += 1
             self._weight += event.weight_without_files
-            self._calls += len(event.calls) + len(event.results)
+            if not self.is_cut:
+                self._marks.append(_mark(event))
+                self.positions.append(position)
+                self._places[position] = ledger.add(event).index
+                self._calls += len(event.calls) + len(event.results)
             del event  # before the next, which may be as large, is read
         # A callback can answer for a made-up tool in any words, so one that only fails is suspect.
         suspect = {
             t for t, worked in ledger.tools.items() if not worked and learner.values.holds(t)
         }
-        is_whole = learner.is_whole and not self.is_cut
+        names = ledger.developers_names - suspect
+        for name in names:
+            learner.values.vouch("", name)
         return Reading(
             self,
             len(self.positions),
             sorted(ledger.findings(), key=lambda finding: finding.events[-1].index),
-            Knowledge(learner.values, ledger.developers_names - suspect, is_whole),
+            Knowledge(learner.values, names, learner.is_whole),
             [Gap.UNREAD_EVENTS] * self.is_cut + sorted(ledger.gaps),
         )
 
@@ -133,8 +143,10 @@ class _Slot:
         if (before := self.reading) is None:
             return None
         kept, now, then = before.kept, source.session, self.stood
-        if (now.revision and now.revision == then.revision) or kept.is_cut:
+        if now.revision and now.revision == then.revision:
             return before if now.state_mark == then.state_mark else kept.take((), now.state)
+        if kept.is_cut:
+            return kept.take(source.events(kept.learnt_to), now.state)
         start = max(before.length - (_OVERLAP if now.appended is None else 1), 0)
         events = source.events(kept.positions[start - 1] if start else None)
         for entry in kept.ledger.entries[start:]:

@@ -11,6 +11,7 @@ from adk_inspect.dashboards.engine import open_engine
 from adk_inspect.dashboards.queries import CHECKED_COLUMNS, Engine, QueryRow, Vocabulary
 from adk_inspect.dashboards.selection import Selection
 from adk_inspect.ledger.findings import LOOP_REPEATS
+from adk_inspect.redaction.names import shown_id
 from adk_inspect.runs import names
 from adk_inspect.runs.settings import AppRules
 
@@ -38,15 +39,15 @@ class RunStore:
     def __init__(self, config: Config) -> None:
         self._settings = dashboard_settings(config)
         self.engine = open_engine(self._settings.store)
-        self._code_checks = {app: _code_check(config, app) for app in config.apps}
+        self._rules = {app: AppRules.of(config, app) for app in config.apps}
+        self._code_checks = {app: _code_check(rules) for app, rules in self._rules.items()}
 
     def of_app(self, app: str) -> "AppRuns":
-        return AppRuns(self.engine, app, self._settings, self._code_checks[app])
+        return AppRuns(self.engine, app, self._settings, self._rules[app], self._code_checks[app])
 
 
-def _code_check(config: Config, app: str) -> Callable[[str], str]:
+def _code_check(rules: AppRules) -> Callable[[str], str]:
     """Anybody can have made up a code, so it is judged as text, in the app's languages."""
-    rules = AppRules.of(config, app)
     return lru_cache(_MOST_WORDS)(lambda code: rules.name_check().plain(code))
 
 
@@ -55,9 +56,16 @@ class AppRuns:
     that neither can tell what was stored. That takes a further query, made only when needed."""
 
     def __init__(
-        self, engine: Engine, app: str, settings: Dashboards, check_code: Callable[[str], str]
+        self,
+        engine: Engine,
+        app: str,
+        settings: Dashboards,
+        rules: AppRules,
+        check_code: Callable[[str], str],
     ) -> None:
-        self.settings = settings
+        self.settings, self._rules = settings, rules
+        self.key = b""
+        """The hashing key. A handler sets it before it shows an id."""
         self._engine, self._app = engine, app
         self._checks: dict[Vocabulary, Callable[[str], str]] = {
             "names": names.developers_name,
@@ -87,6 +95,12 @@ class AppRuns:
         ):
             return found
         return self._query(query, selection, parameters | self._readable_words(selection))
+
+    def id(self, value: str) -> str:
+        """As the timeline shows it: one that holds something personal has a stand-in."""
+        if not self.key:
+            raise LookupError("ids cannot be shown without the hashing key")
+        return shown_id(value, self._rules.masker, self.key)
 
     def warnings(self) -> list[str]:
         return self._engine.warnings()

@@ -24,6 +24,7 @@ _STEP_FILTERS = (
     *("previous_tool", "tool", "transfer_from", "transfer_to"),
     *("failed_tool", "error_code", "slow_tool", "min_tool_ms"),
 )
+_CHOSEN_IDS = ("session_id", "invocation_id", "root_invocation_id")
 _MOST_CHILDREN = 200
 _FINDING = re.compile(r"([^ /]+)/([^ /]+)/([^ ]*)")
 
@@ -134,7 +135,7 @@ def run_details(runs: AppRuns, run: QueryRow, link: TraceLink) -> views.RunDetai
     steps = runs.rows("steps-of-runs", during, run_ids=[run["run_id"]])[:MOST_ROWS]
     children = find_runs(runs, during, RunFilter(parent_run_id=run["run_id"]), _MOST_CHILDREN)
     return views.RunDetailView(
-        **dict(run_view(run, link)),
+        **dict(run_view(runs, run, link)),
         steps=[
             views.StepView(
                 **step,
@@ -145,14 +146,15 @@ def run_details(runs: AppRuns, run: QueryRow, link: TraceLink) -> views.RunDetai
             for step in steps
         ],
         steps_omitted=run["steps_omitted"],
-        children=[run_view(child, link) for child in reversed(children)],
+        children=[run_view(runs, child, link) for child in reversed(children)],
         unavailable=["steps"] if run["events"] and not steps else [],
         warnings=runs.warnings(),
     )
 
 
-def run_view(row: QueryRow, link: TraceLink) -> views.RunView:
+def run_view(runs: AppRuns, row: QueryRow, link: TraceLink) -> views.RunView:
     derived = {
+        **{name: row[name] and runs.id(row[name]) for name in _CHOSEN_IDS},
         "trace_url": link(row["trace_id"]) if row["trace_id"] else None,
         "duration_ms": _ms(row["ended_at"] - row["started_at"]),
         "looping": row["max_repeat"] >= LOOP_REPEATS,

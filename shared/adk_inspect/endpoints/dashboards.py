@@ -1,8 +1,9 @@
 """The `dashboards` function: panels and runs. It reaches no conversation."""
 
 import re
+from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
-from typing import Any
+from typing import Any, TypeVar
 from urllib.parse import quote
 
 from pydantic import Field
@@ -35,6 +36,7 @@ from adk_inspect.runs.schema import RUNS
 from adk_inspect.views.dashboards import PanelView
 from adk_inspect.views.runs import RunDetailView, RunsView, hex_id
 
+T = TypeVar("T")
 RUN_STORE: ScopedBackend[RunStore, AppRuns] = ScopedBackend(
     "run_store",
     "run store",
@@ -72,6 +74,7 @@ class PanelInput(RangeInput):
 class RunsInput(RangeInput, Paged, RunFilter):
     version: Text | None = None
     _found: RunsView | None = None  # by an id, and so read before the audit record
+    _sessions: list[str]  # those of the runs that were read
 
     def audited(self) -> dict[str, Any]:
         ids = self.model_dump(include={*ID_FILTERS, "user_hash"}, by_alias=True, exclude_none=True)
@@ -92,17 +95,22 @@ def show_panel(permit: Permit, asked: PanelInput) -> PanelView:
     if asked.name not in PANELS:
         raise NotFound("panel_not_found", "No panel has that name.", f"Try {', '.join(PANELS)}.")
     selection = asked.select(_DEFAULT_SPAN, asked.version)
-    return permit.use(
-        RUN_STORE,
-        lambda runs: read_panel(runs, asked.name, selection),
-    )
+    return _use(permit, lambda runs: read_panel(runs, asked.name, selection))
+
+
+def _use(permit: Permit, read: Callable[[AppRuns], T]) -> T:
+    def keyed(runs: AppRuns) -> T:
+        runs.key = permit.key
+        return read(runs)
+
+    return permit.use(RUN_STORE, keyed)
 
 
 def name_the_listed_sessions(permit: Permit, asked: RunsInput, note: Note) -> None:
     """A search for one run or trace is a read of its session."""
     if asked.by_id:
         asked._found = _read_runs(permit, asked)
-        if sessions := [*dict.fromkeys(run.session_id for run in asked._found.runs)]:
+        if sessions := asked._sessions:
             others = {"otherSessions": " ".join(sessions[1:20])} if sessions[1:] else {}
             note({"session": sessions[0], "detail": others})
 
@@ -123,19 +131,20 @@ def _read_runs(permit: Permit, asked: RunsInput) -> RunsView:
     def read(runs: AppRuns) -> RunsView:
         rows = find_runs(runs, selection, asked, asked.limit + 1, before=before)
         page, link, next_cursor = rows[: asked.limit], _trace_link(permit, asked.app), None
+        asked._sessions = [*dict.fromkeys(names.identifier(row["session_id"]) for row in page)]
         if len(rows) > len(page):
             times = (selection.since, selection.until, page[-1]["started_at"])
             next_cursor = cursors.write([*map(datetime.isoformat, times), page[-1]["run_id"]])
         return RunsView(
             since=selection.since,
             until=selection.until,
-            runs=[run_view(row, link) for row in page],
+            runs=[run_view(runs, row, link) for row in page],
             summary=None if before or asked.by_id else summarise_runs(runs, selection, asked),
             next_cursor=next_cursor,
             warnings=runs.warnings(),
         )
 
-    return permit.use(RUN_STORE, read)
+    return _use(permit, read)
 
 
 def name_the_runs_session(permit: Permit, asked: RunInput, note: Note) -> None:
@@ -155,7 +164,7 @@ def name_the_runs_session(permit: Permit, asked: RunInput, note: Note) -> None:
 
 def show_run(permit: Permit, asked: RunInput) -> RunDetailView:
     link = _trace_link(permit, asked.app)
-    return permit.use(RUN_STORE, lambda runs: run_details(runs, asked._found, link))
+    return _use(permit, lambda runs: run_details(runs, asked._found, link))
 
 
 def _trace_link(permit: Permit, app: str) -> TraceLink:

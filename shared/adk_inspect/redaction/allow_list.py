@@ -1,8 +1,10 @@
 """Which parts of a tool's arguments, of its result, or of the state may be shown."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import reduce
+
+from adk_inspect.adk.results import below_text
 
 ANY_KEY = "*"
 
@@ -34,6 +36,20 @@ class AllowList:
         for key in state_key.split("."):
             allowed = allowed.children.get(key, allowed.others or NOTHING)
         return self if self.whole else allowed
+
+    def texts(self, data: object) -> Iterator[tuple[str, str]]:
+        """The strings in `data` that it shows, each with its key."""
+        pending = [("", data, self)]
+        while pending:
+            key, value, allowed = pending.pop()
+            value = value if allowed.whole else below_text(value)
+            if isinstance(value, dict):
+                below = ((name, item, allowed.under(name)) for name, item in value.items())
+                pending += (entry for entry in below if entry[2] is not NOTHING)
+            elif isinstance(value, list):
+                pending += ((key, item, allowed) for item in value)
+            elif isinstance(value, str) and allowed.whole:
+                yield key, value
 
     def reaches(self, path: str) -> bool:
         """Whether it shows anything at or below that path."""

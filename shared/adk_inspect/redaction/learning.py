@@ -1,7 +1,8 @@
 """Learns the customer's details from a session's events, to mask them wherever they stand."""
 
 from adk_inspect.adk.events import REQUEST_INPUT, USER, Event
-from adk_inspect.redaction.redactor import MASKED_BEYOND, MAX_TEXT
+from adk_inspect.redaction.allow_list import EVERYTHING
+from adk_inspect.redaction.redactor import MASKED_BEYOND, MAX_TEXT, Policy
 from adk_inspect.redaction.text import KnownValues
 
 # These bound the work of one request. Past either, masking is strict.
@@ -15,10 +16,14 @@ _UNREAD_QUESTION = "What is your password?"
 
 
 class Learner:
-    def __init__(self, values: KnownValues, *, from_start: bool = True) -> None:
-        self.values, self.is_whole = values, from_start
+    """With the app's `policy` it also learns the app's own words, from allow-listed results."""
+
+    def __init__(self, values: KnownValues, policy: Policy | None = None) -> None:
+        self.values, self.is_whole = values, True
+        self._allowed = policy.results if policy else {}
+        self._arguments: list[object] = []  # of the latest calls
         self._heard = self._large = 0
-        self._asked = "" if from_start else _UNREAD_QUESTION
+        self._asked = ""
         self._is_answered = False
 
     def learn(self, event: Event) -> None:
@@ -31,16 +36,29 @@ class Learner:
             self._search(event)
         elif data := event.data():
             self.values.gather(data)
+            self._vouch(event)
         if event.damage:
             self._ask(_UNREAD_QUESTION)
         elif not event.partial:
             self._listen(event)
+
+    def _vouch(self, event: Event) -> None:
+        """A value that a tool only hands back may be the customer's word, and not the app's."""
+        self._arguments = [call.args for call in event.calls] or self._arguments
+        for result in event.results:
+            if allowed := self._allowed.get(result.name):
+                sent = {text.lower() for _, text in EVERYTHING.texts(self._arguments)}
+                for key, text in allowed.texts(result.response):
+                    if text.lower() not in sent:
+                        self.values.vouch(key, text)
 
     def _listen(self, event: Event) -> None:
         if event.text:
             self._hear(event.text, by_customer=event.is_question)
             if event.author != USER:
                 self._ask(event.text)
+        elif event.thought and not (event.calls or event.compaction):  # it may have been speech
+            self._ask(event.thought)
         for call in event.calls:  # ADK can also put a question to the customer as a call
             if call.name == REQUEST_INPUT:
                 self._ask("\n".join(_texts(call.args)))

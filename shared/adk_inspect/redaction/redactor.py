@@ -16,13 +16,12 @@ from adk_inspect.adk.events import (
 )
 from adk_inspect.adk.payloads import unpacked
 from adk_inspect.adk.results import below_text
-from adk_inspect.common.keys import keyed_hash
 from adk_inspect.common.roles import Level
 from adk_inspect.config import App
 from adk_inspect.config.redaction import Redaction
+from adk_inspect.redaction import names
 from adk_inspect.redaction.allow_list import EVERYTHING, NOTHING, AllowList
 from adk_inspect.redaction.credentials import is_credential
-from adk_inspect.redaction.names import may_show_name
 from adk_inspect.redaction.shown import REDACTED, SHORTENED, Shown, ShownList, ShownMap, brief
 from adk_inspect.redaction.text import KnownValues, Masker, mask_secrets
 from adk_inspect.redaction.text.known import label_in
@@ -35,10 +34,6 @@ MAX_MASKED = 4_000_000  # characters in one request; what follows them reads [sh
 _LONGEST_QUOTE, _OVERLAP = 300, 1000
 _COST_OF_A_VALUE = 10  # characters' worth of work that even an empty one takes
 
-_UUID = re.compile(r"(?:e-|adk-)?[0-9a-f]{8}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{12}")
-_ID = re.compile(r"[A-Za-z0-9_.:-]{1,128}")
-_PERSONAL_NUMBER = re.compile(r"(?:\d[.-]?){9,16}")  # Agent Engine's own ids are longer
-_WORD = re.compile(r"[A-Z]?[a-z]{3,}|[A-Z]{3,}")
 _MIME_TYPE = re.compile(r"(application|audio|font|image|model|text|video)/([a-z0-9.+-]{1,100})")
 _BOLD = re.compile(r"(?<!\*)\*\*(?!\*)")  # and not the stars of a masked number
 _PART_OF_NAME = re.compile(r"(first|given|last|family|sur)_?name$", re.IGNORECASE)
@@ -50,7 +45,7 @@ class Policy:
 
     def __init__(self, app: App, settings: Redaction) -> None:
         self.masker, self.settings = Masker(settings.patterns, app.languages), settings
-        self.names = frozenset(app.tools) | ASKS_A_PERSON
+        self.names = frozenset(app.tools) | ASKS_A_PERSON | {"(merged)", "(merged tools)"}
         self.state = AllowList.of(app.show_state)
         self.args = {name: AllowList.of(tool.show_args) for name, tool in app.tools.items()}
         self.results = {name: AllowList.of(tool.show_result) for name, tool in app.tools.items()}
@@ -86,6 +81,7 @@ class Redactor:
         self._mask: Callable[..., str] = self._masker.mask
         if level is Level.RAW:
             self._mask = partial(mask_secrets, known=known)
+        self._is_withheld = known.has_lost_secrets
         self.spent = 0
         """How many characters it has masked."""
         self.has_cut = False
@@ -113,23 +109,9 @@ class Redactor:
     # Metadata: shown at every level, unless it holds something to mask.
 
     def id(self, value: str) -> Shown:
-        """An id with nothing personal in it. Any other gets a stable stand-in, so links work."""
-        shown = self._ids.get(value)
-        if shown is None:
-            plain = _UUID.fullmatch(value) or self._is_plain_id(value)
-            shown = Shown(value if plain else f"id-{keyed_hash(self._key, 'id', value)}")
-            self._ids[value] = shown
+        if (shown := self._ids.get(value)) is None:
+            shown = self._ids[value] = Shown(names.shown_id(value, self._name_masker, self._key))
         return shown
-
-    def _is_plain_id(self, value: str) -> bool:
-        if not _ID.fullmatch(value) or _PERSONAL_NUMBER.fullmatch(value):
-            return False
-        if len(value) > 19 and mask_secrets(value) != value:
-            return False
-        if self._knowledge.values.holds(value):
-            return False
-        words = " ".join(_WORD.findall(value))
-        return not words or self._name_masker.mask_key(words) == words
 
     def name(self, value: str, *, by_developer: bool = False) -> Shown:
         """An agent's or a tool's name, or an error code."""
@@ -137,8 +119,10 @@ class Redactor:
         if shown is None:
             bare = RUN_SUFFIX.sub("", value)
             ran = by_developer or bare in self._knowledge.developers_names
-            if bare in self._policy.names or may_show_name(
-                bare, self._name_masker, by_developer=ran
+            if bare in self._policy.names or (
+                names.is_developers_name(bare)
+                if ran
+                else names.is_plain_code(bare, self._name_masker)
             ):
                 shown = Shown(value)
             else:
@@ -147,11 +131,7 @@ class Redactor:
         return shown
 
     def branch(self, value: str) -> Shown:
-        """Agents' names joined by dots. An application can put anything after an @, dots too."""
-        names = re.split(r"\.(?!\d)", value)  # no name begins with a digit
-        if len(value) > 1024 or any("@" in RUN_SUFFIX.sub("", name) for name in names):
-            return REDACTED
-        return Shown(".".join(map(self.name, names)))
+        return Shown(names.shown_branch(value, self.name))
 
     def mime_type(self, value: str | None) -> Shown | None:
         found = _MIME_TYPE.fullmatch((value or "").partition(";")[0].strip().lower())
@@ -315,11 +295,13 @@ class Redactor:
         if isinstance(value, float) and not math.isfinite(value):
             return Shown(value)
         # Card and order numbers are often stored as numbers, and REST turns those into floats.
-        digits = str(int(value) if value == int(value) else value)
+        digits = str(int(value) if value == int(value) else round(value, 6))
         masked = self._masked(digits, mask)
         return value if masked == digits else masked
 
     def _masked(self, text: str, mask: Callable[[str], str]) -> Shown:
+        if self._is_withheld:
+            return REDACTED
         if self.spent > MAX_MASKED:
             self.has_cut = True
             return SHORTENED

@@ -42,14 +42,8 @@ def check_value(value: object) -> object:
     return value
 
 
-def filled(template: str, **parts: Shown | None) -> Shown:
-    """A sentence of this program's own, around what the redactor has let through."""
-    return Shown(template.format(**{name: check_value(part) for name, part in parts.items()}))
-
-
-def joined(separator: str, parts: Iterable[str]) -> Shown:
-    """For text that is put together from nothing but views' fields and this program's own words."""
-    return Shown(separator.join(parts))
+def spaced(*parts: Shown) -> Shown:
+    return Shown(" ".join(str(check_value(part)) for part in parts))
 
 
 REDACTED, SHORTENED = Shown("[redacted]"), Shown("[shortened]")

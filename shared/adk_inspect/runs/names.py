@@ -4,12 +4,11 @@ The policy is `redaction/names.py`. The masker behind it is imported when a name
 which in most agents is at their first error.
 """
 
-import re
 from collections.abc import Callable
-from functools import cache, lru_cache
+from functools import cache
 from typing import TYPE_CHECKING
 
-from adk_inspect.adk.events import RUN_SUFFIX
+from adk_inspect.redaction.names import is_developers_name, is_plain_code, shown_branch
 
 if TYPE_CHECKING:
     from adk_inspect.redaction.text import Masker
@@ -17,7 +16,6 @@ if TYPE_CHECKING:
 UNKNOWN = "[unknown]"
 UNVERSIONED = "unversioned"
 TOOL_ERROR = "TOOL_ERROR"
-LONGEST_BRANCH = 1024
 _MOST_CHECKED = 1000  # different names in one run; any further ones are hidden
 
 
@@ -30,32 +28,17 @@ class NameCheck:
 
     def plain(self, name: str, otherwise: str = UNKNOWN) -> str:
         if name not in self._verdicts and len(self._verdicts) < _MOST_CHECKED:
-            from adk_inspect.redaction.names import may_show_name
-
-            self._verdicts[name] = may_show_name(name, self._masker(), by_developer=False)
+            self._verdicts[name] = is_plain_code(name, self._masker())
         return name if self._verdicts.get(name) else otherwise
 
     def branch(self, branch: str, is_developers: Callable[[str], bool]) -> str:
-        """An application's own suffix can hold dots, so all that follows one goes with it."""
-        kept = []
-        for segment in re.split(r"\.(?!\d)", branch):  # No agent's name begins with a digit.
-            bare = RUN_SUFFIX.sub("", segment)
-            agent, chosen, _ = bare.partition("@")
-            shown = developers_name(agent) if is_developers(agent) else self.plain(agent)
-            kept.append(shown if chosen else shown + segment.removeprefix(bare))
-            if chosen:
-                break
-        return ".".join(kept)
+        return shown_branch(
+            branch, lambda agent: (developers_name if is_developers(agent) else self.plain)(agent)
+        )
 
 
-@lru_cache(maxsize=1024)
 def developers_name(name: str) -> str:
-    """The name of an agent that spoke, or of a tool that ran, in any language."""
-    if name.replace("_", "").isalpha() and len(name) <= 128:  # Words alone need no masker.
-        return name
-    from adk_inspect.redaction.names import may_show_name
-
-    return name if may_show_name(name, masker_for(), by_developer=True) else UNKNOWN
+    return name if is_developers_name(name) else UNKNOWN
 
 
 def identifier(value: str) -> str:

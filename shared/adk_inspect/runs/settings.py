@@ -12,7 +12,7 @@ from adk_inspect.runs.names import NameCheck, masker_for
 
 if TYPE_CHECKING:
     from adk_inspect.redaction.learning import Learner
-    from adk_inspect.redaction.text import KnownValues
+    from adk_inspect.redaction.text import KnownValues, Masker
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,10 @@ class AppRules:
     def of(cls, config: Config, app: str) -> "AppRules":
         settings = config.apps[app]
         return cls(rules_of(config, settings), settings.languages, config.redaction)
+
+    @property
+    def masker(self) -> "Masker":
+        return masker_for(self.languages, tuple(self.redaction.patterns.items()))
 
     def name_check(self, teach: "Callable[[Learner], None] | None" = None) -> NameCheck:
         """`teach` gives a learner what is new in the conversation, each time a name is judged."""
@@ -40,5 +44,4 @@ class AppRules:
                 teach(learners[0])
             return learners[0].values
 
-        patterns = tuple(self.redaction.patterns.items())
-        return NameCheck(lambda: masker_for(self.languages, patterns).knowing(learn()))
+        return NameCheck(lambda: self.masker.knowing(learn()))

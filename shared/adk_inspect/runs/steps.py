@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
+from adk_inspect.redaction.names import LONGEST_BRANCH
 from adk_inspect.runs import names
 from adk_inspect.runs.schema import STEPS, StepKind, TableRow, Wait
 
@@ -46,7 +47,7 @@ class StepLog:
     ) -> None:
         self.last_at = max(at, self.last_at)
         self._author = author
-        here = self._branch = self._find_branch((branch or "")[: names.LONGEST_BRANCH])
+        here = self._branch = self._find_branch((branch or "")[:LONGEST_BRANCH])
         if here.name and not here.label:
             here.label = label(here.name)
         previous = max(here.last_at, here.last_below_at)

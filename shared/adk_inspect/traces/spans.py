@@ -6,13 +6,12 @@ from typing import Any
 
 from adk_inspect.common.roles import Level
 from adk_inspect.redaction.redactor import Redactor
-from adk_inspect.redaction.shown import REDACTED, Shown, filled
+from adk_inspect.redaction.shown import REDACTED, Shown, spaced
 from adk_inspect.stores.traces import attributes as keys
 from adk_inspect.stores.traces.attributes import Treatment
 from adk_inspect.stores.traces.base import KINDS, MAX_VALUE, Span
 
 _HTTP_METHODS = ("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE")
-_ADK_WORDS = ("(merged)", "(merged tools)")
 _NO_CALL = "<not specified>"
 _NUMBER = re.compile(r"-?\d{1,8}(\.\d{1,20})?(e-\d{1,3})?", re.ASCII)  # too short for an account
 _FIRST_ITEM = re.compile(r"""[\[(]["']([\w.-]+)["'].*""")  # Cloud Trace gives a list as text
@@ -22,23 +21,19 @@ def span_name(redactor: Redactor, span: Span) -> Shown:
     """ADK's names are an operation and a name. Programs build others from anything, even data."""
     operation, subject = span.name.partition(" ")[0], span.subject
     if operation in KINDS:
-        named = _name(redactor, subject, by_developer=span.kind != "tool" or _tool_exists(span))
-        return filled(operation + " {name}" * bool(subject), name=named)
+        named = redactor.name(subject, by_developer=span.kind != "tool" or _tool_exists(span))
+        return spaced(redactor.name(operation, by_developer=True), *[named] * bool(subject))
     if redactor.level is not Level.METADATA:
         # Its end may have been cut inside a value, which the masker would then not know.
         return redactor.key(span.name) if len(span.name) < MAX_VALUE else REDACTED
     if operation in _HTTP_METHODS:
-        return filled(operation + " {path}" * bool(subject), path=REDACTED)
+        return spaced(redactor.name(operation, by_developer=True), *[REDACTED] * bool(subject))
     return redactor.name(span.name)
 
 
 def _tool_exists(span: Span) -> bool:
     """For a name that a model made up, ADK opens a span on a bare BaseTool, and fails it."""
     return not span.failed or span.metadata.get(keys.TOOL_TYPE, "BaseTool") != "BaseTool"
-
-
-def _name(redactor: Redactor, name: str, *, by_developer: bool) -> Shown:
-    return filled(name) if name in _ADK_WORDS else redactor.name(name, by_developer=by_developer)
 
 
 def number(value: object) -> int | float | None:
@@ -73,5 +68,5 @@ def _treated(redactor: Redactor, value: object, treatment: Treatment) -> Shown |
         return redactor.id(value)
     if treatment in ("name", "code", "tool"):
         first = listed[1] if (listed := _FIRST_ITEM.fullmatch(value)) else value
-        return _name(redactor, first, by_developer=treatment == "name")
+        return redactor.name(first, by_developer=treatment == "name")
     return (redactor.text(value) if treatment == "text" else redactor.thought(value)) or REDACTED

@@ -17,6 +17,7 @@ OwnWords = Annotated[str, Unredacted("this program wrote it, from nothing that i
 Configured = Annotated[str, Unredacted("the operator wrote it in the configuration")]
 Opaque = Annotated[str, Unredacted("it is random, hashed or sealed")]
 Decided = Annotated[str, Unredacted("it is an id that the caller gave, or that their grant opens")]
+Composed = Annotated[str, Unredacted("it is this program's words around other fields of views")]
 Staff = Annotated[str, Unredacted("it names a member of staff")]
 
 

@@ -9,8 +9,8 @@ from pydantic import ConfigDict, Field
 from adk_inspect.adk.events import ASKS_A_PERSON, Event, Gap
 from adk_inspect.ledger.entries import EventEntry
 from adk_inspect.redaction.redactor import Redactor
-from adk_inspect.redaction.shown import Shown, ShownMap, joined
-from adk_inspect.views.base import Decided, Opaque, OwnWords, View
+from adk_inspect.redaction.shown import Shown, ShownMap
+from adk_inspect.views.base import Composed, Decided, Opaque, OwnWords, View
 
 
 class AdkView(View):
@@ -18,7 +18,7 @@ class AdkView(View):
 
 
 class EvalPart(AdkView):
-    text: Shown
+    text: Composed
 
 
 class EvalContent(AdkView):
@@ -82,7 +82,7 @@ def eval_set(
         parts = [f"[{part.type}]" for part in event.attachments]
         if event.step and not event.text:  # a workflow that answers with data
             parts.append(json.dumps(redactor.result(*event.step), ensure_ascii=False))
-        text = redactor.text(event.text) or joined(" ", parts)
+        text = redactor.text(event.text) or " ".join(parts)
         return EvalContent(role=role, parts=[EvalPart(text=text)])
 
     turns: list[EvalInvocation] = []

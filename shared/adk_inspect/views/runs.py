@@ -53,7 +53,9 @@ class RunView(View):
     invocation_id: Label
     parent_run_id: Label | None
     root_invocation_id: Label | None = Field(description="The turn of the stored conversation.")
-    session_id: Label = Field(description="With a ticket, this opens the conversation.")
+    session_id: Label = Field(
+        description="With a ticket, this opens the conversation. One that is personal reads `id-…`."
+    )
     trace_id: Hex | None
     trace_url: Annotated[str, Unredacted("it is a template around hex digits")] | None
     user_hash: Hex | None

@@ -12,7 +12,7 @@ from adk_inspect.ledger.findings import Finding
 from adk_inspect.ledger.ledger import Ledger
 from adk_inspect.redaction.redactor import Redactor
 from adk_inspect.redaction.shown import Shown
-from adk_inspect.views.base import Decided, Opaque, OwnWords, Strict, View, moment
+from adk_inspect.views.base import Composed, Decided, Opaque, OwnWords, Strict, View, moment
 from adk_inspect.views.receipts import WriteView
 from adk_inspect.views.timeline import FindingView, finding_view
 
@@ -40,7 +40,7 @@ class SummaryView(View):
     findings: list[FindingView]
     checked: CheckedView
     unavailable: list[Gap]
-    text: Shown | None = Field(None, description="All this in words, as the transcript begins.")
+    text: Composed | None = Field(None, description="All this in words, as the transcript begins.")
 
 
 class SummarisedView(View):

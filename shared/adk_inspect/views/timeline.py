@@ -15,8 +15,8 @@ from adk_inspect.ledger.entries import CallEntry, CallStatus, EventEntry, Result
 from adk_inspect.ledger.findings import Finding, FindingType, Severity
 from adk_inspect.ledger.outcomes import Outcome
 from adk_inspect.redaction.redactor import Redactor
-from adk_inspect.redaction.shown import REDACTED, Shown, ShownMap, filled
-from adk_inspect.views.base import Opaque, Strict, Unredacted, View
+from adk_inspect.redaction.shown import REDACTED, Shown, ShownMap
+from adk_inspect.views.base import Composed, Opaque, Strict, Unredacted, View
 
 TraceLink = Callable[[str, str | None], str | None]
 
@@ -103,7 +103,7 @@ class FindingView(View):
     severity: Severity
     event_ids: list[Shown]
     tool: Shown | None
-    message: Shown
+    message: Composed
     quote: Shown | None = Field(description="The sentence that it is about.")
 
 
@@ -124,7 +124,7 @@ def finding_view(finding: Finding, text: str | None, redactor: Redactor) -> Find
         severity=finding.severity,
         event_ids=[redactor.id(event.id) for event in finding.events],
         tool=tool,
-        message=filled(finding.message, tool=tool, code=code),
+        message=finding.message.format(tool=tool, code=code),
         quote=redactor.quote(text, finding.sentence),
     )
 

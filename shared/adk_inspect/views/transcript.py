@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 from datetime import datetime
 
 from adk_inspect.adk.events import REQUEST_CONFIRMATION, USER, Gap
-from adk_inspect.redaction.shown import REDACTED, Shown, joined
+from adk_inspect.redaction.shown import REDACTED
 from adk_inspect.views.receipts import InputView, WriteView
 from adk_inspect.views.summary import SummaryView
 from adk_inspect.views.timeline import (
@@ -39,7 +39,7 @@ _CAUTIONS = {
 }
 
 
-def summary_text(summary: SummaryView) -> Shown:
+def summary_text(summary: SummaryView) -> str:
     turns = _count(summary.turns, "turn")
     lines = [f"{turns}, from {_time(summary.started_at)} to {_time(summary.ended_at)}."]
     if summary.opening:
@@ -68,7 +68,7 @@ def summary_text(summary: SummaryView) -> Shown:
     lines += [caution for gap, caution in _CAUTIONS.items() if gap in summary.unavailable]
     if summary.strict:
         lines.append("Every unusual word is masked.")
-    return joined("\n", lines)
+    return "\n".join(lines)
 
 
 def transcript(summary: SummaryView, page: TimelineView) -> str:

@@ -25,6 +25,6 @@ def test_a_question_that_is_no_text_is_refused():
 
 
 def test_strict_is_a_choice():
-    row = {"text": "we sent it to vexlorn"}
+    row = {"text": "I typed 5820 there"}
     assert json.loads(redact(row).output) == row
-    assert json.loads(redact(row, "--strict").output) == {"text": "we sent it to [WORD]"}
+    assert json.loads(redact(row, "--strict").output) == {"text": "I typed **** there"}

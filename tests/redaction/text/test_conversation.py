@@ -86,11 +86,11 @@ def test_a_secret_answer_stays_hidden_in_raw_text_and_a_name_does_not():
 @pytest.mark.parametrize(
     ("said", "value"),
     [
-        ("Thanks, Mrs Vexlorn.", "vexlorn"),
+        ("Thanks, Mrs Lantern.", "lantern"),
         ("Your temporary password is sunflower.", "sunflower"),
         ("I found order number 5521 for you.", "5521"),
         ("We have you as born on 9 January 2005.", "2005-01-09"),
-        ("It goes to 14 Fobney Street.", "fobney"),
+        ("It goes to 14 Chestnut Street.", "chestnut"),
         ("Your username is bluefalcon.", "bluefalcon"),
     ],
 )

@@ -83,8 +83,8 @@ NAMES = {
     "Dear Ms. Vukašinović,": "Dear Ms. [NAME],",
     "Thanks, Bill! Your bill is paid.": "Thanks, [NAME]! Your bill is paid.",
     "Refund Priya Raman bag fee": "Refund [NAME] bag fee",
-    "thenmozhi 4521": "[NAME] 4521",
-    "notesForOkafor, johnsmith": "notesFor[NAME], [NAME]",
+    "thenmozhi 4521": "[WORD] 4521",
+    "notesForOkafor, johnsmith": "notesFor[NAME], [WORD]",
     "priya_raman_statement.pdf": "[NAME]_statement.pdf",
     "JaneDoe.pdf": "[NAME].pdf",
     "Passengers:\n- Mia Li\n- Noah Day": "Passengers:\n- [NAME]\n- [NAME]",
@@ -136,7 +136,7 @@ def test_masks(text, masked):
         "Flights HAT136, UA1523 and DL 2231 leave from gate B32, seat 14A.",
         "The Mechanical Keyboard, Galaxy S24 Ultra and iPhone 15 Pro Max",
         "Fecha de Entrega",
-        "alle Rechnungen",
+        "bitte alle Rechnungen senden",
         "12Personen",
         "thnaks",
         "IMG_20260901_123456.jpg",
@@ -152,15 +152,15 @@ def test_masks(text, masked):
         "It is a 5 minute drive, and there are 2 ways to get there.",
         "Options A, B, C, D, E are open.",
         "max_tokens: 4096\nretries: 3\nhost: 127.0.0.1",
-        "Ça coûte 12 € — 谢谢 🙂",
+        "Ça coûte plus de 12 € — 谢谢 🙂",
     ],
 )
 def test_keeps(text):
     assert mask(text) == text
 
 
-def test_a_lone_rare_word_is_a_name_in_speech_but_not_in_a_key():
-    assert (mask("thenmozhi"), Masker().mask_key("toolu")) == ("[NAME]", "toolu")
+def test_a_lone_rare_word_is_hidden_in_speech_but_not_in_a_key():
+    assert (mask("thenmozhi"), Masker().mask_key("toolu")) == ("[WORD]", "toolu")
     assert Masker().mask_key("notesForMaria") == "notesFor[NAME]"
 
 

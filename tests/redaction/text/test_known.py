@@ -6,11 +6,9 @@ import tracemalloc
 import pytest
 
 from adk_inspect.redaction.text import (
-    DEFAULT_IDENTITY_KEYS,
     KnownValues,
     Masker,
     known,
-    mask_secrets,
 )
 
 CUSTOMER = {
@@ -23,7 +21,7 @@ CUSTOMER = {
 }
 
 
-def knowing(*data, keys=DEFAULT_IDENTITY_KEYS):
+def knowing(*data, keys=()):
     values = KnownValues(keys)
     for item in data:
         values.gather(item)
@@ -91,7 +89,7 @@ def test_gathers_from(data):
     ],
 )
 def test_gathers_nothing_from(data):
-    assert knowing(data).mask("was it zorblat who came") == "was it zorblat who came"
+    assert knowing(data).mask("was it zorblat who came") == "was it [WORD] who came"
 
 
 @pytest.mark.parametrize("stored", ["4471", 4471, 4471.0])
@@ -99,20 +97,20 @@ def test_an_id_may_be_stored_as_a_number(stored):
     assert knowing({"member_id": stored}).mask("it is 44 71, $44.71") == "it is ****, $44.71"
 
 
-def test_configured_keys_replace_the_defaults_but_not_credentials():
+def test_configured_keys_add_to_the_defaults():
     data = {"petName": "Zorblat", "surname": "Quuxly", "password": "purplemonkey"}
     masked = knowing(data, keys=["pet_name"]).mask("we saw a zorblat, a quuxly, a purplemonkey")
-    assert masked == "we saw a [NAME], a quuxly, a [SECRET]"
+    assert masked == "we saw a [NAME], a [NAME], a [SECRET]"
 
 
 def test_what_is_learnt_later_counts_and_stays_in_its_request():
     shared, values = Masker(), KnownValues()
     masker = shared.knowing(values)
-    assert masker.mask("we saw a zorblat") == "we saw a zorblat"
+    assert masker.mask("we saw a zorblat") == "we saw a [WORD]"
     values.add("name", "Zorblat")
     assert masker.mask("we saw a zorblat") == "we saw a [NAME]"
-    assert shared.mask("we saw a zorblat") == "we saw a zorblat"
-    assert shared.knowing(KnownValues()).mask("we saw a zorblat") == "we saw a zorblat"
+    assert shared.mask("we saw a zorblat") == "we saw a [WORD]"
+    assert shared.knowing(KnownValues()).mask("we saw a zorblat") == "we saw a [WORD]"
 
 
 def test_any_depth_is_searched():
@@ -169,12 +167,12 @@ def test_past_the_limit_masking_is_strict_and_memory_stops_growing():
 
 
 @pytest.mark.usefixtures("small_limit")
-def test_raw_text_is_withheld_only_once_secrets_are_lost():
+def test_secrets_are_the_last_to_be_lost():
     values = KnownValues()
     values.gather([{"surname": f"Zorblat{n}"} for n in range(2000)])
-    assert mask_secrets("Hello", values) == "Hello"
+    assert not values.has_lost_secrets
     values.gather([{"token": f"secret{n}"} for n in range(2000)])
-    assert mask_secrets("Hello", values) == "[redacted]"
+    assert values.has_lost_secrets
 
 
 def test_holds_finds_known_values_in_ids_and_applies_no_rule():

@@ -198,10 +198,10 @@ def scores(runs: AppRuns, selection: Selection) -> list[views.ScoresRow]:
             lowest=[
                 views.LowScoreView(
                     value=low["value"],
-                    session_id=low["session_id"],
+                    session_id=(shown := runs.id(low["session_id"])),
                     runs_query=selection.runs_query(
                         version=None,
-                        sessionId=low["session_id"],
+                        sessionId=shown if shown == low["session_id"] else None,
                         userHash=low["user_hash"] and hex_id(low["user_hash"]),
                     ),
                 )

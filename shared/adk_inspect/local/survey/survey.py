@@ -27,7 +27,6 @@ from adk_inspect.local.survey.places import (
 from adk_inspect.local.survey.sample import SampledSession
 from adk_inspect.redaction.allow_list import ANY_KEY, AllowList
 from adk_inspect.redaction.credentials import is_credential
-from adk_inspect.redaction.text import DEFAULT_IDENTITY_KEYS
 from adk_inspect.redaction.text.slots import Slot, Within, slots_of, wanted_keys
 
 ToolSetting = Literal["show_args", "show_result"]
@@ -45,7 +44,7 @@ class Survey:
     """What one app's sampled sessions have shown."""
 
     def __init__(self, config: Config) -> None:
-        self._identity_keys = wanted_keys((*DEFAULT_IDENTITY_KEYS, *config.redaction.identity_keys))
+        self._identity_keys = wanted_keys(config.redaction.identity_keys)
         self._state = Place()
         self._tools: dict[str, dict[ToolSetting, Place]] = defaultdict(
             lambda: {setting: Place() for setting in TOOL_SETTINGS}

@@ -38,6 +38,7 @@ POSTCODE_AHEAD = lazy_regex(
 _REST_OF_SHORT_LINE = lazy_regex(r"(?: [A-Z][\w'-]{1,20}){0,3} ?(?:[,\r\n]|$)")
 _STATE_AND_ZIP = lazy_regex(rf"(?i)(?:{STATES})[ ,\r\n]{{1,4}}(?:usa,? )?\d{{5}}\b")
 _ABBREVIATIONS = word_set("st rd ave av blvd dr ln ct apt ste no nr col jl str u ul n s e w")
+_NUMBER_AHEAD = lazy_regex(r"\.? \d{1,4}\b")
 _MOST_PARTS = 24
 
 
@@ -99,10 +100,26 @@ def _is_part(passage: Passage, part: re.Match[str], previous: str) -> bool:
     if word.partition("'")[0] in GRAMMAR:
         is_state = _STATE_AND_ZIP.match(passage.lower, start) is not None
         is_initials = len(word) == 2 and typed.isupper() and not passage.text.isupper()
-        return is_state or is_initials or (len(word) == 1 and previous in cues.UNITS)
+        is_unit = previous in cues.UNITS or (previous.isdigit() and has_postcode)
+        return (
+            is_state
+            or is_initials
+            or (len(word) == 1 and is_unit)
+            or (
+                word == "no"
+                and not previous.isdigit()
+                and bool(_NUMBER_AHEAD.match(passage.lower, part.end()))
+            )
+        )
     if not is_common(word) or has_postcode:
         return True
     if "." in part["gap"] or "\n" in part["gap"]:
         is_own_line = "\n" in part["gap"] and _REST_OF_SHORT_LINE.match(passage.text, part.end())
         return bool(is_own_line) and typed[0].isupper() and word not in cues.GREETINGS
-    return typed[0].isupper() and not word.endswith("day")
+    ahead = _PART.match(passage.lower, part.end())
+    is_named = (
+        ahead and ahead["gap"] == " " and (ahead["word"] in _PLACE_WORDS or ahead["word"] in PLACES)
+    )
+    return (
+        typed[0].isupper() or (bool(is_named) and passage.text.islower())
+    ) and not word.endswith("day")

@@ -9,13 +9,14 @@ from adk_inspect.redaction.text import address_bounds as bounds
 from adk_inspect.redaction.text import cues
 from adk_inspect.redaction.text.cues import GRAMMAR, PLACES
 from adk_inspect.redaction.text.finders import Find, matching, runs_on
+from adk_inspect.redaction.text.languages import words_for
 from adk_inspect.redaction.text.lazy import lazy_regex
 from adk_inspect.redaction.text.lexicon import is_common
 from adk_inspect.redaction.text.passage import BEYOND_ASCII, Passage
 from adk_inspect.redaction.text.spans import Kind, Span
 
 _HOUSE = r"\d{1,6}[a-z]?(?:[-/]\d{1,4}[a-z]?){0,2}"
-_NAME = r"(?:[^\W\d_][\w'-]{0,24}+\.?|\d{1,3}(?:st|nd|rd|th))"
+_NAME = r"(?:[^\W\d_][\w'-]{0,24}+\.?|\d{1,3} ?(?:st|nd|rd|th))"
 _START = r"(?<![\w$€£.:/-])"
 _STREETS = cues.STREETS | cues.VAGUE_STREETS | cues.LEADING_STREETS
 _NUMBER_FIRST = lazy_regex(
@@ -53,6 +54,7 @@ _BEFORE_TOWN = lazy_regex(
 )
 _POSTCODE = lazy_regex(
     rf"\b(?:(?<=[a-zO,] )(?:(?!ID)(?:{bounds.STATES}) \d{{5}}(?:-\d{{4}})?"
+    rf"|(?!in|or|me|ok|hi|id|oh)(?:{bounds.STATES.lower()}) \d{{5}}"
     r"|(?:NSW|VIC|QLD|TAS|ACT|[SW]A|NT),? \d{4}(?<!20[23]\d))"
     r"|(?i:[a-z]{1,2}\d[a-z\d]? \d(?!st|nd|rd|th|[ap]m|[gmt]b)[abd-hjlnp-uw-z]{2}"
     r"|[a-z]\d[a-z] \d[a-z]\d))\b"
@@ -70,7 +72,8 @@ _MOVING_WORDS = word_set("""
     resides residing situated property mail direccion adresse wohne
 """)
 _CUE = lazy_regex(
-    r"\b(?:(?P<sure>address(?: is| was| to| as| with| should be|\? it'?s|\? it is)"
+    r"\b(?:(?P<sure>address(?: is| was| to| as| with|(?: it)? should be"
+    r"|\? it'?s|\? it is|(?<=new address))"
     r"|adresse (?:ist|est)|(?:live|lives|living|resid[a-z]{1,3}|located|situated|property)"
     r" (?:at|on)|direccion es)"
     r"|(?:mov|ship|deliver|sen|mail)[a-z]{1,4}(?: [a-z]{2,9}){0,2}? to|(?:ship|deliver|mail) to)"
@@ -80,7 +83,13 @@ _UNSPACED = (
     "(?:〒 ?\\d{3}-?\\d{4} ?)?[\u3400-\u9fff]{2,8}[市区都県省]"
     "[\u3400-\u9fff]{1,16}\\d[\\d丁目番地号室楼-]{1,20}"
 )
-_PREPOSITION = lazy_regex(r"(?:\b(?:at|to|is|on|from|address)|^|[:\n])\W{0,3}$")
+_PREPOSITION = lazy_regex(r"(?:\b(?:at|to|is|on|from|address|no)|^|[:\n])\W{0,3}$")
+
+_OTHER_LABELS = words_for("address")
+_TO_THE_FULL_STOP = lazy_regex(
+    r"[ :,](?:[^\d.!?\n@]|(?<=\b\w\w)\.){3,60}\d{1,4}(?!\d)"
+    r"(?:[^.!?\n@]|(?<=\b\w\w)\.|(?<=\b\w)\.){0,60}(?<=\w)"
+)
 
 _Anchors = Iterator[tuple[int, int]]
 _unspaced_addresses = matching(Kind.ADDRESS, BEYOND_ASCII, _UNSPACED)
@@ -105,6 +114,10 @@ def _capitalised_streets(passage: Passage) -> _Anchors:
     for match in _CAPITALISED.finditer(passage.text):
         if GRAMMAR.isdisjoint(match[0].lower().split()[:-1]):
             yield match.span()
+    for index in passage.indexes_of({"street", "road", "avenue"}):  # after a word that is a name
+        word = passage.at(index - 1)
+        if word.isalpha() and not is_common(word) and passage.gap(index) == " ":
+            yield passage.start(index - 1), passage.end(index)
 
 
 @runs_on(needs_digit=True)
@@ -168,18 +181,32 @@ def _is_street(passage: Passage, match: re.Match[str]) -> bool:
     is_high = match[0][1:2].isdigit() and kind in ("drive", "dr", "court", "ct", "way", "close")
     is_likely = kind in cues.STREETS or is_titled or is_placed or (is_high and len(name) < 3)
     has_postcode = bounds.POSTCODE_AHEAD.match(passage.lower, end)
-    return GRAMMAR.isdisjoint(set(name) - {"the"}) and bool(is_likely or has_postcode)
+    return GRAMMAR.isdisjoint(set(name) - {"the", "don"}) and bool(is_likely or has_postcode)
 
 
-@runs_on(words=_MOVING_WORDS, needs_digit=True)
+@runs_on(words=_MOVING_WORDS)
 @_grown
 def _announced_addresses(passage: Passage) -> _Anchors:
-    """After "I live at", any run of address parts that holds a number and an uncommon word."""
+    """After "I live at", any run of address parts that holds a number or a kind of street."""
     for cue in passage.matches(_CUE, _MOVING_WORDS):
         end = bounds.end_of_address(passage, cue.end())
-        parts = re.findall(r"[^\W_]+", passage.text[cue.end() : end])
+        parts = re.findall(r"[^\W_]+", passage.lower[cue.end() : end])
+        is_titled = not passage.text[cue.end() : end].islower()
         names = [part for part in parts if part.isalpha() and len(part) > 2]
-        is_telling = any(part.istitle() or not is_common(part.lower()) for part in names)
-        has_number = any(part[0].isdigit() for part in parts)
-        if has_number and is_telling and (cue["sure"] or len(parts) > 3):
+        is_telling = names and (is_titled or not all(map(is_common, names)))
+        is_exact = any(part[0].isdigit() for part in parts) or (
+            cue["sure"] and not cues.STREET_WORDS.isdisjoint(parts)
+        )
+        if is_exact and is_telling and (cue["sure"] or len(parts) > 3):
             yield cue.end(), end
+
+
+@runs_on(words=_OTHER_LABELS)
+def _labelled_in_other_languages(passage: Passage) -> Iterator[Span]:
+    """The rest of the sentence after a word for "address", if that holds a house number."""
+    for index in passage.indexes_of(_OTHER_LABELS):
+        found = _TO_THE_FULL_STOP.match(passage.lower, passage.end(index))
+        if found and passage.lexicon.languages:
+            words = range(index + 1, len(passage.tokens))
+            first = next(n for n in words if passage.tokens[n] not in passage.lexicon.common)
+            yield Span(passage.start(first), found.end(), Kind.ADDRESS)

@@ -1,5 +1,6 @@
 """What a customer's reply holds, judged by the question before it."""
 
+import re
 from bisect import bisect
 from collections.abc import Iterator
 from itertools import groupby, pairwise
@@ -7,15 +8,16 @@ from itertools import groupby, pairwise
 from adk_inspect.common.masking import word_set
 from adk_inspect.redaction.text.cues import GRAMMAR, GREETINGS, TITLES
 from adk_inspect.redaction.text.dates import BIRTH_WORDS, DATE, readings
+from adk_inspect.redaction.text.labels import label_before
+from adk_inspect.redaction.text.languages import in_english
 from adk_inspect.redaction.text.lazy import lazy_regex
 from adk_inspect.redaction.text.lexicon import NAME, UNKNOWN
-from adk_inspect.redaction.text.names import reads_as_name
 from adk_inspect.redaction.text.passage import Passage, tokens_of
 from adk_inspect.redaction.text.spans import Kind, Span
 from adk_inspect.redaction.text.spoken import spelled_runs
 
 _PHRASES_BY_TOPIC = {
-    "password": "password passphrase pass_word passwort kennwort contrasena passe senha wachtwoord",
+    "password": "password passphrase pass_word",
     "answer": """
         security_question security_questions security_answer secret_question secret_answer
         secret_word challenge_question memorable maiden nickname childhood favorite favourite
@@ -35,13 +37,12 @@ _PHRASES_BY_TOPIC = {
     "number": """
         account_number order_number card_number policy_number customer_number membership_number
         booking_number confirmation_number reference_number claim_number customer_id member_id
-        phone_number mobile_number last_four last_4
+        last_four last_4
     """,
     "digits": "digit digits the_code",
     "name": """
-        name names surname username whom who_am who_i who_do who_is who_s who_are address_you nom
-        i_call nombre apellido apellidos se_llama te_llamas prenom vorname nachname heissen nome
-        cognome naam
+        name names surname username whom who_am who_i who_do who_is who_s who_are address_you
+        i_call
     """,
     "again": "again match incorrect repeat once_more one_more re_enter your_time re_ready",
 }
@@ -72,6 +73,8 @@ _DIGITS = lazy_regex(
     r"(?<![\w$€£])(?<!\d[.,:/])[a-z]{0,3}\d(?:[ -]?\d|(?<!\d\d)(?:, |,? and )\d\b)*+"
     r"(?![\w%]|[.,:/]\d)"
 )
+_WHOLE_DATE = lazy_regex(r"20\d\d-[01]\d-[0-3]\d|[0-3]\d-[0-3]\d-20\d\d")
+_NO_POSTCODE = lazy_regex(r"[a-z]+\d{6,}|\d{10,}")
 _AMOUNT_FOLLOWS = lazy_regex(r" ?(?:dollars|euros|pounds|times|credits?|usd|eur|gbp)\b")
 # What people say around an answer, and what they say in place of one.
 _AROUND = (GRAMMAR | GREETINGS | TITLES) - {"will", "may", "best"} | word_set("""
@@ -95,11 +98,11 @@ _NUMBERED |= {"answer": Kind.SECRET, "digits": Kind.SECRET}
 def topics_of(asked: str, earlier: frozenset[str]) -> frozenset[str]:
     """What an agent's message asks for. To "try again" is to be asked the `earlier` question."""
     topics, said = set[str](), set[str]()
-    words, phrases = tokens_of(asked := asked[-_LONGEST_QUESTION:]), _TOPICS.keys()
+    words, phrases = in_english(tokens_of(asked := asked[-_LONGEST_QUESTION:])), _TOPICS.keys()
     if phrases.isdisjoint(words) and phrases.isdisjoint(pairwise(words)):
         return frozenset()
     for sentence in _SENTENCE.findall(_ASIDE.sub("", asked)):
-        words = tokens_of(sentence)
+        words = in_english(tokens_of(sentence))
         before, said = said, set(_topics_in(words))
         is_bare = len(words) < 6 and sentence[-1] not in ".!"
         if words and ("?" in sentence or is_bare or not _REQUESTING.isdisjoint(words)):
@@ -134,13 +137,23 @@ def find(passage: Passage, topics: frozenset[str], asked: str) -> Iterator[Span]
     if kind := next((kind for topic, kind in _NUMBERED.items() if topic in topics), None):
         yield from (Span(start, end, kind) for start, end, _ in runs)
         for number in _DIGITS.finditer(lower):
-            if len(number[0]) > 2 and not _AMOUNT_FOLLOWS.match(lower, number.end()):
-                yield Span(*number.span(), kind)
+            if len(number[0]) > 2 and (own := _kind_of_number(passage, number, kind)):
+                yield Span(*number.span(), own)
     if topics & _WORDED:
         kind = Kind.NAME if topics.isdisjoint(("password", "answer")) else Kind.SECRET
         echoed = set(tokens_of(asked[-_LONGEST_QUESTION:]))
         words = (passage.span(n, n, kind) for n in sorted(_stated_words(passage, echoed, kind)))
         yield from passage.in_rows(word for word in words if lower[word.start] != " ")
+
+
+def _kind_of_number(passage: Passage, number: re.Match[str], asked: Kind) -> Kind | None:
+    """A reply may hold more than was asked for. A number's own label or shape says so."""
+    label = label_before(passage, number.start())
+    is_amount = label.vouches_for(number[0]) or _AMOUNT_FOLLOWS.match(passage.lower, number.end())
+    if is_amount or _WHOLE_DATE.fullmatch(number[0]):
+        return None
+    is_other = asked is Kind.ADDRESS and (label.is_direct or _NO_POSTCODE.fullmatch(number[0]))
+    return Kind.NUMBER if is_other else asked
 
 
 def _stated_words(passage: Passage, echoed: set[str], kind: Kind) -> Iterator[int]:
@@ -167,7 +180,7 @@ def _stated_words(passage: Passage, echoed: set[str], kind: Kind) -> Iterator[in
 
 def _stands_out(passage: Passage, index: int) -> bool:
     if (kind := passage.lexicon[word := passage.tokens[index]]) in (NAME, UNKNOWN):
-        return kind is NAME or reads_as_name(word)
+        return kind is NAME or (len(word) > 3 and not passage.lexicon.could_be_word(word, True))
     is_stated = passage.at(index - 1) in ("is", "was", "s", "its") and passage.ends_clause(index)
     is_capitalised = passage.gap(index) == " " and passage.typed(index).istitle()
     return word not in _INSTEAD and (is_capitalised or (is_stated and word in passage.rare))

@@ -1,20 +1,15 @@
 """The small words that rules look for: grammar, titles, greetings, places and kinds of street."""
 
 from adk_inspect.common.masking import word_set
-from adk_inspect.redaction.text.word_lists import own_list
+from adk_inspect.redaction.text.languages import english_list
 
-GRAMMAR = own_list("grammar")
-PLACES = own_list("places")
+GRAMMAR = english_list("grammar")
+PLACES = english_list("places")
 DETERMINERS = word_set("a an the my your our his her their its any each every another no some")
 NAME_PARTICLES = word_set(
     "al ap bin binti da de del della den der di dos du el ibn la le ni van von"
 )
 TITLES = word_set("mr mrs ms mx miss dr prof herr frau mme mlle monsieur madame senor senora sra")
-# After these comes a name, whatever it looks like.
-INTRODUCTIONS = TITLES | word_set("""
-    name name_is name_s names name_was surname_is surname named call_me calls_me goes_by go_by
-    llamo nombre_es m_appelle nom_est heisse name_ist chiamo nome_e naam_is attn name_to
-""")
 GREETINGS = word_set("""
     hi hello hey dear hiya morning afternoon evening thanks thank_you thx cheers regards sincerely
     best wishes bye goodbye welcome welcome_back sorry hola bonjour hallo ciao gracias merci danke
@@ -26,13 +21,13 @@ MONTHS = (
 )
 STREETS = word_set("""
     street st road rd avenue ave boulevard blvd lane ln crescent terrace parkway pkwy highway hwy
-    mews marg nagar
+    mews marg nagar salai
 """)
 # Also everyday words: "a 5 minute drive", "2 ways".
 VAGUE_STREETS = word_set("""
     drive dr court ct place pl way close square sq circle cir trail park gardens grove row walk
     hill plaza loop alley quay wharf parade rise view green ridge heights crossing pike path point
-    cove run broadway esplanade circuit turnpike vale meadows manor
+    cove run broadway esplanade circuit turnpike vale meadows manor colony cross complex
 """)
 LEADING_STREETS = word_set("""
     rue avenue av boulevard bd chemin allee impasse quai place via viale corso piazza vicolo calle

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from adk_inspect.common.masking import word_set
 from adk_inspect.redaction.text.cues import MONTHS
 from adk_inspect.redaction.text.finders import runs_on
+from adk_inspect.redaction.text.languages import words_for
 from adk_inspect.redaction.text.lazy import lazy_regex
 from adk_inspect.redaction.text.passage import MASKED, Passage
 from adk_inspect.redaction.text.spans import Kind, Span
@@ -29,9 +30,8 @@ DATE = lazy_regex(
     r"|\d{8}|\d{6}|\d\d?/\d\d?(?:\d\d)?|(?:19|20)\d\d)(?![a-su-z0-9])"
 )
 BIRTH_WORDS = word_set("""
-    dob birth birthday birthdate dateofbirth born bday geburtsdatum geboren geb nacimiento naci
-    nacido urodzenia fodd naissance nascita nascimento geboortedatum
-""")
+    dob birth birthday birthdate dateofbirth born bday geb naci nacido fodd
+""") | words_for("birthday")
 CUE_WORDS = BIRTH_WORDS | word_set("b ne nee nato nata \u751f")
 _CUE_OPENINGS = CUE_WORDS | {"d", "do"}
 _CUE = lazy_regex(

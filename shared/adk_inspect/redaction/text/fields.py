@@ -13,9 +13,9 @@ from adk_inspect.redaction.text.finders import runs_on
 from adk_inspect.redaction.text.keys import key_words, kind_of_key
 from adk_inspect.redaction.text.lazy import lazy_regex
 from adk_inspect.redaction.text.lexicon import ORDINARY, english, is_common
-from adk_inspect.redaction.text.names import looks_like_person
 from adk_inspect.redaction.text.passage import Passage, count_digits, end_of_match, tokens_of
 from adk_inspect.redaction.text.spans import Kind, Span
+from adk_inspect.redaction.text.words import looks_like_person
 
 PLACEHOLDERS = word_set("""
     none null nil undefined unknown true false yes no na n_a tbd redacted anonymous pending missing
@@ -143,7 +143,8 @@ def kind_of_value(key: str, value: str) -> Kind | None:
         return kind if not keys.is_role(key) or looks_like_person(value) else None
     is_rare = has_digit or not all(map(is_common, words))
     if kind is Kind.ADDRESS:
-        return kind if (is_rare or not value.islower()) and "://" not in value else None
+        is_named = not (value if len(words) < 4 else value[1:]).islower()
+        return kind if (is_rare or is_named) and "://" not in value else None
     return kind if has_digit or (is_rare and kind is Kind.NUMBER) else None
 
 

@@ -2,6 +2,7 @@
 
 import unicodedata
 from array import array
+from contextlib import suppress
 from functools import lru_cache
 
 from adk_inspect.redaction.text.lazy import lazy_regex
@@ -11,6 +12,7 @@ _ASCII = frozenset(map(chr, range(128)))
 _UNDECOMPOSABLE = {
     **dict(zip("øØłŁđĐðÐħ\u0131ς", "oOlLdDdDhi\u03c3", strict=True)),
     **dict(zip("ßẞæÆœŒþÞ", ("ss", "SS", "ae", "Ae", "oe", "Oe", "th", "Th"), strict=True)),
+    "\u0640": "",  # which only stretches an Arabic word
     **dict.fromkeys("\u2018\u2019\u02bc\u00b4", "'"),
     **dict.fromkeys("\u201c\u201d\u201e\u00ab\u00bb", '"'),
     **dict(zip("\u2212\u3002\u2028\u2029\u2116\u2122", "-.\n\n# ", strict=True)),
@@ -24,6 +26,9 @@ def _fold_character(character: str) -> str:
     if character in _UNDECOMPOSABLE:
         return _UNDECOMPOSABLE[character]
     category = unicodedata.category(character)
+    if category in ("Mn", "Mc") and "VOWEL SIGN" in (name := unicodedata.name(character, "")):
+        with suppress(KeyError):  # in Indian scripts it is a vowel, and no accent
+            return unicodedata.lookup(name.replace("VOWEL SIGN", "LETTER"))
     if category in _BY_CATEGORY:
         return _BY_CATEGORY[category]
     if category == "Nd":

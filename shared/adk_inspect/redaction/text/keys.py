@@ -4,19 +4,21 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from adk_inspect.common.masking import KEYS_BY_KIND, PERSON_ROLES, word_set
+from adk_inspect.redaction.text.folding import plain
+from adk_inspect.redaction.text.languages import in_english
 from adk_inspect.redaction.text.lazy import lazy_regex
 from adk_inspect.redaction.text.passage import PIECE
 from adk_inspect.redaction.text.spans import Kind
 
 _KINDS = {key.replace("_", ""): Kind[kind] for kind, keys in KEYS_BY_KIND.items() for key in keys}
 _SECRET_ENDING = lazy_regex(
-    r"(?:password|passwd|passphrase|passcode|passwort|kennwort|contrasena|motdepasse|secret|apikey"
-    r"|wachtwoord|losenord|haslo|salasana|privatekeyid|credential|authorization|authorisation|cookie|connectionstring|mnemonic"
+    r"(?:password|passwd|passphrase|passcode|secret|apikey|privatekeyid|credential"
+    r"|authorization|authorisation|cookie|connectionstring|mnemonic"
     r"|(?:access|refresh|auth|api|bearer|session|oauth)token|(?:private|secret|access)key"
     r"|(?:secret|security)answer|(?:seed|recovery)phrase|accesskeyid|secret(?:id|string)"
     r"|(?:security|verification|recovery|backup|auth|access|otp|pin|mfa|onetime)code|pinnumber)s?$"
 )
-_SECRET_WORDS = word_set("auth bearer cvc cvv dsn jwt otp pass pin psk puk pw pwd senha sig totp")
+_SECRET_WORDS = word_set("auth bearer cvc cvv dsn jwt otp pass pin psk puk pw pwd sig totp")
 _NOT_SECRET = word_set("""
     boarding_pass day_pass season_pass first_pass prior_authorization
     page_token next_token continuation_token pagination_token sync_token max_token per_token
@@ -38,12 +40,19 @@ LAST_WORDS = _DECORATIONS.union(
     (key.rpartition("_")[2].rstrip("s") for keys in KEYS_BY_KIND.values() for key in keys),
 )
 LONGEST_KEY = 80
+_MAIN_WORDS = ("name", "surname", "address", "phone", "password", "birthday")
+_SAYS_WHO_OR_WHY = word_set(
+    "by from to for author error message reason query note notes comment text"
+)
 
 
 @lru_cache(maxsize=4096)
 def key_words(key: str) -> tuple[str, ...]:
-    """The lower-case words of a key in any case style, without numbering."""
-    words = [word.lower() for word in PIECE.findall(key[-LONGEST_KEY:].replace("IDs", "Ids"))]
+    """The lower-case words of a key in any case style and language, without numbering."""
+    typed = [plain(word) for word in PIECE.findall(key[-LONGEST_KEY:].replace("IDs", "Ids"))]
+    words = in_english(typed)
+    if words != typed:  # many languages put the main word first, as in `nama_pelanggan`
+        words.sort(key=lambda word: (word in _MAIN_WORDS) + (word in _MAIN_WORDS[1:]))
     while len(words) > 1 and words[-1] in _DECORATIONS:
         words.pop()
     return tuple(words)
@@ -87,6 +96,11 @@ def _announces_secret(key: str) -> bool:
 def is_bare_name(key: str) -> bool:
     """Whether the key says "name" without saying of what."""
     return key_words(key.rpartition(":")[2]) in (("name",), ("names",), ("display", "name"))
+
+
+def could_hold_label(key: str) -> bool:
+    """Whether its value may be the app's own word for something, and not a person's or a user's."""
+    return not kind_of_key(key) and _SAYS_WHO_OR_WHY.isdisjoint(key_words(key)[-1:])
 
 
 def is_role(key: str) -> bool:

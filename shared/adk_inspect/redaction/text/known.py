@@ -9,21 +9,22 @@ from typing import Any, Literal
 
 import orjson
 
-from adk_inspect.common.masking import DEFAULT_IDENTITY_KEYS
-from adk_inspect.redaction.text import answers, rules
+from adk_inspect.redaction.text import answers, keys, rules
+from adk_inspect.redaction.text.cues import GRAMMAR
 from adk_inspect.redaction.text.fields import labelled_positions, value_at
 from adk_inspect.redaction.text.known_index import KnownIndex
 from adk_inspect.redaction.text.lexicon import english, lexicon_of
-from adk_inspect.redaction.text.passage import Passage, tokens_of
+from adk_inspect.redaction.text.passage import Passage, read, tokens_of
 from adk_inspect.redaction.text.slots import Slot, Within, slots_of, wanted_keys
 from adk_inspect.redaction.text.spans import NUMBER, Kind, merged
 from adk_inspect.redaction.text.spoken import characters_of
-from adk_inspect.redaction.text.strict import words_of_name
+from adk_inspect.redaction.text.unspaced import RUN as UNSPACED_RUN
+from adk_inspect.redaction.text.words import looks_like_person, words_of_code
 
 MOST_ENTRIES = 300_000
 _SELF_EVIDENT_NUMBER = re.compile(r"\d{5}|(?:\d\D{0,4}){6}")
 _MOST_REMEMBERED, _LONGEST_REMEMBERED, _LONGEST_HEARD = 4096, 100, 60_000
-_ENTRY_BYTES, _LONGEST_PLAIN_ANSWER = 110, 100
+_ENTRY_BYTES, _LONGEST_LABEL, _MOST_VOUCHED = 110, 8, 20_000
 _ADDED_KINDS = {"name": Kind.NAME, "address": Kind.ADDRESS, "id": Kind.NUMBER}
 _TOP = Slot("", None, Within.UNKNOWN)
 _WITHOUT_TEXT = (int, float, type(None))
@@ -34,35 +35,34 @@ _Pending = list[tuple[Slot, object]]
 class KnownValues:
     """The personal values of one conversation. Fill it in one thread; any number may then read it.
 
-    `keys` are the keys whose values count; credentials count whatever `keys` says. `is_incomplete`
+    It also notes the conversation's languages, and the words that the app itself uses in it.
+    `own_keys` are further keys whose values count, beside the usual ones. `is_incomplete`
     makes masking strict. It is set past the limit on size, and by a caller that could not read
     all. `revision` changes whenever something is learnt.
     """
 
-    def __init__(
-        self, keys: Iterable[str] = DEFAULT_IDENTITY_KEYS, languages: Iterable[str] = ("en",)
-    ) -> None:
+    def __init__(self, own_keys: Iterable[str] = (), languages: Iterable[str] = ()) -> None:
         self.index = KnownIndex()
         self.is_incomplete = self.has_lost_secrets = False
         self.revision = 0
-        self._wanted = wanted_keys(tuple(keys))
-        self._languages = frozenset({"en", *languages})
+        self._wanted = wanted_keys(tuple(own_keys))
+        self.languages, self._hinted = frozenset[str](), frozenset(languages)
+        self.vouched: set[str] = set()
         self._topics = frozenset[str]()
         # Conversations repeat their values, so each is judged once.
         self._seen: set[tuple[Slot, str] | tuple[Kind, str]] = set()
-        self._heard: set[str] = set()
 
     def __deepcopy__(self, memo: object) -> "KnownValues":
         """The sets hold only what never changes, so one level of copies is enough."""
         other = copy.copy(self)
-        other.index, other._seen, other._heard = copy.copy(self.index), set(), set(self._heard)
+        other.index, other._seen, other.vouched = copy.copy(self.index), set(), set(self.vouched)
         vars(other.index).update((name, part.copy()) for name, part in vars(self.index).items())
         return other
 
     @property
     def size(self) -> int:
         """About how many bytes this holds."""
-        return (len(self.index) + 2 * len(self._seen) + len(self._heard) + 20) * _ENTRY_BYTES
+        return (len(self.index) + 2 * len(self._seen) + len(self.vouched) + 20) * _ENTRY_BYTES
 
     def add(self, kind: Literal["name", "address", "id"], value: str) -> None:
         """Add a value known from elsewhere, such as the ticket's requester or the user id."""
@@ -84,7 +84,7 @@ class KnownValues:
 
     def holds(self, name: str) -> bool:
         """Whether a known value stands in an id or a name, however its words are joined."""
-        spellings = {name, "_".join(words_of_name(name).split())}
+        spellings = {name, "_".join(words_of_code(name).split())}
         return any(self.index.find(Passage(text, english())) for text in spellings)
 
     def hear(self, text: str, *, by_customer: bool, asked: str | None = None) -> None:
@@ -93,23 +93,38 @@ class KnownValues:
         Call it for each message in order. A value that the rules find here, thanks to the words
         around it or to the question, is then hidden wherever else it stands.
         """
-        text, lexicon = text[:_LONGEST_HEARD], lexicon_of(self._languages)
-        could_teach, topics = rules.could_teach(text, lexicon, self._heard), frozenset[str]()
-        if by_customer and asked and (could_teach or len(text) < _LONGEST_PLAIN_ANSWER):
-            topics = self._topics = answers.topics_of(asked, self._topics)
-        if not (topics or could_teach):
-            return
-        passage = Passage(text, lexicon)
-        found = rules.ALL.find(passage) if could_teach else []
-        found += answers.find(passage, topics, asked or "")
+        passage = self._read(text[:_LONGEST_HEARD])
+        found = rules.lessons(passage)
+        if by_customer and asked:
+            self._topics = answers.topics_of(asked, self._topics)
+            found += answers.find(passage, self._topics, asked)
         for start, end, mask in merged(found):
             value, kind = passage.text[start:end], Kind(mask)
             if self._is_new((kind, value)):
                 self._add(kind, value)
                 if spelled := characters_of(value):
                     self._add(kind, spelled)
-                if len(self._heard) < _MOST_REMEMBERED:
-                    self._heard.update(tokens_of(value[:_LONGEST_REMEMBERED]))
+
+    def vouch(self, key: str, value: str) -> None:
+        """A tool's name or an allow-listed value. If it is a label, its words stay readable."""
+        if len(self.vouched) > _MOST_VOUCHED or not self._is_new((Kind.WORD, value)):
+            return
+        words = tokens_of(value[:_LONGEST_REMEMBERED])
+        rare = {word for word in words if word.isalpha()} - english().everyday - self.vouched
+        if not rare or len(words) > _LONGEST_LABEL or not keys.could_hold_label(key):
+            return
+        passage = self._read(value[:_LONGEST_REMEMBERED], key or "value")
+        has_grammar = not (GRAMMAR - {"and", "of"}).isdisjoint(words)
+        is_sentence = has_grammar and len(words) > 2 and not value.istitle()
+        if not (is_sentence or looks_like_person(value) or rules.ALL.find(passage)):
+            self.vouched.update(rare, UNSPACED_RUN.findall(passage.lower))
+            self.revision += 1
+
+    def _read(self, text: str, key: str = "") -> Passage:
+        passage = read(text, lexicon_of(self.languages, self._hinted), key)
+        self.revision += passage.lexicon.languages != self.languages
+        self.languages = passage.lexicon.languages
+        return passage
 
     def _is_new(self, visit: tuple[Slot, str] | tuple[Kind, str]) -> bool:
         is_new = visit not in self._seen

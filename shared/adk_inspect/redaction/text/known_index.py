@@ -21,7 +21,7 @@ _LONGEST_VALUE, _LONGEST_PHRASE = 400, 48  # longer phrases are recognised by th
 _GENERIC_ID = lazy_regex(r"(?:u|user|test|testuser|demo|guest|admin|default|anon|id)\d{0,3}|..00")
 _NOT_NAME_PARTS = cues.TITLES | cues.NAME_PARTICLES | word_set("jr sr ii iii and the of")
 _NO_SECRETS = GRAMMAR - {"will", "may"} | {"password", "token"}
-_BEFORE_A_NAME = cues.GREETINGS | cues.INTRODUCTIONS | word_set("am m im is s its was called")
+_BEFORE_A_NAME = cues.GREETINGS | cues.TITLES | word_set("am m im is s its was called name named")
 _BEFORE_A_WORD = cues.DETERMINERS | word_set("i we you they to please this that it not")
 _DATE_CONTEXT = word_set("in of on by since until from last next early late")
 _COMPACT = lazy_regex(r"0(?:00000|[aA]{3}00)")  # the shapes of "19900415" and "15apr90"
@@ -172,7 +172,9 @@ class KnownIndex:
             if word not in self._names:  # as in "notesForOkafor"
                 pieces = PIECE.finditer(passage.text, start, end)
                 yield from (Span(*p.span(), Kind.NAME) for p in pieces if self._holds_name(p[0]))
-            elif not is_everyday(word) or self._is_used_as_name(passage, index):
+            elif not (is_everyday(word) or word in passage.lexicon.common) or self._is_used_as_name(
+                passage, index
+            ):
                 yield Span(start, end, Kind.NAME)
 
     def _holds_name(self, word: str) -> bool:

@@ -8,7 +8,7 @@ from adk_inspect.common.masking import word_set
 from adk_inspect.redaction.text.keys import key_words
 from adk_inspect.redaction.text.lazy import lazy_regex
 from adk_inspect.redaction.text.passage import MASKED, Passage
-from adk_inspect.redaction.text.spans import Kind
+from adk_inspect.redaction.text.spans import PREFIX_WORDS, Kind
 
 _WORDS_BY_KIND = {
     Kind.PHONE: """
@@ -87,6 +87,7 @@ class Label(NamedTuple):
         return self.readable is not None and self.readable.fullmatch(value) is not None
 
 
+LABEL_WORDS = PREFIX_WORDS.union(_KINDS, _READABLE)
 _NO_LABEL = Label(None)
 _LAST_WORDS = _TAGS.union(label.split()[-1] for label in (*_KINDS, *_READABLE))
 

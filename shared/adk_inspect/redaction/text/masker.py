@@ -5,18 +5,17 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import starmap
 
 from adk_inspect.common.masking import check_language, compile_pattern
-from adk_inspect.redaction.text import fields, rules, strict
+from adk_inspect.redaction.text import fields, rules, words
 from adk_inspect.redaction.text.canonical import canonical, quotable_parts
 from adk_inspect.redaction.text.keys import LONGEST_KEY
 from adk_inspect.redaction.text.known import KnownValues
 from adk_inspect.redaction.text.lazy import lazy_regex
 from adk_inspect.redaction.text.lexicon import english, lexicon_of
-from adk_inspect.redaction.text.passage import Passage
+from adk_inspect.redaction.text.passage import NOT_SPEECH, Passage, read
 from adk_inspect.redaction.text.spans import NUMBER, Kind, Span, merged, written
 
 Part = tuple[int, int]
 _MOST_REMEMBERED, _LONGEST_REMEMBERED = 4096, 200
-_NOT_SPEECH = "-"  # a key that announces nothing
 _PRICE_COUNT_OR_TIME = lazy_regex(r"[0-9]{1,2}(?::[0-9]{2}){0,2}|[0-9]{1,5}\.[0-9]{1,2}")
 _NAME_PART = lazy_regex(r"[^\s,._/]+")
 _SURROGATE = lazy_regex("[\ud800-\udfff]")
@@ -24,8 +23,6 @@ _SURROGATE = lazy_regex("[\ud800-\udfff]")
 
 def mask_secrets(text: str, known: KnownValues | None = None, part: Part | None = None) -> str:
     """`text` with its passwords, keys and tokens masked, and its personal data left as it is."""
-    if known and known.has_lost_secrets and text:
-        return "[redacted]"
     passage = Passage(text, english())
     found = [*rules.SECRETS.find(passage), *(known.index.find(passage) if known else ())]
     secrets = passage.as_typed([span for span in found if span.mask is Kind.SECRET])
@@ -35,16 +32,16 @@ def mask_secrets(text: str, known: KnownValues | None = None, part: Part | None 
 class Masker:
     """Hides personal data and secrets in text. Build one per app; threads may share it.
 
-    `patterns` maps a label to an RE2 expression, whose matches become `[LABEL]`. The words of
-    `languages`, and of English, count as ordinary ones.
+    `patterns` maps a label to an RE2 expression, whose matches become `[LABEL]`. The names and the
+    introductions of `languages` count even in a text that does not show itself to be in them.
     """
 
     def __init__(
-        self, patterns: Mapping[str, str] | None = None, languages: Iterable[str] = ("en",)
+        self, patterns: Mapping[str, str] | None = None, languages: Iterable[str] = ()
     ) -> None:
         entries = (patterns or {}).items()
         self._patterns = [(compile_pattern(*entry), f"[{entry[0].upper()}]") for entry in entries]
-        self._languages = frozenset({"en", *languages})
+        self._languages = frozenset(languages)
         for code in self._languages:
             check_language(code)
         self._known = KnownValues()
@@ -58,7 +55,7 @@ class Masker:
     ) -> "Masker":
         """A masker for one request, which also hides the `known` values wherever they stand.
 
-        A `strict` one hides every word that is not an ordinary one, as any does while `known` is
+        A `strict` one also hides less usual words and typos, as any does while `known` is
         incomplete. `tag` turns a value's canonical form into the tag that its mask carries.
         """
         masker = copy.copy(self)
@@ -76,8 +73,8 @@ class Masker:
         return self.mask_field("", text)
 
     def mask_key(self, key: str) -> str:
-        """Like `mask`, for a map key, a file name or an id: a lone rare word is no name here."""
-        return self.mask_field(_NOT_SPEECH, key)
+        """Like `mask`, for a map key, a file name or an id, in a programmer's words."""
+        return self.mask_field(NOT_SPEECH, key)
 
     def mask_field(self, key: str, value: str) -> str:
         """Like `mask`, with the key that `value` is stored under as its label."""
@@ -98,12 +95,18 @@ class Masker:
 
     def is_plain_name(self, name: str) -> bool:
         """Whether a code or a name that anyone could have made up holds only harmless words."""
-        words = strict.words_of_name(name)
-        unusual = strict.unusual_words(Passage(words, lexicon_of(self._languages)), in_name=True)
-        masked = (self._find(_NOT_SPEECH, text) for text in {name, words})
-        return bool(words) and not any(masked) and not any(unusual)
+        spaced = words.words_of_code(name)
+        lower = " ".join(
+            word if len(word) < 5 and word.isupper() else word.lower() for word in spaced.split()
+        )
+        found = (self._find(NOT_SPEECH, text, text == lower) for text in {name, lower})
+        return bool(spaced) and not any(found)
 
-    def _find(self, key: str, text: str) -> list[Span]:
+    def knows(self, name: str) -> bool:
+        """Whether an id or a name holds a known value, or a key or token."""
+        return self._known.holds(name) or (len(name) > 19 and mask_secrets(name) != name)
+
+    def _find(self, key: str, text: str, strict: bool = False) -> list[Span]:
         key = key[-LONGEST_KEY:]
         kind = fields.kind_of_value(key, text) if key else None
         if key and not self._patterns:  # most fields are decided by their key or their shape
@@ -111,13 +114,13 @@ class Masker:
                 return [Span(0, len(text), kind)]
             if not kind and _PRICE_COUNT_OR_TIME.fullmatch(text):
                 return []
-        is_strict = self._is_strict or self._known.is_incomplete
-        passage = Passage(text, lexicon_of(self._languages), key, is_strict)
-        found = rules.ALL.find(passage) + self._known.index.find(passage)
+        known = self._known
+        strict = strict or self._is_strict or known.is_incomplete
+        passage = read(text, lexicon_of(known.languages, self._languages), key, strict)
+        found = rules.ALL.find(passage) + known.index.find(passage)
         if passage.text != text:
             found += self._matches(passage.text)
-        if is_strict:
-            found += strict.beside(merged(found), passage)
+        found += words.hidden_words(passage, found, known.vouched)
         spans = [*passage.as_typed(found), *self._matches(text)]
         return merged([*spans, Span(0, len(text), kind)] if kind else spans)
 

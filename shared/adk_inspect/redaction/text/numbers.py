@@ -12,7 +12,7 @@ from adk_inspect.redaction.text.cues import GRAMMAR
 from adk_inspect.redaction.text.finders import matching, runs_on
 from adk_inspect.redaction.text.labels import Label, label_before
 from adk_inspect.redaction.text.lazy import lazy_regex
-from adk_inspect.redaction.text.lexicon import NAME, UNKNOWN, english, is_common, main_words
+from adk_inspect.redaction.text.lexicon import NAME, UNKNOWN, english, is_common
 from adk_inspect.redaction.text.passage import Passage, count_digits, end_of_match
 from adk_inspect.redaction.text.quantities import CURRENCY, YEAR
 from adk_inspect.redaction.text.spans import ID_PREFIXES, NUMBER, Kind, Span
@@ -158,9 +158,12 @@ def _judge(passage: Passage, start: int, end: int, label: Label) -> Span | None:
     value = lower[start:end]
     if (is_file or not label.is_direct) and _is_dated_name(value, is_file):
         return None
+    is_whole = end - start >= len(lower) - 1 and passage.is_speech and not value.endswith("00")
     is_answer = end - start >= len(lower) - 1 or _LISTED_ALONE.match(lower, start) is not None
     is_field = not label.is_direct and _NUMBERED_FIELD.fullmatch(passage.shape, start, end)
-    if is_field or not _identifies(value, label, 4 if passage.is_strict else 6 - is_answer):
+    if is_field or not _identifies(
+        value, label, 4 if passage.is_strict or is_whole else 6 - is_answer
+    ):
         return None
     if label.is_direct and label.kind is not Kind.PHONE and not value.isdigit():
         groups = _CAPITALS_AFTER.match(text, end)  # as in "KJ19 XRT"
@@ -218,7 +221,11 @@ def _is_code(value: str, runs: list[str], digits: str, label: Label) -> bool:
         if is_user or NAME in kinds or (listed and value.isalnum() and len(digits) == 2):
             return True
     length = sum(map(len, runs))
-    if length < 6 or _FLIGHT.fullmatch(value) or (runs[0] == digits and runs[1] in main_words()):
+    if (
+        length < 6
+        or _FLIGHT.fullmatch(value)
+        or (runs[0] == digits and len(runs) == 2 and len(runs[1]) > 5)
+    ):
         return False
     if any(len(w) > 3 and kind is not UNKNOWN for w, kind in zip(words, kinds, strict=True)):
         return False

@@ -7,13 +7,16 @@ from itertools import accumulate, compress, count
 from operator import add
 
 from adk_inspect.redaction.text import folding
+from adk_inspect.redaction.text.languages import MOST_AT_ONCE
+from adk_inspect.redaction.text.languages.telling import language_of
 from adk_inspect.redaction.text.lazy import lazy_regex
-from adk_inspect.redaction.text.lexicon import ORDINARY, Lexicon
+from adk_inspect.redaction.text.lexicon import GIVEN, NAME, ORDINARY, Lexicon, lexicon_of
 from adk_inspect.redaction.text.spans import NUMBER, Kind, Span
 
 # Scripts written without spaces: each character counts as a word.
 UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 BEYOND_ASCII = "\0"  # what any other script looks like in a shape
+NOT_SPEECH = "-"  # the key of a text that is itself a key, a file name or an id
 MASKED = "\x7f"  # what stands in for each character of a mask that the text already holds
 
 PIECE = lazy_regex(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+")  # of "notesFor2" and "HTTPError"
@@ -59,7 +62,7 @@ class Passage:
     """
 
     def __init__(self, text: str, lexicon: Lexicon, key: str = "", strict: bool = False) -> None:
-        self.lexicon, self.key, self.is_strict = lexicon, key, strict
+        self.key, self.is_strict, self.is_speech = key, strict, not key
         self._origins = None
         self._starts: list[int] = []
         if not text.isascii():
@@ -83,6 +86,11 @@ class Passage:
         self.has_digit = "0" in self.marks
         self.words = set(self.tokens)
         self.rare = self.words - lexicon.everyday
+        self.is_key = key == NOT_SPEECH and "." not in self.marks and " " not in self.text
+        self.use(lexicon)
+
+    def use(self, lexicon: Lexicon) -> None:
+        self.lexicon = lexicon
         self.unusual = {w: kind for w in self.rare if (kind := lexicon[w]) is not ORDINARY}
 
     def indexes_of(self, words: Set[str]) -> Iterable[int]:
@@ -155,3 +163,18 @@ class Passage:
         mask = Kind.ID if mask is NUMBER else mask  # each piece would show four characters
         pieces = (piece.span() for piece in _STRETCH.finditer(self.text, start, end))
         return [Span(end_of_match(_BULLET, self.text, first), last, mask) for first, last in pieces]
+
+
+def read(text: str, lexicon: Lexicon, key: str = "", strict: bool = False) -> Passage:
+    """A passage with that lexicon, and with any further language that its words show."""
+    passage = Passage(text, lexicon, key, strict)
+    while passage.unusual and len(known := passage.lexicon.languages) < MOST_AT_ONCE:
+        strange = {
+            word
+            for word, kind in passage.unusual.items()
+            if kind not in (NAME, GIVEN) and word.isalpha() and not passage.lexicon.foreign(word)
+        }
+        if not (code := strange and language_of(strange, passage.tokens, known)):
+            break
+        passage.use(lexicon_of(known | {code}, lexicon.hinted))
+    return passage

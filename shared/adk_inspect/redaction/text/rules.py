@@ -1,6 +1,5 @@
 """The finders, in the groups that run together."""
 
-from collections.abc import Set
 from types import ModuleType
 
 from adk_inspect.common.masking import word_set
@@ -10,16 +9,16 @@ from adk_inspect.redaction.text import (
     credentials,
     dates,
     fields,
-    names,
     network,
     numbers,
     spoken,
+    words,
 )
-from adk_inspect.redaction.text.cues import STREETS, TITLES
+from adk_inspect.redaction.text.cues import STREETS
 from adk_inspect.redaction.text.finders import Finder, Finders
 from adk_inspect.redaction.text.lazy import lazy_regex
-from adk_inspect.redaction.text.lexicon import Lexicon
-from adk_inspect.redaction.text.passage import tokens_of
+from adk_inspect.redaction.text.passage import Passage
+from adk_inspect.redaction.text.spans import Span
 
 
 def _finders_in(*modules: ModuleType) -> Finders:
@@ -29,26 +28,19 @@ def _finders_in(*modules: ModuleType) -> Finders:
     return Finders([value for value in named + listed if isinstance(value, Finder)])
 
 
-ALL = _finders_in(addresses, codes, credentials, dates, fields, names, network, numbers, spoken)
+ALL = _finders_in(addresses, codes, credentials, dates, fields, network, numbers, spoken)
 SECRETS = _finders_in(credentials, fields, spoken)
-
-_ANNOUNCING = (credentials.SECRET_WORDS - {"answer"}) | dates.CUE_WORDS | STREETS | TITLES
-_ANNOUNCING |= spoken.SIGNS - {"two", "three"} | word_set("name surname username")
-# Years, days, and numbers so long that they are masked wherever they stand.
-_UNTELLING = r"20[23]\d|\d\d?(?:st|nd|rd|th|[ap]m)|[a-z]?\d{7,}"
-_UNTELLING_NUMBER = lazy_regex(rf"(?:{_UNTELLING})$")
-_UNTELLING_NUMBER_OR_FLIGHT = lazy_regex(rf"(?:{_UNTELLING}|[a-z]{{2,3}}\d{{3}})$")
-_PRICE = lazy_regex(r"\$[\d,]{3,9}")
+_NAMES, _NUMBERS = _finders_in(words), _finders_in(numbers)
+_ANNOUNCING = (credentials.SECRET_WORDS - {"answer"}) | dates.CUE_WORDS | STREETS
+_ANNOUNCING |= spoken.SIGNS - {"two", "three"} | word_set("surname username")
+# Too short to be masked with no label, and no year or price.
+_SHORT_NUMBER = lazy_regex(r"(?<![\d$.,:])(?!20[23]\d)\d{4,5}(?![\d.,:]?\d)")
 
 
-def could_teach(text: str, lexicon: Lexicon, heard: Set[str]) -> bool:
-    """Whether `ALL` could find a value here that is readable elsewhere. Few messages hold one.
-
-    It takes a word that announces a value, or an unusual word or number not yet `heard`.
-    """
-    words = set(tokens_of(_PRICE.sub(" ", text)))
-    untelling = _UNTELLING_NUMBER_OR_FLIGHT if "flight" in words else _UNTELLING_NUMBER
-    return not _ANNOUNCING.isdisjoint(words) or any(
-        names.could_begin_name(word, text, lexicon) if word.isalpha() else not untelling.match(word)
-        for word in words - lexicon.everyday - heard
-    )
+def lessons(passage: Passage) -> list[Span]:
+    """The values that only their context gives away here, and that are readable elsewhere."""
+    found = _NAMES.find(passage)
+    if not _ANNOUNCING.isdisjoint(passage.words):
+        return found + ALL.find(passage)
+    is_numbered = "0000" in passage.shape and _SHORT_NUMBER.search(passage.lower)
+    return found + _NUMBERS.find(passage) if is_numbered else found

@@ -6,7 +6,7 @@ from enum import IntEnum, auto
 from functools import lru_cache, partial
 from typing import NamedTuple
 
-from adk_inspect.common.masking import NUMBERED_THINGS, VAGUE_KEYS, word_set
+from adk_inspect.common.masking import DEFAULT_IDENTITY_KEYS, NUMBERED_THINGS, VAGUE_KEYS, word_set
 from adk_inspect.redaction.text import keys
 from adk_inspect.redaction.text.cues import PLACES, STREET_WORDS
 from adk_inspect.redaction.text.fields import LOCALITY_KEYS, kind_of_value
@@ -70,7 +70,8 @@ class _Key(NamedTuple):
 
 @lru_cache(maxsize=8)
 def wanted_keys(keys: tuple[str, ...]) -> frozenset[str]:
-    """The configured keys in the one spelling that `slots_of` compares."""
+    """The usual keys and the configured ones, in the one spelling that `slots_of` compares."""
+    keys = (*DEFAULT_IDENTITY_KEYS, *keys)
     return frozenset("".join(key_words(key.rpartition(":")[2])) for key in keys)
 
 
@@ -80,7 +81,7 @@ def slots_of(names: Iterable[object], within: Within, wanted: frozenset[str]) ->
     if (slots := _LAYOUTS.get(layout)) is None:
         siblings = [_read_key(str(name)[-keys.LONGEST_KEY :], wanted) for name in layout[2:]]
         around = _within_by_siblings(siblings, within)
-        slots = [_slot(key, within, *around, wanted) for key in siblings]
+        slots = [_slot(key, within, *around) for key in siblings]
         if len(_LAYOUTS) >= _MOST_LAYOUTS:
             _LAYOUTS.clear()
         if sum(len(str(name)) for name in layout[2:]) < _LONGEST_LAYOUT:
@@ -88,13 +89,13 @@ def slots_of(names: Iterable[object], within: Within, wanted: frozenset[str]) ->
     return slots
 
 
-def _slot(key: _Key, within: Within, name: Within, town: Within, wanted: frozenset[str]) -> Slot:
+def _slot(key: _Key, within: Within, name: Within, town: Within) -> Slot:
     if key.is_bare_name:  # under "from_name" and the like, the value decides
         within = name if keys.is_bare_name(key.text) else Within.UNKNOWN
     elif key.last_word in LOCALITY_KEYS or key.last_word in ("line", "lines"):
         within = town
     is_region = within is Within.ADDRESS and key.last_word in LOCALITY_KEYS
-    judge = None if is_region and not key.is_identity else _judge_of(key, within, wanted)
+    judge = None if is_region and not key.is_identity else _judge_of(key, within)
     return Slot(key.text, judge, key.opens or within, is_region)
 
 
@@ -146,7 +147,7 @@ def _within_by_siblings(siblings: list[_Key], within: Within) -> tuple[Within, W
     return name, Within.ADDRESS if has_address else within
 
 
-def _judge_of(key: _Key, within: Within, wanted: frozenset[str]) -> Judge | None:
+def _judge_of(key: _Key, within: Within) -> Judge | None:
     if key.is_bare_name and not key.is_listed:
         judge = partial(kind_of_value, "full_name" if within is Within.PERSON else "name")
         return judge if key.is_identity and within is not Within.THING else None
@@ -154,14 +155,14 @@ def _judge_of(key: _Key, within: Within, wanted: frozenset[str]) -> Judge | None
         if key.kind:
             return partial(kind_of_value, key.text)
         return _kind_by_shape if key.last_word in VAGUE_KEYS else _name_or_number
-    if within in (Within.RECORD, Within.PERSON) and key.text in _ID_FIELDS and "orderid" in wanted:
+    if within in (Within.RECORD, Within.PERSON) and key.text in _ID_FIELDS:
         return partial(kind_of_value, "order_id")
-    if key.opens is Within.RECORD and "orderid" in wanted:
+    if key.opens is Within.RECORD:
         return _code_or_nothing
-    if within is Within.ADDRESS and "address" in wanted:
+    if within is Within.ADDRESS:
         is_other = key.last_word in _NOT_ADDRESS_PARTS or key.kind
         return None if is_other else partial(kind_of_value, "address")
-    if within in (Within.NAME, Within.PERSON) and "name" in wanted:
+    if within in (Within.NAME, Within.PERSON):
         parts = _NAME_PARTS if within is Within.NAME else ("first", "last")
         return partial(kind_of_value, "full_name") if key.text.lower() in parts else None
     if within is Within.SECRET and key.last_word in ("value", "key"):

@@ -27,7 +27,7 @@ class Kind(StrEnum):
     ADDRESS = "[ADDRESS]"
     PHONE = "[PHONE]"
     NAME = "[NAME]"
-    WORD = "[WORD]"  # what strict masking does not know for an ordinary word
+    WORD = "[WORD]"  # one that nothing vouches for
     ID = "[ID]"  # an identifier whose last four characters would say nothing, or too much
     NUMBER = "****"
 

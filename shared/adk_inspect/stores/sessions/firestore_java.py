@@ -17,6 +17,7 @@ from adk_inspect.stores.sessions.base import (
     make_session,
     settled,
 )
+from adk_inspect.stores.sessions.java_speech import Row, folded
 
 _GAPS = (
     Gap.EVENT_IDS,
@@ -26,8 +27,9 @@ _GAPS = (
     Gap.STATE_REPLAY,
     Gap.ERRORS,
     Gap.TOKEN_USAGE,
+    Gap.THOUGHT_MARKS,
 )
-_SAMPLE = 50
+_SAMPLE, _POSITION_LENGTH = 50, 4
 _SECOND = len("2026-01-31T12:00:05")
 
 
@@ -137,18 +139,23 @@ class JavaFirestoreSessions(SessionStore):
             "user-event",
             "timestamp",
             descending=newest_first,
-            after=after,
+            after=after
+            and (after[:_POSITION_LENGTH] if newest_first else after[-_POSITION_LENGTH:]),
             expected=limit,
             select=("author", "content", "appName"),
         )
-        # Two apps that use one session id for one user write into the same collection.
-        own = (row for row in rows if row[1]["appName"].string_value in (ref.app, ""))
+
+        def own() -> Iterator[Row]:
+            """Two apps that use one session id for one user write into the same collection."""
+            for position, fields in rows:
+                if fields["appName"].string_value in (ref.app, ""):
+                    data = plain_map(fields)
+                    if data.get("author") == ref.user:
+                        data["author"] = USER
+                    yield Row(position, data, 8 * fields["content"].ByteSize())
+
         with closing(rows):
-            for position, fields in islice(own, limit):
-                data = plain_map(fields)
-                if data.get("author") == ref.user:
-                    data["author"] = USER
-                weight = 8 * fields["content"].ByteSize()
+            for position, data, weight in islice(folded(own(), newest_first=newest_first), limit):
                 yield decode(data, position[-1], position, data["timestamp"], weight)
 
     def all_sessions(self, app: str) -> Iterator[SessionRef]:

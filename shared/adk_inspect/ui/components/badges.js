@@ -26,6 +26,8 @@ const GAPS = {
   state_replay: "State cannot be replayed from this store.",
   errors: "This store does not keep model errors.",
   token_usage: "This store does not keep token counts.",
+  thought_marks:
+    "This store does not mark the model’s thoughts. Text that may be one is shown as reasoning, which needs raw access.",
   current_state: "This store does not keep the session’s current state.",
   shared_state: "This store does not keep user and app state.",
   unreadable_events: "Some events cannot be read, and what they did is not known.",

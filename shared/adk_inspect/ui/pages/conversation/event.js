@@ -22,7 +22,7 @@ const NOTES = {
   ],
   compaction: [
     "Compacted",
-    "From here on, the agent sees a summary in place of the marked turns.",
+    "From here on, the agent sees a summary in place of the marked turns. It may repeat hidden data, so it needs raw access.",
     "compact",
   ],
   damaged: ["Unreadable event", "It is damaged in the store.", "alert"],
@@ -95,7 +95,7 @@ export function eventBody(event, previous, level) {
   const hidden = level === "metadata" && isSpeech(event);
   const paired = answers(event, previous) && previous?.toolCalls.length === 1;
   const parts = [
-    thought && h("div", { class: "thought" }, h("span", null, "Reasoning"), passage(thought)),
+    thought && h("div", { class: "thought" }, h("span", null, system ? "Summary" : "Reasoning"), passage(thought)),
     event.step && workflowStep(event.step),
     text && h("div", { class: "speech" }, passage(text, { asMarkdown: author !== "user" })),
     hidden &&

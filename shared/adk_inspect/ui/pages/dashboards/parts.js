@@ -105,9 +105,10 @@ export function dashboardCrumbs({ params: { app }, query: { version, range, sinc
 export function sessionLinks({ params: { app }, me }, session, invocationId) {
   const traced = me.apps.some(({ name, traces }) => name === app && traces);
   const traces = href(path`/apps/${app}/traces`, { session });
-  const conversation = href("/open", { app, session, invocationId });
+  const conversation = href("/open", isStandIn(session) ? { app } : { app, session, invocationId });
   return [
     traced &&
+      !isStandIn(session) &&
       me.permissions.includes("search_traces") &&
       h("a", { class: "button", href: traces }, icon("trace"), "Session’s traces"),
     h(
@@ -118,6 +119,9 @@ export function sessionLinks({ params: { app }, me }, session, invocationId) {
     ),
   ];
 }
+
+/** It takes the place of an id that holds something personal, and finds nothing. @param {string} id */
+export const isStandIn = (id) => /^id-[0-9a-f]{32}$/.test(id);
 
 /** A table that shows its first rows, and the others when asked.
  * @template Row @param {number} few @param {Table<Row>} options */

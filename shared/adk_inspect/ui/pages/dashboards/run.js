@@ -19,7 +19,7 @@ import {
   lookOf,
   outcomeBadge,
   runsLink,
-  sessionLinks,
+  isStandIn, sessionLinks,
   unknown,
 } from "./parts.js";
 import { runTable } from "./runs.js";
@@ -229,7 +229,7 @@ function identity(app, run) {
     ["Tool-use tokens", ifAny(toolUse)],
     ["Run", code(run.runId)],
     ["Invocation", code(run.invocationId)],
-    ["Session", h("a", { href: runsLink(app)({ sessionId: run.sessionId }) }, code(run.sessionId))],
+    ["Session", isStandIn(run.sessionId) ? code(run.sessionId) : h("a", { href: runsLink(app)({ sessionId: run.sessionId }) }, code(run.sessionId))],
     ["Trace", run.traceId ? code(run.traceId) : "Not traced"],
     ["User hash", customer && h("a", { href: customer }, code(run.userHash))],
     ["Written by", SOURCES[run.source] ?? run.source],

@@ -18,11 +18,13 @@ from adk_inspect.config.addresses import (
 )
 from adk_inspect.config.stores import sql_server
 from adk_inspect.config.tickets import SECRET_VARIABLE
+from adk_inspect.runs.schema import VERDICTS
 from infra.places import (
     OwnAccount,
     Place,
     Project,
     Secret,
+    Table,
     audit_view,
 )
 
@@ -60,6 +62,7 @@ READ_ROWS = IamRole("readRows", ("bigquery.tables.get", "bigquery.tables.getData
 INSERT_ROWS = IamRole(
     "insertRows", ("bigquery.datasets.get", "bigquery.tables.get", "bigquery.tables.updateData")
 )
+STREAM_ROWS = IamRole("streamRows", ("bigquery.tables.updateData",))
 READ_SECRET = IamRole("roles/secretmanager.secretAccessor")
 
 
@@ -121,6 +124,23 @@ def read_traces(config: Config) -> Iterator[Binding]:
 def read_runs(config: Config) -> Iterator[Binding]:
     if config.dashboards:
         yield from _query(config.dashboards.store)
+
+
+def _verdicts(config: Config) -> Iterator[Table]:
+    if config.dashboards:
+        dataset = Dataset.at(config.dashboards.store)
+        yield Table(dataset.project, dataset.name, VERDICTS.name)
+
+
+def read_verdicts(config: Config) -> Iterator[Binding]:
+    for table in _verdicts(config):
+        yield READ_ROWS, table
+        yield RUN_QUERIES, Project(table.project)
+
+
+def add_verdicts(config: Config) -> Iterator[Binding]:
+    """Changing or deleting a row takes a query, and this account may run none."""
+    return ((STREAM_ROWS, table) for table in _verdicts(config))
 
 
 def read_tickets(config: Config) -> Iterator[Binding]:

@@ -27,7 +27,7 @@ _ADAPTERS = {
     "access.tickets.jira": ("ticket_system", "jira:"),
     "access.tickets.zendesk": ("ticket_system", "zendesk:"),
     "audit.cloud": ("audit|audit_search", "logging:"),
-    "dashboards.bigquery": ("run_store", "bigquery:"),
+    "dashboards.bigquery": ("run_store|verdict_store", "bigquery:"),
     "stores.artifacts.gcs": ("artifact_store", "gs:"),
     "stores.traces.bigquery": ("trace_source", "bigquery:"),
     "stores.traces.cloud_trace": ("trace_source", "cloudtrace:"),

@@ -96,6 +96,10 @@ class Iam:
                 return gcp.bigquery.DatasetIamMember(
                     name, project=project, dataset_id=dataset, **given
                 )
+            case places.Table(project, dataset, table):
+                return gcp.bigquery.IamMember(
+                    name, project=project, dataset_id=dataset, table_id=table, **within(project)
+                )
             case addresses.LogView(project, location, bucket, view):
                 return gcp.logging.LogViewIamMember(
                     name,

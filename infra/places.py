@@ -20,6 +20,13 @@ class Project:
 
 
 @dataclass(frozen=True)
+class Table:
+    project: str
+    dataset: str
+    name: str
+
+
+@dataclass(frozen=True)
 class Secret:
     variable: str
 
@@ -29,7 +36,7 @@ class OwnAccount:
     """The service account that is given the role."""
 
 
-Place = Project | FirestoreDatabase | Bucket | Dataset | LogView | Secret | OwnAccount
+Place = Project | FirestoreDatabase | Bucket | Dataset | Table | LogView | Secret | OwnAccount
 
 
 def audit_view(config: Config) -> LogView:

@@ -45,7 +45,7 @@ def declare(bundle_folder: Path) -> None:
         made[database] = stores.grants_database(cloud, database)
     if config.dashboards:
         dataset = addresses.Dataset.at(config.dashboards.store)
-        made[dataset] = stores.runs_dataset(cloud, dataset)
+        made |= stores.runs_dataset(cloud, dataset)
         for agent in dict.fromkeys(settings.stack.recorders):
             iam.bind(Holder(agent, agent), INSERT_ROWS, dataset)
 

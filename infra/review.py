@@ -10,6 +10,7 @@ _IAP = "gcp:iap/webBackendServiceIamMember:WebBackendServiceIamMember"
 _PLACES = {
     "gcp:artifactregistry/repositoryIamMember:RepositoryIamMember": "repository {repository}",
     "gcp:bigquery/datasetIamMember:DatasetIamMember": "dataset {project}.{datasetId}",
+    "gcp:bigquery/iamMember:IamMember": "table {project}.{datasetId}.{tableId}",
     "gcp:cloudrunv2/serviceIamMember:ServiceIamMember": "function {name}",
     "gcp:logging/logViewIamMember:LogViewIamMember": "view {parent}/…/{bucket}/views/{name}",
     "gcp:projects/iAMMember:IAMMember": "project {project}",

@@ -10,6 +10,7 @@ from adk_inspect.config.stores import session_store_kind
 from adk_inspect.runs.schema import TABLES
 from infra.access import PASSWORD_VARIABLE
 from infra.cloud import Cloud
+from infra.places import Place, Table
 from infra.settings import SECRETS
 
 _DAY_MS = 86_400_000
@@ -37,11 +38,24 @@ def _index(
 
 
 def session_indexes(cloud: Cloud) -> None:
-    """Firestore's automatic indexes serve every query on ADK Python's layout."""
-    stores = [app.sessions for app in cloud.config.apps.values()]
-    java = [url for url in stores if url.startswith("firestore:") and "layout=java" in url]
+    """They are in the agent's database, where others may come to rely on them, so they are kept."""
+    urls = [
+        app.sessions for app in cloud.config.apps.values() if app.sessions.startswith("firestore:")
+    ]
+    for project, name in dict.fromkeys(
+        (d.project, d.name) for d in map(addresses.FirestoreDatabase.at, urls)
+    ):
+        gcp.firestore.Index(  # finds a session's owner
+            f"{project}/{name}/sessions-by-id",
+            project=project,
+            database=name,
+            collection="sessions",
+            query_scope="COLLECTION_GROUP",
+            fields=[{"field_path": field, "order": "ASCENDING"} for field in ("appName", "id")],
+            opts=cloud.options(keep=True),
+        )
+    java = [url for url in urls if "layout=java" in url]
     for database in dict.fromkeys(map(addresses.FirestoreDatabase.at, java)):
-        # It is in the agent's database, where others may rely on it.
         _index(database, "sessions", "appName", "updateTime", cloud.options(keep=True))
 
 
@@ -52,14 +66,14 @@ def grants_database(cloud: Cloud, place: addresses.FirestoreDatabase) -> pulumi.
         name=place.name,
         location_id=cloud.region,
         type="FIRESTORE_NATIVE",
-        deletion_policy="DELETE",  # grants last an hour, and the audit trail has every step
+        deletion_policy="DELETE",  # grants last a day at most, and the audit trail has every step
         opts=cloud.options(),
     )
     _index(place, "requests", "author", "at", cloud.options(database))
     return database
 
 
-def runs_dataset(cloud: Cloud, place: addresses.Dataset) -> pulumi.Resource:
+def runs_dataset(cloud: Cloud, place: addresses.Dataset) -> dict[Place, pulumi.Resource]:
     dataset = gcp.bigquery.Dataset(
         "runs",
         project=place.project,
@@ -68,8 +82,9 @@ def runs_dataset(cloud: Cloud, place: addresses.Dataset) -> pulumi.Resource:
         description="Rows from adk-inspect's recorder. They hold no conversation text.",
         opts=cloud.options(keep=True),
     )
+    made: dict[Place, pulumi.Resource] = {place: dataset}
     for table in TABLES:
-        gcp.bigquery.Table(
+        made[Table(place.project, place.name, table.name)] = gcp.bigquery.Table(
             table.name,
             project=place.project,
             dataset_id=dataset.dataset_id,
@@ -84,7 +99,7 @@ def runs_dataset(cloud: Cloud, place: addresses.Dataset) -> pulumi.Resource:
             clusterings=table.cluster_by,
             opts=cloud.options(keep=True),
         )
-    return dataset
+    return made
 
 
 class StoredSecret:

@@ -6,8 +6,8 @@ from typing import Any
 
 from adk_inspect.common.roles import Role
 from adk_inspect.config import Config
+from adk_inspect.dashboards.backend import RUN_STORE
 from adk_inspect.endpoints.audit import AUDIT_SEARCH
-from adk_inspect.endpoints.dashboards import RUN_STORE
 from adk_inspect.pipeline.backends import Backend
 from infra import access as may
 from infra.access import Access, Binding
@@ -56,7 +56,7 @@ TABLE = {
     ),
     "timeline": FunctionSpec(
         (Role.SUPPORT, Role.OPS, Role.ENGINEER),
-        (may.read_events, may.read_grants, may.read_tickets, *_AUDITED),
+        (may.read_events, may.read_verdicts, may.read_grants, may.read_tickets, *_AUDITED),
     ),
     "state": FunctionSpec(
         (Role.STATE_READER, Role.ENGINEER),
@@ -75,9 +75,13 @@ TABLE = {
         (may.read_traces, may.read_events, may.read_grants, may.read_tickets, *_AUDITED),
         one_instance=lambda config: any(app.trace_logs for app in config.apps.values()),
     ),
+    "verdicts": FunctionSpec(
+        (Role.SUPPORT,), (may.read_events, may.add_verdicts, may.read_tickets, *_AUDITED)
+    ),
     "dashboards": FunctionSpec((Role.OPS, Role.ANALYST), (may.read_runs, *_AUDITED)),
     "break_glass": FunctionSpec(
-        (Role.ENGINEER, Role.APPROVER), (may.add_grants, may.page, *_AUDITED)
+        (Role.OPS, Role.ENGINEER, Role.APPROVER),
+        (may.add_grants, may.read_runs, may.list_sessions, may.page, *_AUDITED),
     ),
     "audit": FunctionSpec(
         (Role.AUDITOR,), (may.read_audit, *_AUDITED), one_instance=lambda _: True

@@ -60,7 +60,7 @@ def test_an_open_ticket_opens_its_customer_and_nobody_else(site, system, read):
 def test_the_masker_knows_the_requester(read, site, tmp_path):
     assert read().json["events"][0]["text"] == "the [NAME] parcel is late"
     unaware = Site(tmp_path, {"sessions": "session.json"})
-    assert "vantablu" in unaware.read(f"{S}/timeline")["events"][0]["text"]
+    assert "[WORD]" in unaware.read(f"{S}/timeline")["events"][0]["text"]
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 
-from adk_inspect.common.keys import keyed_hash
+from adk_inspect.common.keys import keyed_hash, local_key
 from adk_inspect.runs.run import MAX_STEPS
 from adk_inspect.runs.schema import RUNS, SCORES, STEPS, TABLES, USAGE
 from adk_inspect.runs.sinks import open_sink
@@ -61,7 +61,7 @@ class MadeRun:
 
 
 def user_hash(user):
-    return keyed_hash(b"key", "user", "billing", user)
+    return keyed_hash(local_key(), "user", "billing", user)
 
 
 def made_run(
@@ -104,6 +104,11 @@ def made_run(
         verdict = "declined" if action.endswith("?") else "failed" if code else "ok"
         step("tool_call", "model", 1000, tool=tool, previous_tool=calls[-1][1] if calls else None)
         result = {"verdict": verdict, "duration_ms": tool_ms, "error_code": code or None}
+        result |= (
+            {"reason": "other", "reason_hash": code.encode().hex().ljust(12, "0")[:12]}
+            if code
+            else {}
+        )
         step("tool_result", "tool", tool_ms, tool=tool, **result)
         calls.append((path[-1], tool))
     error = None if end == "answer" else end

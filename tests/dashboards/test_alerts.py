@@ -84,7 +84,7 @@ def test_the_looping_release_fires(site, store):
     assert verdicts(site) == {("10", "9", "looping"): "firing", ("10", "9", "answered"): "ok"}
     result = alerts(site, "--check")
     assert result.exit_code == 3
-    assert "7.0% of 200 runs, against 0.4% of 250 in 9" in result.stdout
+    assert "7.0% of 200 customers, against 0.4% of 250 in 9" in result.stdout
     assert "lookup_invoice" in result.stdout
 
 
@@ -109,7 +109,7 @@ def test_a_quiet_agent_is_judged_on_all_of_the_releases_runs(tmp_path):
     for day in range(4):
         write(tmp_path / "runs", release("b", 30, 2 + 24 * day, loops=15))
     result = alerts(Site(tmp_path, {}, dashboards={"store": "runs"}), "--check")
-    assert (result.exit_code, "50.0% of 120 runs" in result.stdout) == (3, True)
+    assert (result.exit_code, "50.0% of 120 customers" in result.stdout) == (3, True)
 
 
 def test_after_a_rollback_the_baseline_is_the_version_rolled_back_to(site, store):
@@ -123,14 +123,16 @@ def test_a_first_release_has_no_baseline(folder_site, tmp_path):
     write(tmp_path / "runs", refunds("a", 38, 2, failures=22))
     result = alerts(folder_site, "--check")
     assert result.exit_code == 0
-    assert "refund failed in 57.9% of 38 runs that called it, with no baseline" in result.stdout
+    assert (
+        "refund failed for 57.9% of 38 customers who needed it, with no baseline" in result.stdout
+    )
     assert set(verdicts(folder_site, MEASURES).values()) == {"no_baseline"}
 
 
 def test_a_release_that_answers_every_time_and_fails_its_customers_fires(site, store):
     write(store, refunds("a", 110, 50, failures=2) + refunds("b", 100, 2, failures=30))
     assert firing(site) == {("b", "a", m) for m in ("problems", "tool_failures", "scores")}
-    assert "csat averaged 3.45 in 100 conversations, against 4.44 of 110" in alerts(site).stdout
+    assert "csat averaged 3.45 among 100 customers, against 4.44 of 110" in alerts(site).stdout
     worse = [row for row in panel(site, "changes") if row["looksWorse"]]
     assert [len(listed(site, row["runsQuery"])) for row in worse] == [30, 30, 30]
 
@@ -155,6 +157,29 @@ def test_one_runs_retries_are_no_outage(folder_site, tmp_path):
     assert verdicts(folder_site, ["tool_drift"]) == {("a", "a", "tool_drift"): "ok"}
 
 
+def test_one_customer_who_loops_all_day_fires_nothing(folder_site, tmp_path):
+    problem = "problem/loop/refund"
+    loops = [
+        made_run("b", *["refund!DOWN"] * 3, user="jo", hours_ago=n / 4 + 1, findings=problem)
+        for n in range(80)
+    ]
+    write(tmp_path / "runs", refunds("a", 200, 50) + refunds("b", 150, 2) + loops)
+    assert firing(folder_site) == set()
+
+
+@pytest.mark.parametrize("version", ["a", "b"], ids=["with no release", "with a release"])
+def test_a_new_problem_that_spreads_fires_though_problems_do_not_rise(
+    folder_site, tmp_path, version
+):
+    def runs(version, hours_ago, problem):
+        found = [f"problem/claim_without_action/{problem}"] * 25 + [""] * 175
+        return [made_run(version, hours_ago=hours_ago, findings=each) for each in found]
+
+    write(tmp_path / "runs", runs("a", 100, "cancel") + runs(version, 2, "refund"))
+    assert firing(folder_site) == {(version, "a", "new_problem")}
+    assert "claim_without_action:refund:: is new, and touched 12.5%" in alerts(folder_site).stdout
+
+
 def test_upgrading_the_recorder_fires_nothing(folder_site, tmp_path):
     """The old one took these failures for successes, and judged no conversation."""
     unnoticed = [run.as_released() for run in refunds("a", 150, 50)]
@@ -164,6 +189,7 @@ def test_upgrading_the_recorder_fires_nothing(folder_site, tmp_path):
         ("b", "a", "tool_failures"): "no_baseline",
         ("b", "a", "answered"): "ok",
     }
+    assert firing(folder_site) == set()
 
 
 @pytest.mark.parametrize(("old_loops", "new_loops"), [(0, 30), (30, 0)])
@@ -270,6 +296,7 @@ def test_simulated_equal_versions_rarely_fire_on_any_measure_however_often_they_
         ("looping", 50, rate(0.07)),
         ("answered", 50, rate(0.9)),
         ("problems", 20, rate(0.3)),
+        ("new_problem", 50, rate(0.001)),
         *((m, size, rate(share)) for m in ("tool_failures", "tool_drift") for size, share in tools),
         ("scores", 5, STARS),
         ("scores", 2, rate(0.97)),

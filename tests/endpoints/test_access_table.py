@@ -7,6 +7,7 @@ from tests.support.demo import PLACE, demo_site
 from tests.support.pager import approved_grant
 
 # T: only with an open ticket.  G: only with an approved break-glass grant.  Y: always.
+# The requests and grants here are raw, and the engineer's. Redacted ones are in tests/access.
 TABLE = """
 operation           support state_reader downloader ops analyst engineer approver auditor stranger
 open_ticket         Y       Y            Y          .   .       .        .        .       .
@@ -16,6 +17,8 @@ read_summary        T       .            .          Y   .       G        .      
 read_summaries      T       .            .          Y   .       .        .        .       .
 read_transcript     T       .            .          Y   .       G        .        .       .
 search_conversations T      .            .          .   .       .        .        .       .
+read_verdicts       T       .            .          .   .       G        .        .       .
+give_verdict        T       .            .          .   .       .        .        .       .
 export_eval_case    T       .            .          .   .       .        .        .       .
 read_state          .       T            .          .   .       G        .        .       .
 list_artifacts      T       .            .          .   .       G        .        .       .
@@ -28,8 +31,9 @@ read_trace_outline  .       .            .          Y   .       .        .      
 show_panel          .       .            .          Y   Y       .        .        .       .
 list_runs           .       .            .          Y   Y       .        .        .       .
 show_run            .       .            .          Y   Y       .        .        .       .
+list_granted_sessions .     .            .          .   .       Y        .        .       .
 request_break_glass .       .            .          .   .       Y        .        .       .
-list_break_glass    .       .            .          .   .       Y        Y        .       .
+list_break_glass    .       .            .          Y   .       Y        Y        .       .
 approve_break_glass .       .            .          .   .       .        Y        .       .
 deny_break_glass    .       .            .          .   .       .        Y        .       .
 revoke_break_glass  .       .            .          .   .       Y        Y        .       .
@@ -68,7 +72,11 @@ def test_role_against_route(demo, operation):
             (record,) = site.audit[before:]
             assert record["outcome"] == ("allowed" if ok else "denied")
             shown = None if route.writes else "raw" if operation == "download_artifact" else level
-            assert not ok or operation == "open_ticket" or record["level"] == shown
+            assert (
+                not ok
+                or operation in ("open_ticket", "list_granted_sessions")
+                or record["level"] == shown
+            )
         return ok
 
     def mark(who):

@@ -61,7 +61,7 @@ def test_another_checkout_differs_only_where_it_was_edited(zips, tmp_path):
     package = tmp_path / "shared" / "adk_inspect"
     for path in (package / "endpoints/state.py", package / "local/app.py"):
         path.write_text(path.read_text() + "# edited\n")
-    (package / "redaction/text/words/.DS_Store").touch()
+    (package / "redaction/text/languages/.DS_Store").touch()
     config = tmp_path / "infra" / "example.toml"
     config.write_bytes(
         ("# edited\n" + config.read_text()).replace("\n", "\r\n").encode("utf-8-sig")

@@ -38,6 +38,7 @@ GLASS = on(GRANTS, "datastore.entities.get")
 RUNS = on("project acme-inspect", "bigquery.jobs.create") | on(
     "dataset acme-inspect.agent_runs", "bigquery.tables.get", "bigquery.tables.getData"
 )
+VERDICTS = "table acme-inspect.agent_runs.verdicts"
 PROMPTS = (
     "bucket acme-prompts"
     ' if resource.name.startsWith("projects/_/buckets/acme-prompts/objects/billing/")'
@@ -48,7 +49,12 @@ SOURCES = (
 )
 ACCOUNTS = {
     "sessions": TICKETED | SESSIONS,
-    "timeline": TICKETED | EVENTS | GLASS,
+    "timeline": TICKETED
+    | EVENTS
+    | GLASS
+    | on("project acme-inspect", "bigquery.jobs.create")
+    | on(VERDICTS, "bigquery.tables.get", "bigquery.tables.getData"),
+    "verdicts": TICKETED | EVENTS | on(VERDICTS, "bigquery.tables.updateData"),
     "state": TICKETED | EVENTS | GLASS,
     "artifacts_list": TICKETED | GLASS | on("bucket acme-artifacts", "storage.objects.list"),
     "artifact_download": TICKETED
@@ -64,6 +70,8 @@ ACCOUNTS = {
     | on(PROMPTS, "storage.objects.get"),
     "dashboards": AUDITED | RUNS,
     "break_glass": AUDITED
+    | RUNS
+    | SESSIONS
     | GLASS
     | on(GRANTS, "datastore.entities.create", "datastore.entities.list")
     | secrets("pagerduty-key"),
@@ -84,10 +92,10 @@ def reach(names, role="roles/iap.httpsResourceAccessor", kind="backend"):
 
 
 OTHERS = {
-    "group:support@example.com": reach("sessions timeline artifacts-list traces"),
+    "group:support@example.com": reach("sessions timeline artifacts-list traces verdicts"),
     "group:support-leads@example.com": reach("sessions state"),
     "user:dana@example.com": reach("sessions artifact-download"),
-    "group:on-call@example.com": reach("sessions timeline traces dashboards"),
+    "group:on-call@example.com": reach("sessions timeline traces dashboards break-glass"),
     "group:product@example.com": reach("dashboards"),
     "group:agent-engineers@example.com": reach("timeline state artifacts-list traces break-glass"),
     "user:avery@example.com": reach("break-glass"),
@@ -99,7 +107,7 @@ OTHERS = {
     ),
     "serviceAccount:service-123456789012@gcp-sa-iap.iam.gserviceaccount.com": reach(
         "sessions timeline state artifacts-list artifact-download traces dashboards break-glass"
-        " audit",
+        " audit verdicts",
         "roles/run.invoker",
         "function",
     ),

@@ -21,7 +21,7 @@ from adk_inspect.stores.traces.base import ContentBudget, Period, Search
 from adk_inspect.stores.traces.bigquery import BigQuerySpans
 from tests.dashboards import analytics_plugin
 from tests.support.bigquery_server import BigQueryServer
-from tests.support.site import APP, Site
+from tests.support.site import APP, S, Site
 from tests.support.trace_backends import ALL_SPANS
 
 zeta = pytest.importorskip("tests.support.zeta", reason="needs the zetasql package")
@@ -46,8 +46,10 @@ def run_filters():
         kind = field.get("anyOf", [field])[0]
         if name not in ("app", "since", "until", "cursor"):
             value = kind["enum"][0] if "enum" in kind else by_type[kind["type"]]
+            value = "loop:a::" if name == "problem" else value
             yield {name: value} | ({"scoreName": "a"} if name == "maxScore" else {})
     yield {"errorCode": "[unknown]"}
+    yield {"problem": "loop:[unknown]::"}
 
 
 def use_dashboards(site):
@@ -67,6 +69,9 @@ def use_dashboards(site):
 def use_everything_else(site):
     for query in run_filters():
         site.read(RUNS, "analyst", None, query_string=query)
+    site.read(f"{S}/verdicts")
+    asked = {"app": APP, "problem": "loop:a::", "level": "redacted", "reason": "a", "minutes": 1}
+    assert site.post("/break-glass", "ops", asked).json["code"] == "problem_not_found"
     relabel = ["backfill", "--relabel", "1.5.0", "--agent-version", "1.5.1"]
     for command in (["doctor"], ["backfill"], relabel):
         result = CliRunner().invoke(main, [*command, "--config", str(site.config_path)])
@@ -87,7 +92,7 @@ def use_everything_else(site):
 
 
 @pytest.fixture
-def sent(demo_folder, monkeypatch):
+def sent(demo_folder, monkeypatch, pager):
     """Gives each different statement that `uses` send to tables that hold the demo's runs."""
 
     def collect(schemas, *uses):
@@ -99,7 +104,7 @@ def sent(demo_folder, monkeypatch):
                     server.load(
                         table_id, map(json.loads, filter(None, path.read_text().split("\n")))
                     )
-            site = Site(demo_folder, {}, dashboards={"store": STORE})
+            site = Site(demo_folder, {}, dashboards={"store": STORE}, break_glass=pager.section)
             for use in uses:
                 use(site)
         return list({signature(query): query for query in server.queries}.values())

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.support import writers
 from tests.support.events import call, event, numbered, result, user
 from tests.support.site import S, Site, ticket
 
@@ -104,7 +105,9 @@ def test_the_app_vouches_for_its_own_words_and_not_for_the_customers(store, make
     assert text == "I want the Kallax that [WORD] and [WORD] have"
 
 
-def test_changing_a_profile_unmasks_no_old_conversation(store, site):
+def test_changing_a_profile_unmasks_no_old_conversation(tmp_path):
+    store = writers.sqlite(tmp_path)
+    site = Site(tmp_path, {"sessions": store.setting})
     store.write(numbered([user("The parcel for Krenwick")]), state={"user:last_name": "Krenwick"})
     assert site.read(f"{S}/timeline")["events"][0]["text"] == "The parcel for [NAME]"
     store.write(numbered([event(actions={"state_delta": {"user:last_name": ""}})]), session="s2")

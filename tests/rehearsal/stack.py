@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import requests
 
+from adk_inspect.common.keys import local_key
 from adk_inspect.pipeline.route import BASE
 from infra.bundle import write_bundles
 from tests.infra.planning import CLIENT_ID, SECRET, Plan, write_stack
@@ -60,7 +61,7 @@ def rehearsing(folder, demo, say=lambda _: None):
         backends.make_tables(plan.states(":Table"))
         zips = write_bundles(folder / "adk-inspect.toml", folder).values()
         secrets = {
-            "adk-inspect-key": "the rehearsal's key, of 32 characters or more",
+            "adk-inspect-key": local_key().decode(),  # with which the demo's runs were recorded
             "adk-inspect-tickets-secret": ticket_systems.SECRET,
             "adk-inspect-database-password": "the rehearsal's database asks for none",
             "adk-inspect-page-url": backends.pager.url,

@@ -258,11 +258,12 @@ def test_break_glass_with_its_grants_in_firestore(site, visit):
     if not site.backends.has_firestore:
         pytest.skip(emulators.why_no_firestore())
     engineer = visit("engineer", S).page
-    engineer.get_by_role("link", name="Request raw access").click()
+    engineer.get_by_role("link", name="Request access").click()
+    engineer.get_by_label("Level").select_option("raw")
     engineer.get_by_label("Reason").fill("Trace the refund of order 88214417")
     engineer.get_by_role("button", name="Page an approver").click()
     expect(engineer.locator(".request button")).to_have_text(["Withdraw"])
-    (paged,) = site.backends.pager.pages
+    paged = site.backends.pager.pages[-1]
     assert paged["reason"] == "Trace the refund of order ****4417"
 
     approver = visit("approver", "/break-glass").page
@@ -275,6 +276,38 @@ def test_break_glass_with_its_grants_in_firestore(site, visit):
     expect(engineer.get_by_text("order 88214417").first).to_be_visible()
     engineer.get_by_role("button", name="End access").click()
     expect(engineer.locator(".request")).to_contain_text("Revoked by engineer@example.com")
+
+
+def test_from_a_verdict_to_its_problem_an_approval_and_the_customers(site, visit):
+    if not site.backends.has_firestore:
+        pytest.skip(emulators.why_no_firestore())
+    support = visit("support", f"{S}?ticket={TICKET}").page
+    support.locator(".receipt").get_by_role("button", name="Give verdict").click()
+    support.get_by_label("Tool failure").check()
+    support.get_by_role("button", name="Save verdict").click()
+    expect(support.locator(".receipt")).to_contain_text("Support: Tool failure")
+
+    ops = visit("ops", f"/apps/{APP}/dashboards")
+    problems = ops.page.locator(".problems")
+    problems.get_by_role("button", name="Load more").click(timeout=90_000)
+    problems.get_by_role("link", name="Tool failure, says support").click()
+    ops.settle().get_by_role("link", name="Ask to read these conversations").click()
+    ops.page.get_by_label("Reason").fill("To make them whole")
+    ops.page.get_by_role("button", name="Page an approver").click()
+    expect(ops.page.get_by_role("button", name="Withdraw")).to_be_visible()
+
+    approver = visit("approver", "/break-glass").page
+    approver.get_by_role("button", name="Approve…").click()
+    expect(approver.get_by_role("dialog")).to_contain_text("1 conversation of 1 customer")
+    approver.get_by_role("dialog").get_by_role("button", name="Approve").click()
+    expect(approver.get_by_role("heading", name="Active").first).to_be_visible()
+
+    ops.page.reload()
+    ops.page.get_by_role("link", name="List the customers").click()
+    _, listed = ops.download(ops.page.get_by_role("button", name="Export CSV"))
+    assert listed.decode("utf-8-sig").splitlines()[1:] == [f'"{CUSTOMER}","{SESSION}"']
+    ops.page.get_by_role("link", name=CUSTOMER).click()
+    expect(ops.page.get_by_text("order ****4417").first).to_be_visible()
 
 
 def test_the_dashboards_lead_to_a_looping_run(visit):

@@ -155,7 +155,7 @@ def test_what_python_keeps_beside_the_content(engine, site, raw_event):
     assert (spoke["branch"], spoke["artifactVersions"]) == ("root.billing", {"bill.pdf": 2})
     assert sorted(filter(None, spoke["tokens"].values())) == [12, 15]
     assert (failed["kind"], failed["error"]["code"]) == ("error", "SAFETY")
-    assert (compacted["kind"], compacted["text"]) == ("system", "They spoke of a bill.")
+    assert (compacted["kind"], compacted["thought"]) == ("system", "[redacted]")
 
 
 def test_javas_null_clears_a_key(engine, site):

@@ -56,6 +56,15 @@ def test_pages_reach_the_first_event_without_loss_or_repeats(store, site, step):
         assert [text for page in pages[::-1] for text in page] == [f"line {n}" for n in range(31)]
 
 
+def test_sessions_are_found_by_their_ids_alone(store):
+    store.write(numbered([user("Hi")]))
+    store.write(numbered([user("Hi")]), session="s2", user="sam")
+    store.write(numbered([user("Hi")]), session="s3", user="sam")
+    wanted = {SESSION, "s2", "S3", *(f"none-{n}" for n in range(40))}
+    found = open_session_store(checked(store.setting), 45, {}).with_ids(APP, wanted)
+    assert sorted(found) == [SessionRef(APP, USER, SESSION), SessionRef(APP, "sam", "s2")]
+
+
 def test_equal_times_keep_the_order_in_which_they_were_stored(store, site):
     if not getattr(store, "knows_order", True):
         pytest.skip("this store keeps no order but that of time")
@@ -192,9 +201,9 @@ def test_state_is_replayed_or_said_to_be_unavailable(store, site):
 
 def test_a_value_split_over_parts_is_masked_and_files_are_placeholders(store, site):
     picture = types.Part.from_bytes(data=b"\x89PNG" * 25, mime_type="image/png")
-    store.write(numbered([user("Card 4111 1111 ", "1111 1111, žluťoučký 🐎", picture)]))
+    store.write(numbered([user("Card 4111 1111 ", "1111 1111, café 🐎", picture)]))
     (message,) = site.read(f"{S}/timeline")["events"]
-    assert message["text"] == "Card ****1111, žluťoučký 🐎"
+    assert message["text"] == "Card ****1111, café 🐎"
     kept = {"type": "inline_data", "mimeType": "image/png", "size": 100}
     lost = {"type": "unknown", "mimeType": None, "size": None}
     (attachment,) = message["attachments"]

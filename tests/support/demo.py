@@ -38,7 +38,10 @@ def _ids(site, route, requester):
         return site.read(path, "everyone", "T-1001")[field][0]
 
     def request_id():
-        return site.post("/break-glass", requester, asking(**PLACE)).json["id"]
+        grant = site.post("/break-glass", requester, asking(**PLACE)).json["id"]
+        if route.name == "list_granted_sessions":
+            site.post(f"/break-glass/{grant}/approve", "approver")
+        return grant
 
     find = {
         "id": request_id if "break-glass" in route.path else lambda: "T-1001",
@@ -51,4 +54,7 @@ def _ids(site, route, requester):
     }
     ids = {name: PLACE.get(name) or find[name]() for name in re.findall(r"{(\w+)}", route.path)}
     bodies = {"request_break_glass": asking(**PLACE), "search_conversations": {"text": "refund"}}
+    if route.name == "give_verdict":
+        event = first(f"{REFUND}/timeline", "events")["id"]
+        bodies[route.name] = {"cause": "not_the_agent", "eventId": event}
     return ids | ({"body": bodies[route.name]} if route.name in bodies else {})

@@ -14,7 +14,7 @@ all_sources = pytest.mark.parametrize("source", ["sqlite", "cloudtrace", "bigque
 
 def issue_refund(order_id: str, note: str = ""):
     """Refunds an order."""
-    return {"error": "Gateway timed out", "internal": "quince"}
+    return {"error": "Gateway timed out", "internal": "kettle"}
 
 
 def agent(*replies, tools=(issue_refund,), **settings):
@@ -23,7 +23,7 @@ def agent(*replies, tools=(issue_refund,), **settings):
 
 
 def refund(traced, message="Please refund order 88214417", **options):
-    replies = call("issue_refund", order_id="88214417", note="medlar"), say(ANSWER)
+    replies = call("issue_refund", order_id="88214417", note="lantern"), say(ANSWER)
     return traced.run(agent(*replies, instruction="Be brief."), message, **options)
 
 

@@ -113,7 +113,7 @@ def test_an_online_monitors_scores_are_listed(traced, logged, cloud_logging):
         "trace": traced.trace_ids[0],
         "gen_ai.evaluation.name": "final_response_quality",
         "gen_ai.evaluation.score.value": "0.5",
-        "gen_ai.evaluation.explanation": "quince",
+        "gen_ai.evaluation.explanation": "kettle",
     }
     entry = log_entry("online_evaluator", "", labels=labels)
     entry.trace = ""

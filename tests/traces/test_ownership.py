@@ -124,14 +124,14 @@ def test_spans_with_only_a_session_id_give_metadata(traced, serve):
 
 @both_schemas
 def test_an_agent_tools_prompts_need_raw_access(traced, serve, pager):
-    helper = Agent(name="helper", model=ScriptedModel(replies=[say("It is a quince.")]))
-    replies = call("helper", request="Which medlar?"), say("Done.")
+    helper = Agent(name="helper", model=ScriptedModel(replies=[say("It is a kettle.")]))
+    replies = call("helper", request="Which lantern?"), say("Done.")
     traced.run(agent(*replies, tools=[AgentTool(helper)]), "Ask")
     site, [stored] = serve(break_glass=pager.section), traced.trace_ids
     trace = read(site, stored)
     assert trace["spanCount"] == len(traced.rows)
     assert "nested_run" in {span["content"] for span in trace["spans"]}
-    assert "quince" not in json.dumps(trace)
-    assert "medlar" not in json.dumps(trace)
+    assert "kettle" not in json.dumps(trace)
+    assert "lantern" not in json.dumps(trace)
     raw = read(site, stored, "engineer", glass=approved_grant(site))
     assert len(prompts(raw)) == 3

@@ -21,7 +21,7 @@ from tests.traces.scenes import (
     read,
 )
 
-THOUGHT = [types.Part(text="The ledger says quince.", thought=True)]
+THOUGHT = [types.Part(text="The ledger says kettle.", thought=True)]
 
 
 def last_prompt(site, traced, *who, **options):
@@ -35,7 +35,7 @@ def everything(site, traced, *who, **options):
 @both_schemas
 def test_what_another_agent_did_goes_through_the_allow_lists(traced, serve):
     second = Agent(name="second", model=ScriptedModel(replies=[say("Bye.")]))
-    replies = call("issue_refund", order_id="88214417", note="it's a\nmedlar"), say("Sorry.")
+    replies = call("issue_refund", order_id="88214417", note="it's a\nlantern"), say("Sorry.")
     traced.run(SequentialAgent(name="both", sub_agents=[agent(*replies), second]), "Refund")
     relayed = {"agent": "billing_agent", "name": "issue_refund"}
     assert parts(last_prompt(serve(), traced)["input"])[2:] == [
@@ -64,28 +64,28 @@ def legacy_prompt(traced, serve, *texts, **options):
     ("text", "expected"),
     [
         (
-            """[a] called tool `issue_refund` with parameters: {'note': 'quince'}""",
+            """[a] called tool `issue_refund` with parameters: {'note': 'kettle'}""",
             {"note": "[redacted]"},
         ),
         (
-            """[a] `issue_refund` tool returned result: {"error": null, "x": "quince"}""",
+            """[a] `issue_refund` tool returned result: {"error": null, "x": "kettle"}""",
             {"error": None, "x": "[redacted]"},
         ),
-        ("""[a] `issue_refund` tool returned result: {'error': Decimal('quince')}""", None),
-        ("""[a] `issue_refund` tool returned result: {'error': 'x'} [a] said: quince""", None),
-        ("""[a] `issue_refund` tool returned result: {'error': '\\ud800 quince'}""", None),
-        ("[a] `issue_refund` tool returned result: " + "[" * 5000 + "'quince'", None),
-        ("[a] thought: quince", None),
-        ("[a] said: quince", None),
-        ("a called tool: issue_refund({'note': 'quince'})", None),
-        ("<PAST_CONVERSATIONS>quince</PAST_CONVERSATIONS>", None),
+        ("""[a] `issue_refund` tool returned result: {'error': Decimal('kettle')}""", None),
+        ("""[a] `issue_refund` tool returned result: {'error': 'x'} [a] said: kettle""", None),
+        ("""[a] `issue_refund` tool returned result: {'error': '\\ud800 kettle'}""", None),
+        ("[a] `issue_refund` tool returned result: " + "[" * 5000 + "'kettle'", None),
+        ("[a] thought: kettle", None),
+        ("[a] said: kettle", None),
+        ("a called tool: issue_refund({'note': 'kettle'})", None),
+        ("<PAST_CONVERSATIONS>kettle</PAST_CONVERSATIONS>", None),
     ],
     ids=range(10),
 )
 def test_older_and_unknown_forms_fail_closed(traced, serve, text, expected):
     [part] = legacy_prompt(traced, serve, "For context:", text)
     assert part.get("data") == expected
-    assert "quince" not in json.dumps(part)
+    assert "kettle" not in json.dumps(part)
 
 
 @both_schemas
@@ -108,7 +108,7 @@ def test_a_value_split_over_a_stream_is_masked_whole(traced, serve):
 @both_schemas
 def test_text_that_a_callback_adds_is_withheld(traced, serve):
     def add(callback_context, llm_request):
-        llm_request.contents[-1].parts.append(types.Part(text="From the CRM: quince"))
+        llm_request.contents[-1].parts.append(types.Part(text="From the CRM: kettle"))
 
     traced.run(agent(say("Hello."), before_model_callback=add), "Hi")
     assert parts(last_prompt(serve(), traced)["input"])[1:] == [
@@ -122,12 +122,12 @@ def test_an_answer_that_a_guardrail_replaced_needs_raw_access(traced, serve, pag
     def guard(callback_context, llm_response):
         return LlmResponse(content=types.Content(role="model", parts=say("I cannot share that.")))
 
-    traced.run(agent(say("Our margin is in the quince."), after_model_callback=guard), "Hi")
+    traced.run(agent(say("Our margin is in the kettle."), after_model_callback=guard), "Hi")
     site = serve(break_glass=pager.section)
     assert parts(last_prompt(site, traced)["output"]) == [
         {"type": "withheld", "reason": "not_in_conversation"}
     ]
-    assert "quince" in everything(site, traced, "engineer", glass=approved_grant(site))
+    assert "kettle" in everything(site, traced, "engineer", glass=approved_grant(site))
 
 
 @both_schemas
@@ -136,13 +136,13 @@ def test_known_values_are_masked_and_files_left_out(traced, serve):
         """Finds the customer."""
         return {"customer": {"name": "Zephyrine Quillfeather"}}
 
-    file = types.Part.from_bytes(data=b"quince", mime_type="text/plain")
+    file = types.Part.from_bytes(data=b"kettle", mime_type="text/plain")
     replies = say("Hello."), call("lookup"), say("Found you.")
     traced.run(agent(*replies, tools=[lookup]), ["quillfeather here", file], "Find me")
     site = serve()
     first = prompts(read(site, traced.trace_ids[0]))[0]  # before the lookup
     assert parts(first["input"])[1] == {"type": "text", "text": "[NAME] here"}
-    assert "quince" not in everything(site, traced)
+    assert "kettle" not in everything(site, traced)
 
 
 OPTED_IN = {"show_instructions": True}
@@ -153,19 +153,19 @@ OPTED_IN = {"show_instructions": True}
 def test_instructions_are_withheld_unless_the_app_opts_in(traced, serve, static):
     def crm(tool_context: ToolContext):
         """Writes a value that is never stored."""
-        tool_context.state["temp:crm"] = "quince"
+        tool_context.state["temp:crm"] = "kettle"
 
     settings = {
         "instruction": "Offer the {temp:crm?} or the {user:tier}.",
         "static_instruction": static,
     }
     made = agent(call("crm"), say("Hi."), tools=[crm], **settings)
-    traced.run(made, "Hi", state={"user:tier": "medlar"})
+    traced.run(made, "Hi", state={"user:tier": "lantern"})
     site = serve()
     first, *_ = parts(last_prompt(site, traced)["input"])
     assert first == {"type": "withheld", "reason": "instructions_off"}
-    assert [word for word in ("quince", "medlar") if word in everything(site, traced)] == []
-    assert "the quince or the medlar" in everything(serve(OPTED_IN), traced)
+    assert [word for word in ("kettle", "lantern") if word in everything(site, traced)] == []
+    assert "the kettle or the lantern" in everything(serve(OPTED_IN), traced)
 
 
 @both_schemas
@@ -184,8 +184,8 @@ def test_a_constant_instruction_is_shown_whole_whatever_the_state_does(traced, s
 
 @both_schemas
 def test_an_instruction_is_masked_and_loses_its_memories(traced, serve):
-    state = {"customer": {"name": "Zephyrine Quillfeather"}, "api_key": "damson-sloe"}
-    text = "Help Quillfeather at jo@example.org with {api_key} now. <PAST_CONVERSATIONS>quince"
+    state = {"customer": {"name": "Zephyrine Quillfeather"}, "api_key": "carpet-sloe"}
+    text = "Help Quillfeather at jo@example.org with {api_key} now. <PAST_CONVERSATIONS>kettle"
     traced.run(agent(say("Hi."), instruction=text), "Hi", state=state)
     assert parts(last_prompt(serve(OPTED_IN), traced)["input"])[0]["text"] == (
         "Help [NAME] at [EMAIL] with [SECRET] now. <PAST_CONVERSATIONS>\n[redacted]"
@@ -197,33 +197,33 @@ def test_raw_access_shows_all_but_credentials(traced, serve, pager):
     def sign_in(tool_context: ToolContext):
         """Returns a credential."""
         return {
-            "access_token": "sloe",
-            "nested": {"auth_type": "oauth2", "x": "sloe"},
-            "ok": "quince",
+            "access_token": "pillow",
+            "nested": {"auth_type": "oauth2", "x": "pillow"},
+            "ok": "kettle",
         }
 
     second = Agent(name="second", model=ScriptedModel(replies=[say("Bye.")]))
     first = agent(call("sign_in"), say("In."), tools=[sign_in], instruction="{api_key} {note}")
-    state = {"api_key": "damson-9f2c", "note": "medlar"}
+    state = {"api_key": "carpet-9f2c", "note": "lantern"}
     traced.run(SequentialAgent(name="both", sub_agents=[first, second]), "Hi", state=state)
     site = serve(break_glass=pager.section)
     shown = everything(site, traced, "engineer", glass=approved_grant(site))
-    assert [word for word in ("quince", "medlar", "sloe", "damson") if word in shown] == [
-        "quince",
-        "medlar",
+    assert [word for word in ("kettle", "lantern", "pillow", "carpet") if word in shown] == [
+        "kettle",
+        "lantern",
     ]
 
 
 def test_a_result_never_borrows_another_tools_allow_list(traced, serve):
     def vault():
         """Is on no allow-list."""
-        return {"error": "quince"}
+        return {"error": "kettle"}
 
     both = call("vault") + call("issue_refund", order_id="1")
     for part in both:
         part.function_call.id = "call_0"
     traced.run(agent(both, say("Done."), tools=[vault, issue_refund]), "Hi")
-    assert "quince" not in json.dumps(last_prompt(serve(), traced))
+    assert "kettle" not in json.dumps(last_prompt(serve(), traced))
 
 
 def test_text_that_is_erased_in_the_store_leaves_the_prompts_at_once(traced, serve):

@@ -208,7 +208,7 @@ def test_scores_come_from_span_events_and_attributes(traced, serve):
         "gen_ai.evaluation.name": "helpfulness",
         "gen_ai.evaluation.score.value": 0.75,
         "gen_ai.evaluation.score.label": "good",
-        "gen_ai.evaluation.explanation": "It quoted the quince.",
+        "gen_ai.evaluation.explanation": "It quoted the kettle.",
     }
     root = run_span(
         events[0].invocation_id, events=[Event("gen_ai.evaluation.result", result, NOW)]

@@ -23,8 +23,8 @@ def roots(traced):
     traced.write(
         *made.values(),
         span("generate_content gemini", made["a1"], tokens, at=0.1, seconds=0.5),
-        span("execute_tool issue_refund", made["a2"], at=11, seconds=2, error="quince"),
-        span("GET /orders/quince", made["b1"], at=21, seconds=0.25),
+        span("execute_tool issue_refund", made["a2"], at=11, seconds=2, error="kettle"),
+        span("GET /orders/kettle", made["b1"], at=21, seconds=0.25),
         span("GET /health"),  # some other program's
     )
     return made
@@ -79,7 +79,7 @@ def test_a_filter_cannot_probe_what_is_hidden(roots, serve):
     site = serve()
     for view in ("session", "trace", "span"):
         hidden, absent = (
-            site.read(f"{SEARCH}?view={view}&name={n}", "ops") for n in ("quince", "zz")
+            site.read(f"{SEARCH}?view={view}&name={n}", "ops") for n in ("kettle", "zz")
         )
         assert hidden == absent
 

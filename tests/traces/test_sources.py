@@ -94,7 +94,7 @@ def test_a_span_without_ids_or_times_is_counted(traced, serve, damage):
 
 def test_a_value_that_a_backend_cut_is_not_shown(traced, serve):
     root = owned_root(traced)
-    cut = {"gen_ai.tool.call.arguments": '{"note": "quince', "gen_ai.tool.call.result": "{}"}
+    cut = {"gen_ai.tool.call.arguments": '{"note": "kettle', "gen_ai.tool.call.result": "{}"}
     traced.write(root, span("execute_tool issue_refund", root, cut))
     [tool] = named(read(serve(), trace_id(root)), "execute_tool")
     assert (tool["content"], tool["input"]) == ("damaged", [])

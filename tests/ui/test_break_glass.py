@@ -42,7 +42,7 @@ def test_from_a_refusal_through_approval_to_raw_mode_and_out(visit, site, pager)
 
     page.get_by_label("Persona").select_option("engineer@example.com")
     page.get_by_role("link", name="Open raw session").click()
-    expect(page.get_by_text("Please refund order 88214417")).to_be_visible()
+    expect(page.get_by_text("Please refund order 88214417").first).to_be_visible()
     expect(page.get_by_role("timer")).to_have_text(re.compile(r"1[345]:\d\d left"))
     expect(page.locator("#level")).to_have_text("Raw")
     expect(page.get_by_role("button", name=re.compile("Copy summary|Export"))).to_have_count(0)

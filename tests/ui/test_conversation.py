@@ -40,7 +40,7 @@ def test_turns_show_transfers_files_rewinds_and_compactions(tab):
 
     tab.open("/apps/billing/users/cus_5520917/sessions/invoice?ticket=T-1002")
     expect(page.locator(".turn header").filter(has_text="Compacted")).to_have_count(2)
-    expect(page.locator(".note")).to_contain_text("The customer asked about their plan")
+    expect(page.locator(".note")).to_contain_text("it needs raw access")
 
 
 def test_filter_and_search(visit, tmp_path):

@@ -194,12 +194,12 @@ def test_a_large_trace_draws_only_what_is_in_view(large, visit):
 def test_a_withheld_instruction_names_the_setting(tmp_path, visit):
     traced = Traced(tmp_path)
     with ThreadPoolExecutor() as thread:
-        thread.submit(traced.run, agent(say("Hello."), instruction="quince"), "Hi").result()
+        thread.submit(traced.run, agent(say("Hello."), instruction="kettle"), "Hi").result()
     site = Site(tmp_path, {"traces": "sqlite:///spans.db"})
     page = visit(site.app).open(f"{S}/traces/{traced.trace_ids[0]}?ticket=T-1", "reader")
     page.get_by_role("treeitem").filter(has_text="generate_content").click()
     expect(panel(page)).to_contain_text("show_instructions = true")
-    assert "quince" not in page.content()
+    assert "kettle" not in page.content()
 
 
 def test_a_source_that_is_down_is_named(tab, demo_folder):

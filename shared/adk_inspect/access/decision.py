@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from adk_inspect.access.break_glass.model import BreakGlass
+from adk_inspect.access.break_glass.model import BreakGlass, Request
 from adk_inspect.access.members import Members
 from adk_inspect.access.tickets.base import Ticket
 from adk_inspect.common.ids import check_id
@@ -43,6 +43,7 @@ class Decision:
     ticket: Ticket | None = None
     only_session: str | None = None  # set if nothing of the user's beyond it may be shown
     expires: datetime | None = None  # of a break-glass grant
+    granted: Request | None = None
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,7 @@ class Gate:
         """Whatever it decides, it gives `note` what it learns of whose data was asked for."""
         holders = HOLDERS[permission]
         if break_glass_id and holders.with_break_glass:
-            return self._by_break_glass(caller, holders, scope, break_glass_id)
+            return self._by_break_glass(caller, holders, scope, break_glass_id, note)
         refusal = None
         if ticket_id and (role := self.members.first_held(caller, holders.with_ticket)):
             try:
@@ -93,7 +94,7 @@ class Gate:
         if self.members.first_held(caller, holders.with_break_glass):
             return Forbidden(
                 "break_glass_required",
-                "An engineer reads a session only with an approved break-glass grant.",
+                "This needs an approved break-glass grant.",
                 "Request one, and send its id in the X-Break-Glass-Id header.",
             )
         return _role_required(holders.roles)
@@ -164,31 +165,46 @@ class Gate:
         return Decision(Level.REDACTED, f"ticket:{role}", scope, ticket, ticket.session)
 
     def _by_break_glass(
-        self, caller: str, holders: Holders, scope: Scope, grant_id: str
+        self, caller: str, holders: Holders, scope: Scope, grant_id: str, note: Note
     ) -> Decision:
-        if not self.members.first_held(caller, holders.with_break_glass):
+        if not (role := self.members.first_held(caller, holders.with_break_glass)):
             raise _role_required(holders.with_break_glass)
         grant = self.find_break_glass(grant_id)
-        asked = grant.request if grant else None
-        if (
-            not grant
-            or not asked
-            or (asked.by, asked.app, asked.user, asked.session) != (caller, *scope)
-        ):
+        if not grant or grant.request.by != caller or not _opens(grant.request, scope):
             raise Forbidden(
                 "break_glass_out_of_scope",
                 "You have no break-glass grant with that id for this session.",
                 "Request one for this session.",
             )
+        asked = grant.request
+        if asked.level is Level.RAW and role is not Role.ENGINEER:
+            raise _role_required((Role.ENGINEER,))
         if (status := grant.status) != "approved":
             raise Forbidden(
                 f"break_glass_{status}",
                 f"The break-glass grant is {status}.",
                 "Wait for an approver." if status == "pending" else "Request a new one.",
             )
+        if asked.level is not Level.RAW:
+            note(
+                {
+                    "detail": {
+                        "role": role,
+                        **({"problem": asked.problem.id} if asked.problem else {}),
+                    }
+                }
+            )
+        if scope == Scope():
+            note({"app": asked.app, "user": asked.user})
+        opened = scope._replace(app=asked.app)
         return Decision(
-            Level.RAW, "break_glass", scope, only_session=scope.session, expires=grant.expires
+            asked.level, "break_glass", opened, None, scope.session, grant.expires, asked
         )
+
+
+def _opens(asked: Request, scope: Scope) -> bool:
+    """With no scope, the request asks what the grant opens."""
+    return scope == Scope() or (scope.app == asked.app and scope[1:] in asked.conversations)
 
 
 def _role_required(roles: tuple[Role, ...]) -> Forbidden:

@@ -28,7 +28,7 @@ FIGURES: dict[FigureName, Figure] = {
         noun="customers",
         least=10,
         terms=_ALLOWED,
-        counts=lambda r: r.is_read and r.user is not None,
+        counts=lambda r: r.is_read and r.user is not None and not r.is_for_problem,
         distinct=lambda r: (r.app, r.user),
     ),
     "reads": Figure(
@@ -36,7 +36,7 @@ FIGURES: dict[FigureName, Figure] = {
         least=100,
         terms=_ALLOWED,
         # An open page asks for its ticket again and again, and is shown nothing by that.
-        counts=lambda r: r.is_read and r.operation != "open_ticket",
+        counts=lambda r: r.is_read and r.operation != "open_ticket" and not r.is_for_problem,
     ),
     "refusals": Figure(
         noun="refusals",
@@ -63,7 +63,7 @@ FIGURES: dict[FigureName, Figure] = {
         noun="break-glass grants used",
         least=3,
         terms=_ALLOWED | {"reason": "break_glass"},
-        counts=lambda r: r.reason == "break_glass" and r.is_read,
+        counts=lambda r: r.reason == "break_glass" and r.is_read and not r.is_for_problem,
         distinct=lambda r: r.break_glass_id,
     ),
     "ownTickets": Figure(

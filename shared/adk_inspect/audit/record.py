@@ -60,8 +60,10 @@ class AuditRecord(AuditModel):
 
     @property
     def about_customer_data(self) -> bool:
-        """Steps on a grant and reports from the trail name a customer, but show none of theirs."""
-        return bool(self.user or self.session) and self.endpoint not in ("break_glass", "audit")
+        """Verdicts, steps on a grant and reports name a customer, but show nothing of theirs."""
+        is_step = self.endpoint in ("break_glass", "audit", "verdicts")
+        is_shown = not is_step or self.operation == "list_granted_sessions"
+        return bool(self.user or self.all_sessions) and is_shown
 
     @property
     def is_read(self) -> bool:
@@ -76,7 +78,14 @@ class AuditRecord(AuditModel):
     @property
     def role(self) -> str:
         """The role in which an allowed request was made."""
-        return "engineer" if self.reason == "break_glass" else self.reason.rpartition(":")[2]
+        if self.reason == "break_glass":
+            return self.detail.get("role", "engineer")
+        return self.reason.rpartition(":")[2]
+
+    @property
+    def is_for_problem(self) -> bool:
+        """An approver saw how many customers that opens, so their number is no surprise."""
+        return self.reason == "break_glass" and "problem" in self.detail
 
 
 @dataclass(frozen=True)

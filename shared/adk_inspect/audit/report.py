@@ -69,7 +69,11 @@ def report_customer(
             )
             reads.first = min(reads.first, record, key=lambda read: read.at)
             reads.last = max(reads.last, record.at)
-            reads.sessions.update(record.all_sessions)
+            reads.sessions.update(
+                s
+                for s in record.all_sessions
+                if record.user or (record.app, s) in known or (None, s) in known
+            )
             reads.operations[record.operation] += 1
     in_order = sorted(found.values(), key=lambda reads: reads.first.at)
     staff = dict.fromkeys(reads.first.caller for reads in in_order)
@@ -106,7 +110,7 @@ def _records(
     for start in range(0, len(sessions), _SESSIONS_A_SEARCH):
         some = tuple(sessions[start : start + _SESSIONS_A_SEARCH])
         for record in scan.records(replace(query, equal={**query.equal, "session": some})):
-            theirs = known & {(record.app, record.session), (None, record.session)}
+            theirs = known & {(app, s) for app in (record.app, None) for s in record.all_sessions}
             if theirs and record.user is None and record.about_customer_data:
                 yield record
 

@@ -18,6 +18,11 @@ def keyed_hash(key: bytes, purpose: str, *parts: str) -> str:
     return hmac.new(key, message, hashlib.sha256).hexdigest()[:32]
 
 
+def user_hash(key: bytes | None, app: str, user_id: str) -> str | None:
+    """All that rows hold of a user."""
+    return keyed_hash(key, "user", app, user_id) if key else None
+
+
 def state_folder() -> Path:
     """Where local runs keep what is theirs, away from any agent's data."""
     folder = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state") / "adk-inspect"

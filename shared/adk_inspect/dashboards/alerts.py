@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from adk_inspect.config.dashboards import Alerts
 from adk_inspect.dashboards.comparisons import Comparison, judge
+from adk_inspect.dashboards.problem_history import ProblemHistory
 from adk_inspect.dashboards.queries import QueryRow
 from adk_inspect.dashboards.reader import AppRuns
 from adk_inspect.dashboards.releases import Releases
@@ -33,6 +34,7 @@ class _Side:
     version: str | None
     samples: dict[_Topic, Sample]  # the one that was observed last is last
     repeated: Counter[str]
+    runs: int = 0
 
     @classmethod
     def of(cls, version: str | None, rows: Iterable[QueryRow]) -> "_Side":
@@ -42,6 +44,7 @@ class _Side:
             if row["measure"] == "looping" and subject:
                 side.repeated[subject] += row["size"]
                 subject = None
+            side.runs += row["facts_count"] * (row["measure"] == "answered")
             sums = (float(row[name]) for name in ("total", "squares", "cubes"))
             topic = _Topic(row["measure"], subject, row["rules"])
             side.samples[topic] = side.samples.pop(topic, Sample()) + Sample(row["size"], *sums)
@@ -50,9 +53,14 @@ class _Side:
     def sample(self, topic: _Topic) -> Sample:
         return self.samples.get(topic, Sample())
 
-    @property
-    def runs(self) -> int:
-        return self.sample(_Topic("answered")).size
+
+def periods_of(
+    settings: Alerts, until: datetime, since: datetime | None
+) -> tuple[Selection, Selection]:
+    """The latest hours, and all the time in which baselines are looked for."""
+    window = Selection(earlier_by(timedelta(hours=settings.window_hours), until), until)
+    start = earlier_by(timedelta(days=settings.baseline_days), until)
+    return window, Selection(min(start, since or window.since), until)
 
 
 def compare_releases(
@@ -60,10 +68,8 @@ def compare_releases(
 ) -> list[Comparison]:
     """Judges the releases that ran from `since`, by default in the window. The newest is first."""
     settings = runs.settings.alerts
-    window = Selection(earlier_by(timedelta(hours=settings.window_hours), until), until)
+    window, baseline = periods_of(settings, until, since)
     judged = Selection(since or window.since, until)
-    start = earlier_by(timedelta(days=settings.baseline_days), until)
-    baseline = Selection(min(start, judged.since), until)
 
     def samples(recent: Selection) -> defaultdict[str, list[QueryRow]]:
         periods = {"judged_since": judged.since, "window_since": recent.since}
@@ -75,6 +81,7 @@ def compare_releases(
     rows = samples(window)
     whole = {version: _Side.of(version, its) for version, its in rows.items()}
     releases, found, baselines = Releases(runs), [], set()
+    problems = ProblemHistory(runs, baseline, window, releases)
 
     for version in sorted(rows, key=releases.place):
         new = _Side.of(version, (row for row in rows[version] if row["is_judged"]))
@@ -90,7 +97,7 @@ def compare_releases(
             recent = Selection(releases.halfway(version), until)
             its_rows = samples(recent)[version]
         drift = list(_drift(version, its_rows, recent, settings))
-        found += drift
+        found += [*drift, *problems.spreading(version, judged)]
         if not earlier and version in baselines:
             continue
         new, period = (new, judged) if new.runs >= settings.min_runs else (whole[version], baseline)

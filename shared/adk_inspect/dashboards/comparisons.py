@@ -20,14 +20,15 @@ class _Rule(NamedTuple):
     """Its part of `significance`, which its tools or its scores then divide among them."""
 
 
-# The last four share one `significance`, so that false alarms do not grow with what is watched.
+# Those that have many subjects get a part of `significance`, so that false alarms stay few.
 _RULES: dict[Measure, _Rule] = {
-    "looping": _Rule("looping in {:.1%} of", "runs"),
-    "answered": _Rule("answered in {:.1%} of", "runs", lower_is_worse=True),
-    "problems": _Rule("problems in {:.1%} of", "conversations", share=1 / 4),
-    "tool_failures": _Rule("failed in {:.1%} of", "runs that called it", share=1 / 4),
-    "tool_drift": _Rule("failed in {:.1%} of", "recent runs that called it", share=1 / 4),
-    "scores": _Rule("averaged {:.3g} in", "conversations", lower_is_worse=True, share=1 / 4),
+    "looping": _Rule("looped for {:.1%} of", "customers"),
+    "answered": _Rule("always answered {:.1%} of", "customers", lower_is_worse=True),
+    "problems": _Rule("problems for {:.1%} of", "customers", share=1 / 4),
+    "new_problem": _Rule("is new, and touched {:.1%} of", "customers", share=1 / 4),
+    "tool_failures": _Rule("failed for {:.1%} of", "customers who needed it", share=1 / 4),
+    "tool_drift": _Rule("failed for {:.1%} of", "recent customers who needed it", share=1 / 4),
+    "scores": _Rule("averaged {:.3g} among", "customers", lower_is_worse=True, share=1 / 4),
 }
 
 
@@ -64,7 +65,7 @@ def judge(
 class Comparison:
     measure: Measure
     subject: str | None
-    """The tool, or the score's name."""
+    """The tool, the score's name, or the problem's id."""
     version: str
     judged: Selection
     sample: Sample
@@ -87,7 +88,8 @@ class Comparison:
         if not self.previous.size:
             return f"{found}, with no baseline to compare it with."
         before = format(self.previous.mean, ".3g" if self.measure == "scores" else ".1%")
-        where = "earlier ones" if self.measure == "tool_drift" else f"in {self.previous_version}"
+        is_own = self.previous_version == self.version
+        where = "earlier ones" if is_own else f"in {self.previous_version}"
         tool = f" Most repeated: {self.repeated_tool}." if self.repeated_tool else ""
         return (
             f"{found}, against {before} of {self.previous.size:,} {where}"

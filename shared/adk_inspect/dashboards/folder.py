@@ -39,7 +39,7 @@ class FolderEngine:
             ) from error
         return [dict(zip(columns, map(_from_duckdb, row), strict=True)) for row in rows]
 
-    def warnings(self) -> list[str]:
+    def warnings(self, app: str, since: datetime, until: datetime) -> list[str]:
         return self._index.warnings
 
 

@@ -23,6 +23,8 @@ from adk_inspect.runs.schema import (
     SCORES,
     STEPS,
     TABLES,
+    VERDICTS,
+    Cause,
     Outcome,
     StepKind,
     Table,
@@ -42,7 +44,12 @@ CHECKED_COLUMNS: dict[str, Vocabulary] = {
     "error_code": "codes",
 }
 """Columns that queries group or filter by, and in which an older recorder may have left text."""
-_CHOICES = {"outcome": get_args(Outcome), "kind": get_args(StepKind), "waited_on": get_args(Wait)}
+_CHOICES = {
+    "outcome": get_args(Outcome),
+    "kind": get_args(StepKind),
+    "waited_on": get_args(Wait),
+    "cause": get_args(Cause),
+}
 _OPTIONAL = re.compile(r" *-- with @(\w+)\n(.*?) *-- end\n", re.DOTALL)
 _TABLES = {table.name: table for table in TABLES}
 
@@ -51,8 +58,8 @@ class Engine(Protocol):
     def query(self, name: str, parameters: Parameters) -> list[QueryRow]:
         """The rows of `sql/NAME.sql`. Parameters that it does not use are ignored."""
 
-    def warnings(self) -> list[str]:
-        """What the latest query had to leave out, and the remedy."""
+    def warnings(self, app: str, since: datetime, until: datetime) -> list[str]:
+        """What queries of that range have to leave out, and the remedy."""
 
 
 def store_failure(cause: str, remedy: str) -> Unavailable:
@@ -94,6 +101,11 @@ def statement(name: str, rows_of: Callable[[Table], str], present: frozenset[str
 def in_scope(table: Table) -> str:
     if table is SCORES:  # A score can come long after its run, and need not name its app.
         return "(app IS NULL OR app = @app) AND scored_at >= @since"
+    if table is VERDICTS:  # Its event can be just outside a range that holds the start of its run.
+        return (
+            "app = @app AND event_at >= TIMESTAMP_SUB(@since, INTERVAL 1 HOUR)"
+            " AND event_at < TIMESTAMP_ADD(@until, INTERVAL 1 HOUR)"
+        )
     return f"app = @app AND {table.partition_by} >= @since AND {table.partition_by} < @until"
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import lru_cache
-from typing import Any
+from typing import Any, get_args
 
 from adk_inspect.common.problems import SetupError
 from adk_inspect.config import Config
@@ -13,6 +13,8 @@ from adk_inspect.dashboards.selection import Selection
 from adk_inspect.ledger.findings import LOOP_REPEATS
 from adk_inspect.redaction.names import shown_id
 from adk_inspect.runs import names
+from adk_inspect.runs.problems import PROBLEM_KINDS
+from adk_inspect.runs.schema import Reason
 from adk_inspect.runs.settings import AppRules
 
 MOST_ROWS = 5000
@@ -24,6 +26,13 @@ _CHECKED_FILTERS: dict[str, Vocabulary] = {
     "transfer_from": "names",
     "failed_tool": "names",
     "slow_tool": "names",
+    "problem_tool": "names",
+}
+_USUAL: dict[str, Any] = {
+    "max_rows": MOST_ROWS + 1,
+    "loop_repeats": LOOP_REPEATS,
+    "reasons": [*get_args(Reason)],
+    "problem_kinds": PROBLEM_KINDS,
 }
 
 
@@ -102,8 +111,8 @@ class AppRuns:
             raise LookupError("ids cannot be shown without the hashing key")
         return shown_id(value, self._rules.masker, self.key)
 
-    def warnings(self) -> list[str]:
-        return self._engine.warnings()
+    def warnings(self, selection: Selection) -> list[str]:
+        return self._engine.warnings(self._app, selection.since, selection.until)
 
     def _is_readable(self, vocabulary: Vocabulary, word: str) -> bool:
         return word != names.UNKNOWN and self._checks[vocabulary](word) == word
@@ -120,5 +129,4 @@ class AppRuns:
         }
 
     def _query(self, name: str, selection: Selection, parameters: dict[str, Any]) -> list[QueryRow]:
-        usual = {"max_rows": MOST_ROWS + 1, "loop_repeats": LOOP_REPEATS}
-        return self._engine.query(name, usual | parameters | vars(selection) | {"app": self._app})
+        return self._engine.query(name, _USUAL | parameters | vars(selection) | {"app": self._app})

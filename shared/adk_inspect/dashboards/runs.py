@@ -12,6 +12,7 @@ from adk_inspect.dashboards.reader import ANY_TOOL, MOST_ROWS, NO_TOOL, AppRuns
 from adk_inspect.dashboards.selection import Selection
 from adk_inspect.ledger.findings import LOOP_REPEATS, FindingType, Severity
 from adk_inspect.runs import names
+from adk_inspect.runs.problems import ProblemId, problem_parameters
 from adk_inspect.runs.schema import Outcome
 from adk_inspect.views import runs as views
 
@@ -47,6 +48,7 @@ class RunFilter(BaseModel):
     max_tool_calls: Count | None = None
     severity: Severity | None = None
     finding: FindingType | None = None
+    problem: ProblemId | None = None
     handed_off: bool | None = None
     min_answer_ms: Milliseconds | None = None
     model: Text | None = None
@@ -85,12 +87,15 @@ class RunFilter(BaseModel):
             entry = "/".join(re.escape(part) if part else "[^ ]*" for part in parts)
             pattern, given["tool"] = f"(^| ){entry}( |$)", None
         by_step = any(given[name] is not None for name in _STEP_FILTERS)
+        # A tool can fail in a child run.
+        with_children = by_step or self.model or (self.problem or "").startswith("tool_failed")
         return given | {
+            **problem_parameters(self.problem),
             "run_id": None,
             "trace_id": self.trace_id and self.trace_id.lower(),
             "finding_pattern": pattern,
             "by_step": by_step or None,
-            "include_children": self.include_children or self.by_id or by_step or bool(self.model),
+            "include_children": self.include_children or self.by_id or bool(with_children),
         }
 
 
@@ -148,7 +153,7 @@ def run_details(runs: AppRuns, run: QueryRow, link: TraceLink) -> views.RunDetai
         steps_omitted=run["steps_omitted"],
         children=[run_view(runs, child, link) for child in reversed(children)],
         unavailable=["steps"] if run["events"] and not steps else [],
-        warnings=runs.warnings(),
+        warnings=runs.warnings(during),
     )
 
 

@@ -14,6 +14,7 @@ NAMES = (
     "artifacts_list",
     "artifact_download",
     "traces",
+    "verdicts",
     "dashboards",
     "break_glass",
     "audit",

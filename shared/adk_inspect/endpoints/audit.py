@@ -1,7 +1,9 @@
 """The `audit` function: who read this customer's data, and is anybody snooping?"""
 
 import re
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from datetime import UTC
 from functools import partial
 from typing import Any, Literal
 
@@ -9,17 +11,18 @@ from pydantic import Field
 from werkzeug import Response
 
 from adk_inspect.audit.figures import FIGURES, FigureName
-from adk_inspect.audit.record import LARGEST_PAGE, AuditPage, AuditQuery, Outcome
+from adk_inspect.audit.record import LARGEST_PAGE, AuditPage, AuditQuery, AuditRecord, Outcome
 from adk_inspect.audit.report import report_customer
 from adk_inspect.audit.review import review_access
 from adk_inspect.audit.scan import TrailScan, scan_for_request
 from adk_inspect.common.ids import Email, Id
 from adk_inspect.common.roles import Permission
 from adk_inspect.pipeline.backends import AUDIT
+from adk_inspect.pipeline.csv_files import csv_file
 from adk_inspect.pipeline.inputs import Flag, Paged, Timed
 from adk_inspect.pipeline.permit import Permit
 from adk_inspect.pipeline.route import BASE, Function, Route
-from adk_inspect.views.audit import AuditView, CustomerReportView, ReviewView, as_csv
+from adk_inspect.views.audit import AuditView, CustomerReportView, ReviewView
 
 # Its own code keeps a slow search from raising the alert on failed audit writes.
 AUDIT_SEARCH = replace(AUDIT, code="audit_search", label="audit trail", patience=4)
@@ -95,12 +98,17 @@ def search(permit: Permit, asked: AuditSearchInput) -> AuditView | Response:
             next_cursor=cursor,
         )
     headers = {
-        "Content-Disposition": 'attachment; filename="audit.csv"',
         "X-Unreadable": str(page.unreadable),
+        **({"X-Next-Cursor": cursor} if cursor else {}),
     }
-    if cursor:
-        headers["X-Next-Cursor"] = cursor
-    return Response(as_csv(page.records), mimetype="text/csv", headers=headers)
+    return _as_csv(page.records, headers)
+
+
+def _as_csv(records: Iterable[AuditRecord], headers: Mapping[str, str]) -> Response:
+    columns = [field.alias or name for name, field in AuditRecord.model_fields.items()]
+    in_utc = (record.model_copy(update={"at": record.at.astimezone(UTC)}) for record in records)
+    rows = ([*record.model_dump(mode="json").values(), "UTC"] for record in in_utc)
+    return csv_file("audit.csv", [*columns, "timeZone"], rows, headers)
 
 
 def summarize(permit: Permit, asked: TrailInput) -> ReviewView:

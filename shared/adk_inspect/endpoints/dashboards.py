@@ -2,19 +2,20 @@
 
 import re
 from collections.abc import Callable
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from typing import Any, TypeVar
 from urllib.parse import quote
 
 from pydantic import Field
 
 from adk_inspect.access.decision import Note
-from adk_inspect.common.problems import BadInput, NotFound
+from adk_inspect.common.problems import NotFound
 from adk_inspect.common.roles import Permission
 from adk_inspect.config.addresses import Dataset, run_store
+from adk_inspect.dashboards.backend import DEFAULT_SPAN, RUN_STORE, RangeInput
 from adk_inspect.dashboards.panels import PANELS, read_panel
 from adk_inspect.dashboards.queries import QueryRow
-from adk_inspect.dashboards.reader import AppRuns, RunStore
+from adk_inspect.dashboards.reader import AppRuns
 from adk_inspect.dashboards.runs import (
     ID_FILTERS,
     RunFilter,
@@ -26,9 +27,8 @@ from adk_inspect.dashboards.runs import (
     run_view,
     summarise_runs,
 )
-from adk_inspect.dashboards.selection import Selection, earlier_by
-from adk_inspect.pipeline.backends import ScopedBackend
-from adk_inspect.pipeline.inputs import AppInput, Paged, Timed
+from adk_inspect.dashboards.selection import Selection
+from adk_inspect.pipeline.inputs import Paged
 from adk_inspect.pipeline.permit import Permit
 from adk_inspect.pipeline.route import APP, Function, Route
 from adk_inspect.runs import names
@@ -37,30 +37,8 @@ from adk_inspect.views.dashboards import PanelView
 from adk_inspect.views.runs import RunDetailView, RunsView, hex_id
 
 T = TypeVar("T")
-RUN_STORE: ScopedBackend[RunStore, AppRuns] = ScopedBackend(
-    "run_store",
-    "run store",
-    "[dashboards]",
-    lambda config, _: config.dashboards.store if config.dashboards else None,
-    lambda _, config: RunStore(config),
-    patience=6,
-    scoped=lambda store, decision: store.of_app(decision.scope.app or ""),
-)
-_DEFAULT_SPAN = timedelta(days=7)
 _ALL_KEPT = timedelta(days=RUNS.keep_days)
 _CLOUD_TRACE = "https://console.cloud.google.com/traces/explorer;traceId={trace_id}?project="
-
-
-class RangeInput(AppInput, Timed):
-    def select(self, span: timedelta, version: str | None = None) -> Selection:
-        """`until` is now unless given, and `since` is `span` before it."""
-        until = self.until or datetime.now(UTC)
-        since = self.since or earlier_by(span, until)
-        if since > until:
-            raise BadInput(
-                "bad_input", "since is in the future.", "Give an earlier time, or give until too."
-            )
-        return Selection(since, until, version)
 
 
 class PanelInput(RangeInput):
@@ -94,7 +72,7 @@ class RunInput(RangeInput):
 def show_panel(permit: Permit, asked: PanelInput) -> PanelView:
     if asked.name not in PANELS:
         raise NotFound("panel_not_found", "No panel has that name.", f"Try {', '.join(PANELS)}.")
-    selection = asked.select(_DEFAULT_SPAN, asked.version)
+    selection = asked.select(DEFAULT_SPAN, asked.version)
     return _use(permit, lambda runs: read_panel(runs, asked.name, selection))
 
 
@@ -121,7 +99,7 @@ def list_runs(permit: Permit, asked: RunsInput) -> RunsView:
 
 def _read_runs(permit: Permit, asked: RunsInput) -> RunsView:
     cursors = permit.cursors(asked.model_dump(exclude={"cursor", "limit"}))
-    span = _ALL_KEPT if asked.by_id or asked.session_id else _DEFAULT_SPAN
+    span = _ALL_KEPT if asked.by_id or asked.session_id else DEFAULT_SPAN
     selection, before = asked.select(span, asked.version), None
     if place := cursors.read(asked.cursor):
         # The cursor carries the range, which would otherwise move with the clock.
@@ -141,7 +119,7 @@ def _read_runs(permit: Permit, asked: RunsInput) -> RunsView:
             runs=[run_view(runs, row, link) for row in page],
             summary=None if before or asked.by_id else summarise_runs(runs, selection, asked),
             next_cursor=next_cursor,
-            warnings=runs.warnings(),
+            warnings=runs.warnings(selection),
         )
 
     return _use(permit, read)

@@ -14,6 +14,7 @@ from adk_inspect.conversations.listing import Listing, list_page
 from adk_inspect.conversations.search import SearchInput, admit_search, search_conversations
 from adk_inspect.conversations.sessions import MAX_BATCH_ROWS, MAX_BATCH_WEIGHT, SESSIONS
 from adk_inspect.conversations.summaries import summarise, summarise_each
+from adk_inspect.dashboards.verdicts import VERDICT_TABLE, verdicts_of
 from adk_inspect.pipeline.inputs import Flag, Masked, Paged, SessionInput, Timed, UserInput
 from adk_inspect.pipeline.permit import Permit
 from adk_inspect.pipeline.route import SESSION, USER, Function, Route
@@ -24,6 +25,7 @@ from adk_inspect.views.eval_set import EvalSetView, eval_set
 from adk_inspect.views.summary import SearchView, SummariesView, SummaryView
 from adk_inspect.views.timeline import EventViews, TimelineView, finding_view
 from adk_inspect.views.transcript import transcript
+from adk_inspect.views.verdicts import VerdictsView
 
 DEFAULT_PAGE, LARGEST_PAGE = 200, 2000
 PAGE_MASKED = 1_500_000  # characters, of speech and data alike, after which a page ends
@@ -116,6 +118,10 @@ def read_transcript(permit: Permit, asked: TranscriptInput) -> Response:
     return Response(text, mimetype="text/plain", headers=headers)
 
 
+def read_verdicts(permit: Permit, _: SessionInput) -> VerdictsView:
+    return VerdictsView(verdicts=verdicts_of(permit))
+
+
 def export_eval_case(permit: Permit, asked: SessionInput) -> EvalSetView:
     too_long = TooLarge(
         "too_long_to_export",
@@ -178,6 +184,16 @@ FUNCTION = Function(
             handler=read_transcript,
             uses=(SESSIONS,),
             other_answers={200: ("The text; X-Next-Cursor leads to earlier events", "text/plain")},
+        ),
+        Route(
+            name="read_verdicts",
+            summary="Support's latest verdict on each event that has one",
+            path=SESSION + "/verdicts",
+            permission=Permission.READ_VERDICTS,
+            input=SessionInput,
+            output=VerdictsView,
+            handler=read_verdicts,
+            uses=(VERDICT_TABLE,),
         ),
         Route(
             name="search_conversations",

@@ -27,7 +27,7 @@ class Route(Generic[In]):
     summary: str
     path: str
     method: Literal["GET", "POST"] = "GET"
-    writes: bool = False  # a step that changes a grant; any other route is a read, even by POST
+    writes: bool = False  # a verdict, or a step on a grant; any other route is a read, even by POST
     # None only for routes that hold no customer data: any signed-in caller, and no audit.
     permission: Permission | None
     input: type[In]

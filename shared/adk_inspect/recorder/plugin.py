@@ -28,6 +28,7 @@ from google.adk.tools import BaseTool, ToolContext
 from google.genai import types
 from opentelemetry import trace
 
+from adk_inspect.common.keys import user_hash
 from adk_inspect.common.masking import check_language
 from adk_inspect.config import load_config
 from adk_inspect.config.addresses import run_store
@@ -37,10 +38,10 @@ from adk_inspect.recorder.live import OpenRun, Task
 from adk_inspect.recorder.tracker import Settings, Tracker
 from adk_inspect.recorder.writer import Writer, start_thread
 from adk_inspect.runs import logger, names
-from adk_inspect.runs.run import Speaker
+from adk_inspect.runs.run import Raised, Speaker
 from adk_inspect.runs.scores import score_row
 from adk_inspect.runs.settings import AppRules
-from adk_inspect.runs.sinks import hashing_key, open_sink, user_hash
+from adk_inspect.runs.sinks import hashing_key, open_sink
 from adk_inspect.tool_errors import ToolErrorRule
 
 _READ_SECONDS = 1.0
@@ -266,10 +267,10 @@ class InvocationRecorder(BasePlugin):
     ) -> None:
         try:
             # ADK also reports a call that was only stopped, with what is no `Exception`.
-            code = _error_code(raised) if isinstance(raised, Exception) else None
+            told = _told(raised) if isinstance(raised, Exception) else None
             speaker = Speaker(context.agent_name, context.branch)
             call = (context.function_call_id, tool.name) if tool else None
-            self._note(Tracker.exception, context, speaker, call, code)
+            self._note(Tracker.exception, context, speaker, call, told)
         except Exception as error:
             self._fault(error)
 
@@ -331,10 +332,11 @@ def _texts(argument: str, texts: Sequence[str]) -> tuple[str, ...]:
     return tuple(texts)
 
 
-def _error_code(error: Exception) -> str:
-    """The code that ADK gives an exception's event, if no callback handles it."""
+def _told(error: Exception) -> Raised:
+    """With the code that ADK gives an exception's event, if no callback handles it."""
     status = getattr(error, "status", None)
-    return status if isinstance(status, str) else type(error).__name__
+    code = status if isinstance(status, str) else type(error).__name__
+    return Raised(code, f"{code}: {error}")
 
 
 @atexit.register

@@ -11,12 +11,12 @@ from google.adk.events import Event
 from google.adk.sessions import Session
 from opentelemetry.trace import INVALID_SPAN, Span
 
+from adk_inspect.common.keys import user_hash
 from adk_inspect.recorder.live import FollowedSession, OpenRun, Stored, Task
 from adk_inspect.recorder.writer import Writer
 from adk_inspect.runs import logger
-from adk_inspect.runs.run import RunIdentity, RunRecord, Speaker
+from adk_inspect.runs.run import Raised, RunIdentity, RunRecord, Speaker
 from adk_inspect.runs.settings import AppRules
-from adk_inspect.runs.sinks import user_hash
 
 _MAX_OPEN_RUNS = 10_000
 _MAX_EVICTED_RUNS = 1000
@@ -94,19 +94,19 @@ class Tracker:
         stored: Stored,
         speaker: Speaker,
         call: tuple[str | None, str] | None,
-        code: str | None,
+        raised: Raised | None,
     ) -> None:
-        """With no `call` it is a model's. With no `code` nothing failed: it was stopped."""
+        """With no `call` it is a model's. Without `raised` nothing failed: it was stopped."""
         if open_run := self._revive(invocation):
             open_run.touch()
             open_run.catch_up(stored)
-            if code is None:
+            if raised is None:
                 open_run.run.end(at)
             elif call is None:
-                open_run.run.model_raised(at, speaker, code)
+                open_run.run.model_raised(at, speaker, raised.code)
             else:
                 self.call_ended(invocation, at, call[0])
-                open_run.run.tool_raised(at, speaker, *call, code)
+                open_run.run.tool_raised(at, speaker, *call, raised)
 
     def finish(self, invocation: str, at: float, stored: Stored, failure_class: str | None) -> None:
         if open_run := self.runs.pop(invocation, None) or self._evicted.pop(invocation, None):
@@ -187,6 +187,7 @@ class Tracker:
             agent_version=self._settings.agent_version,
             source="recorder",
             trace_id=f"{traced.trace_id:032x}" if traced.is_valid else None,
+            key=self._settings.key,
         )
 
     def _evict(self, invocation: str) -> None:

@@ -9,6 +9,7 @@ from adk_inspect.ledger.entries import CallEntry, EventEntry, ResultEntry, RunEn
 from adk_inspect.ledger.findings import repeats
 from adk_inspect.ledger.outcomes import RunOutcome, names_exception
 from adk_inspect.runs import names
+from adk_inspect.runs.reasons import failure_message, reason_columns
 from adk_inspect.runs.schema import FORMAT_VERSION, ResultVerdict, RunRows, Source, TableRow
 from adk_inspect.runs.session import SessionRuns
 from adk_inspect.runs.steps import MAX_STEPS, StepLog, milliseconds
@@ -26,6 +27,7 @@ class RunIdentity(NamedTuple):
     agent_version: str
     source: Source
     trace_id: str | None = None
+    key: bytes | None = None  # for the hashes of its failures
 
 
 class Speaker(NamedTuple):
@@ -33,8 +35,13 @@ class Speaker(NamedTuple):
     branch: str | None
 
 
+class Raised(NamedTuple):
+    code: str
+    message: str
+
+
 class RunRecord:
-    """Give it each event with its entry, and what else only a plugin sees. It keeps no content.
+    """Give it each event with its entry, and what else only a plugin sees. Rows hold no content.
 
     `has_tool` tells an agent's tools from names that its model made up. A run with a `parent`,
     which used its agent as a tool, belongs to that one's session and turn.
@@ -84,6 +91,7 @@ class RunRecord:
         self._events = self._tool_calls = 0
         self._answered_at: float | None = None
         self._called_at: dict[CallEntry, float] = {}
+        self._arguments: dict[str, list[object]] = {}  # of the latest calls, by tool
         # The steps of exceptions that a plugin saw, until events show whether they were handled.
         self._raised_in_tools: dict[str | None, tuple[str | None, TableRow]] = {}
         """By call id, with the branch."""
@@ -119,8 +127,11 @@ class RunRecord:
         before = steps.count
         if entry.calls:
             self._read_calls(entry.calls)
-        for result in entry.results:
-            self._read_result(result)
+            self._arguments = {}
+            for call in event.calls:
+                self._arguments.setdefault(call.name, []).append(call.args)
+        for stored, result in zip(event.results, entry.results, strict=False):
+            self._read_result(result, stored.response)
         if entry.work and entry.work.result:
             self._read_work(event, entry.work.result)
         if event.kind == "error":
@@ -136,13 +147,14 @@ class RunRecord:
             steps.ask_transfer(event.transfer_to)
 
     def tool_raised(
-        self, at: float, speaker: Speaker, call_id: str | None, tool: str, code: str
+        self, at: float, speaker: Speaker, call_id: str | None, tool: str, raised: Raised
     ) -> None:
         """Only a plugin sees which of several calls raised, and one that a callback answers."""
         self._move_to(at, speaker)
         self.session.ledger.expect_exception(call_id)
         seconds = self.durations.pop(call_id, None)
-        step = self._add_result(self._tool(tool), "failed", code, seconds)
+        step = self._add_result(self._tool(tool), "failed", raised.code, seconds)
+        step |= self._reason(tool, raised.message)
         self._raised_in_tools[call_id] = speaker.branch, step
 
     def model_raised(self, at: float, speaker: Speaker, code: str) -> None:
@@ -222,19 +234,29 @@ class RunRecord:
         if len(calls) == 1:  # ADK stores the results of parallel calls together, after the last.
             self._called_at[calls[0]] = self._steps.last_at
 
-    def _read_result(self, result: ResultEntry) -> None:
+    def _read_result(self, result: ResultEntry, response: object) -> None:
         seconds = self._seconds(result.id, result.call)
         if self._raised_in_tools.pop(result.id, None):
             return  # A callback has turned the exception into a result.
         if result.verdict == "ok" or result.verdict == "failed" or result.verdict == "declined":
-            self._add_result(self._tool(result.tool), result.verdict, result.error_code, seconds)
+            step = self._add_result(
+                self._tool(result.tool), result.verdict, result.error_code, seconds
+            )
+            if result.verdict == "failed":
+                step |= self._reason(result.tool, failure_message(response))
 
     def _read_work(self, event: Event, result: ResultEntry) -> None:
         """A workflow's step, or code that the model ran, is a call and its result in one."""
         name = self._shown_tools[result.tool] = names.developers_name(result.tool)
         gap = self._steps.add("tool_call", "tool" if event.step else "model", name)["gap_ms"]
         verdict: ResultVerdict = "failed" if result.verdict == "failed" else "ok"
-        self._add_result(name, verdict, result.error_code, gap / 1000 if event.step else None)
+        step = self._add_result(
+            name, verdict, result.error_code, gap / 1000 if event.step else None
+        )
+        if verdict == "failed":
+            step |= self._reason(
+                name, _message(event) or failure_message(event.step and event.step.output)
+            )
 
     def _read_error(self, event: Event, entry: EventEntry, in_model: TableRow | None) -> None:
         """Each failure gets its code once: on its tool's step if it has one, else on the error."""
@@ -251,7 +273,8 @@ class RunRecord:
         elif suspects and not entry.work:
             tool, *others = {self._tool(call.tool) for call in suspects}
             seconds = self._seconds(suspects[0].id, suspects[0])
-            self._add_result(names.UNKNOWN if others else tool, "failed", code, seconds)
+            failed = self._add_result(names.UNKNOWN if others else tool, "failed", code, seconds)
+            failed |= self._reason(suspects[0].tool, _message(event))
         is_counted = in_tools or suspects
         step = self._steps.add("error", None if is_counted else "model")
         step["failed"], step["error_code"] = True, None if is_counted else shown
@@ -274,6 +297,9 @@ class RunRecord:
                 self.check.plain(code, names.TOOL_ERROR) if code else names.TOOL_ERROR
             )
         return step
+
+    def _reason(self, tool: str, message: str) -> TableRow:
+        return reason_columns(message, self._arguments.get(tool), self.identity.key)
 
     def _tool(self, tool: str) -> str:
         is_real = (
@@ -309,6 +335,10 @@ class RunRecord:
 
     def _branch(self, branch: str) -> str:
         return self.check.branch(branch, self.session.ledger.developers_names.__contains__)
+
+
+def _message(event: Event) -> str:
+    return ": ".join(filter(None, [event.error_code, event.error_message]))
 
 
 def _is_models(event: Event, entry: EventEntry) -> bool:

@@ -22,6 +22,18 @@ StepKind = Literal[
 Wait = Literal["model", "tool"]
 Source = Literal["recorder", "analytics", "sessions"]
 ResultVerdict = Literal["ok", "failed", "declined"]
+Reason = Literal[
+    "timeout", "rate_limited", "unavailable", "not_found", "refused", "invalid", "other"
+]
+Cause = Literal[
+    "wrong_action",
+    "missing_action",
+    "wrong_information",
+    "tool_failure",
+    "gave_up",
+    "not_the_agent",
+    "false_alarm",
+]
 
 
 class RunRows(NamedTuple):
@@ -163,6 +175,8 @@ STEPS = Table(
         Column("verdict", "STRING", "For a result: ok, failed or declined.", False),
         Column("duration_ms", "FLOAT", "For a result, the call's own time, if known.", False),
         Column("rules", "STRING", "Names the rules and settings that gave its verdict.", False),
+        Column("reason", "STRING", "For a failed result, one of a few fixed words.", False),
+        Column("reason_hash", "STRING", "A keyed hash of its message without values.", False),
     ),
 )
 
@@ -221,4 +235,28 @@ SCORES = Table(
     ),
 )
 
-TABLES = (RUNS, STEPS, USAGE, LOSSES, SCORES)
+# Like a score, a verdict names no release. It belongs to the run of its event.
+VERDICTS = Table(
+    name="verdicts",
+    key=("app", "session_id", "user_hash", "event_id"),
+    partition_by="event_at",
+    cluster_by=("app", "session_id"),
+    keep_days=400,
+    preference="given_at DESC",
+    columns=(
+        _FORMAT,
+        Column("app", "STRING", "The ADK app name."),
+        Column("session_id", "STRING", "The conversation."),
+        Column("user_hash", "STRING", "As in runs, but under the functions' key."),
+        Column("invocation_id", "STRING", "That of the event's run."),
+        Column("event_id", "STRING", "The event, as the timeline shows its id."),
+        Column("event_at", "TIMESTAMP", "The time of the event."),
+        Column("cause", "STRING", "What support found, from a fixed list."),
+        Column("tool", "STRING", "The tool, if the event is a call or its result.", False),
+        Column("finding", "STRING", "SEVERITY/TYPE/TOOL of what the rules found there.", False),
+        Column("alike", "INTEGER", "How many such findings the run has."),
+        Column("given_at", "TIMESTAMP", "Of one event's verdicts, the latest counts."),
+    ),
+)
+
+TABLES = (RUNS, STEPS, USAGE, LOSSES, SCORES, VERDICTS)

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Protocol
 
 import orjson
 
-from adk_inspect.common.keys import KEY_VARIABLE, keyed_hash, local_key
+from adk_inspect.common.keys import KEY_VARIABLE, local_key
 from adk_inspect.common.problems import SetupError
 from adk_inspect.config.addresses import Dataset, run_store
 from adk_inspect.outbound.google_apis import bigquery_client
@@ -33,10 +33,6 @@ def hashing_key(store: str | os.PathLike[str]) -> bytes | None:
             return local_key()
     logger.warning("%s is not set, so runs are recorded with no user hash.", KEY_VARIABLE)
     return None
-
-
-def user_hash(key: bytes | None, app: str, user_id: str) -> str | None:
-    return keyed_hash(key, "user", app, user_id) if key else None
 
 
 class Sink(Protocol):

@@ -4,7 +4,7 @@ The client's document snapshots cost about three times as much as the query itse
 """
 
 import os
-from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
 from itertools import groupby, islice
 from operator import itemgetter
@@ -18,7 +18,7 @@ from adk_inspect.config.addresses import FirestoreDatabase
 from adk_inspect.outbound.google_apis import grpc_transport
 from adk_inspect.outbound.retry import again_if_reset, is_reset
 
-_SPARE = 16
+_SPARE, _MOST_CHOICES = 16, 30
 _MOST_HELD_BYTES = 8 * 2**20  # the rest of a larger group is fetched again, one by one
 Value = document.Value.pb()
 _RunQuery, _RunQueryResponse = firestore.RunQueryRequest.pb(), firestore.RunQueryResponse.pb()
@@ -91,6 +91,25 @@ class Database:
             if name := found.name:
                 yield name.rpartition("/")[2], found
 
+    def sessions_with_ids(self, app: str, ids: Collection[str]) -> Iterator[tuple[list[str], Any]]:
+        """The path and the status of each. In both of ADK's layouts, a session holds its own id."""
+        remaining = iter(ids)
+        while some := [Value(string_value=name) for name in islice(remaining, _MOST_CHOICES)]:
+            tests = [("appName", "EQUAL", Value(string_value=app))]
+            tests.append(("id", "IN", Value(array_value={"values": some})))
+            query = {
+                "from_": [{"collection_id": "sessions", "all_descendants": True}],
+                "select": {"fields": [{"field_path": "status"}]},
+                "where": _all_of(tests),
+            }
+            for _, found in again_if_reset(partial(self._listed, query)):
+                path = found.name.removeprefix(f"{self.documents}/").split("/")
+                if path[0] == self.root:
+                    yield path, found.fields
+
+    def _listed(self, query: Mapping[str, Any]) -> list[tuple[str, Any]]:
+        return list(self._documents("", query))
+
     def children(self, parent: str, collection: str) -> Generator[str, None, None]:
         """Document ids, with those that only hold subcollections, as ADK's users do."""
         request = firestore.ListDocumentsRequest(
@@ -136,11 +155,7 @@ class Database:
             ],
         }
         if where:
-            filters = [
-                {"field_filter": {"field": {"field_path": path}, "op": op, "value": value}}
-                for path, op, value in where
-            ]
-            query["where"] = {"composite_filter": {"op": "AND", "filters": filters}}
+            query["where"] = _all_of(where)
         folder, count, was_reset = f"{self._name(parent)}/{collection}", 0, False
         while True:
             if start:
@@ -196,6 +211,14 @@ class Database:
                     yield place, found.fields
                 elif fields := self.get(found.removeprefix(f"{self.documents}/"))[0]:
                     yield place, fields
+
+
+def _all_of(tests: Iterable[tuple[str, str, Any]]) -> dict[str, Any]:
+    filters = [
+        {"field_filter": {"field": {"field_path": path}, "op": op, "value": value}}
+        for path, op, value in tests
+    ]
+    return {"composite_filter": {"op": "AND", "filters": filters}}
 
 
 def stored_at(document: Any) -> int:

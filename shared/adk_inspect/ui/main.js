@@ -9,7 +9,7 @@ import { keepFor } from "./lib/memory.js";
 import { match, place, remember, sessionPath } from "./lib/router.js";
 import { navigation, SECTIONS } from "./routes.js";
 import { applyTheme, bar } from "./shell/bar.js";
-import { enterRawMode, leaveRawMode } from "./shell/raw.js";
+import { leaveGrant, watchGrant } from "./shell/grant.js";
 import { confirmTicket, watchTicket } from "./shell/ticket.js";
 
 /** @import { Level, MeView, Page } from "./lib/types.js" */
@@ -83,9 +83,9 @@ function withdraw(why) {
 async function build(me, signal) {
   const { path, query } = place();
   const route = findRoute(path);
-  const grant = route?.params.session && query.grant;
+  const grant = route?.params.grant ?? (route?.params.session && query.grant);
   top.enter(route?.section.nav);
-  leaveRawMode(grant);
+  leaveGrant(grant);
   keepFor(query.ticket);
   if (!route) {
     const home = h("a", { class: "button", href: "#/" }, "Go to the start");
@@ -105,8 +105,8 @@ async function build(me, signal) {
   /** @param {Level} level @param {boolean} strict @param {Headers} headers */
   const onLevel = (level, strict, headers) => {
     top.showLevel(level, strict);
-    if (level === "raw" && grant) enterRawMode(grant, withdraw, headers);
-    if (level === "redacted" && query.ticket && !underTicket) {
+    if (grant) watchGrant(grant, withdraw, level, headers);
+    if (level === "redacted" && query.ticket && !grant && !underTicket) {
       underTicket = true;
       watchTicket(confirm, signal, withdraw);
     }
@@ -158,7 +158,7 @@ function focus(target) {
 
 async function signIn() {
   visit.abort();
-  leaveRawMode();
+  leaveGrant();
   keepFor();
   main.ariaBusy = "true";
   fill(main, loading());

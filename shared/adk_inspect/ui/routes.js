@@ -61,7 +61,11 @@ export const SECTIONS = [
     nav: "Break-glass",
     module: "break-glass/index.js",
     styles: "break-glass/break-glass.css",
-    routes: { requests: "/break-glass", request: "/break-glass/new" },
+    routes: {
+      requests: "/break-glass",
+      request: "/break-glass/new",
+      granted: "/break-glass/{grant}/sessions",
+    },
   },
   {
     nav: "Audit",

@@ -1,11 +1,5 @@
-"""What auditors get from the trail: records as JSON or CSV, the review, and a customer's report."""
+"""What auditors get from the trail: records, the review, and a customer's report."""
 
-import csv
-import io
-import json
-import unicodedata
-from collections.abc import Iterable
-from datetime import UTC
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -34,25 +28,3 @@ class ReviewView(Review, View):
 class CustomerReportView(CustomerReport, View):
     user: Decided
     visits: Annotated[list[Visit], _FROM_THE_TRAIL]
-
-
-def _cell(value: object) -> str:
-    if isinstance(value, dict | list):
-        value = json.dumps(value, ensure_ascii=False) if value else None
-    text = "" if value is None else str(value)
-    # A spreadsheet runs a cell that starts like a formula, and rounds a long number.
-    start = unicodedata.normalize("NFKC", text[:50]).lstrip()[:1]
-    runs = text[:1] in ("\t", "\r", "\n") or start in ("=", "+", "-", "@")
-    altered = text.isdigit() and (len(text) > 15 or (len(text) > 1 and text[0] == "0"))
-    return f"'{text}" if runs or altered else text
-
-
-def as_csv(records: Iterable[AuditRecord]) -> bytes:
-    columns = [field.alias or name for name, field in AuditRecord.model_fields.items()]
-    text = io.StringIO()
-    writer = csv.writer(text, quoting=csv.QUOTE_ALL)
-    writer.writerow([*columns, "timeZone"])
-    for record in records:
-        in_utc = record.model_copy(update={"at": record.at.astimezone(UTC)})
-        writer.writerow([*map(_cell, in_utc.model_dump(mode="json").values()), "UTC"])
-    return text.getvalue().encode("utf-8-sig")  # Excel needs the mark to read UTF-8

@@ -5,10 +5,21 @@ from typing import Annotated, Self
 
 from pydantic import Field
 
-from adk_inspect.access.break_glass.model import BreakGlass, Status
-from adk_inspect.views.base import Opaque, Staff, Unredacted, View
+from adk_inspect.access.break_glass.model import BreakGlass, Request, Status
+from adk_inspect.common.roles import Level
+from adk_inspect.views.base import Decided, Opaque, Staff, Unredacted, View
 
 _Typed = Annotated[str, Unredacted("the requester typed it, for the approver to judge")]
+
+
+class GrantedProblemView(View):
+    id: _Typed
+    since: datetime
+    until: datetime
+    version: _Typed | None
+    left_out: int = Field(
+        description="Conversations that are gone, or whose customer is not certain."
+    )
 
 
 class BreakGlassView(View):
@@ -16,8 +27,12 @@ class BreakGlassView(View):
     status: Status
     requester: Staff
     app: _Typed
-    user: _Typed
-    session: _Typed
+    level: Level
+    user: _Typed | None
+    session: _Typed | None
+    problem: GrantedProblemView | None
+    users: int = Field(description="How many customers it opens.")
+    conversations: int
     reason: _Typed
     minutes: int
     requested_at: datetime
@@ -32,6 +47,7 @@ class BreakGlassView(View):
     @classmethod
     def of(cls, grant: BreakGlass) -> Self:
         request, verdict, revocation = grant.request, grant.verdict, grant.revocation
+        problem = request.problem
         return cls(
             id=request.id,
             status=grant.status,
@@ -39,6 +55,10 @@ class BreakGlassView(View):
             app=request.app,
             user=request.user,
             session=request.session,
+            level=request.level,
+            problem=GrantedProblemView(**dict(problem)) if problem else None,
+            users=request.users,
+            conversations=len(request.conversations),
             reason=request.reason,
             minutes=request.minutes,
             requested_at=request.at,
@@ -55,3 +75,21 @@ class BreakGlassView(View):
 class BreakGlassListView(View):
     requests: list[BreakGlassView]
     next_cursor: Opaque | None
+
+
+class GrantedSessionView(View):
+    user: Decided
+    session: Decided
+
+
+class GrantedSessionsView(View):
+    level: Level
+    app: Decided
+    sessions: list[GrantedSessionView]
+    left_out: int = Field(description="Conversations of the problem that the grant does not open.")
+
+    @classmethod
+    def of(cls, request: Request) -> Self:
+        opened = [GrantedSessionView(user=u, session=s) for u, s in request.conversations]
+        left_out = request.problem.left_out if request.problem else 0
+        return cls(level=request.level, app=request.app, sessions=opened, left_out=left_out)

@@ -5,12 +5,17 @@ from typing import Annotated, Literal, get_args
 
 from pydantic import Field
 
+from adk_inspect.runs.problems import ProblemKind
+from adk_inspect.runs.schema import Reason
 from adk_inspect.views.base import Configured, OwnWords, Unredacted, View
 from adk_inspect.views.runs import Code, Label, Name, Warnings
 
-Measure = Literal["problems", "looping", "answered", "tool_failures", "tool_drift", "scores"]
+Measure = Literal[
+    "new_problem", "problems", "looping", "answered", "tool_failures", "tool_drift", "scores"
+]
 MEASURES = get_args(Measure)
 AlertVerdict = Literal["firing", "ok", "too_few_runs", "no_baseline"]
+ProblemStatus = Literal["new", "ongoing", "regressed", "fixed", "too_few_runs"]
 Rate = Annotated[float, Field(ge=0, le=1)]
 RunsQuery = Annotated[
     dict[OwnWords, Annotated[str, Unredacted("it repeats a field of its row")]],
@@ -48,6 +53,46 @@ class ReleaseView(View):
     first_run_at: datetime = Field(description="Of all its stored runs, whatever the range.")
 
 
+class TouchedView(View):
+    conversations: int
+    users: int | None = Field(description="Null if the runs have no user hash.")
+
+
+class ProblemReleaseView(TouchedView):
+    agent_version: Label
+
+
+class ProblemPeriodView(TouchedView):
+    since: datetime
+    until: datetime
+
+
+class ProblemsRow(TouchedView):
+    """One problem. The one that touched most customers is first."""
+
+    id: Annotated[str, Unredacted("it is made of this row's other fields, and a hash")]
+    finding: ProblemKind
+    tool: Name | None
+    reason: Reason | None = Field(description="For `tool_failed`, unless an old recorder wrote it.")
+    first_seen: datetime
+    last_seen: datetime
+    status: ProblemStatus
+    status_release: Label | None = Field(description="The release in which it last changed.")
+    rate_before: Rate | None = Field(description="The share of customers before that change.")
+    rate_after: Rate | None
+    releases: list[ProblemReleaseView] = Field(description="Newest first.")
+    trend: list[ProblemPeriodView] = Field(description="Periods without it are left out.")
+    runs_query: RunsQuery
+
+
+class AgreementView(View):
+    """Support's verdicts, against what the rules had found in the same turn."""
+
+    confirmed: int
+    false_alarms: int
+    missed: int = Field(description="Faults of the agent's where the rules had found nothing.")
+
+
 class ConversationsRow(ReleaseView):
     """One version, newest first."""
 
@@ -59,12 +104,12 @@ class ConversationsRow(ReleaseView):
 
 
 class ChangesRow(View):
-    """One measure of one version, against its baseline. A value is a rate, or a mean score."""
+    """One measure of one version, against its baseline. A value is a rate, or a score."""
 
     agent_version: Label
     previous_version: Label | None = Field(description="For `tool_drift`, the same version.")
     measure: Measure
-    subject: Label | None = Field(description="The tool, or the score's name.")
+    subject: Label | None = Field(description="The tool, the score's name, or the problem's id.")
     verdict: AlertVerdict
     looks_worse: bool = Field(description="Worth a look, even if it is too little for an alert.")
     p_value: float | None
@@ -111,6 +156,7 @@ class TokensRow(View):
     cached_tokens: int | None
     tool_use_tokens: int | None
     cost: float | None = Field(description="Null unless the configuration prices this model.")
+    release_cost: float | None = Field(description="Of all its models, if each has a cost.")
     currency: Configured
     answer_time: PercentilesView | None = Field(description="Of the version, with any model.")
     runs_query: RunsQuery
@@ -211,7 +257,8 @@ class HealthRow(View):
 
 
 PanelRow = (
-    ConversationsRow
+    ProblemsRow
+    | ConversationsRow
     | ChangesRow
     | TrendsRow
     | ToolsRow
@@ -243,4 +290,5 @@ class PanelView(View):
     rows: list[PanelRow]
     truncated: bool = Field(description="Only the newest, or the commonest, rows are here.")
     coverage: CoverageView | None = Field(description="Null if any run will do.")
+    agreement: AgreementView | None = Field(description="Only for the panel `problems`.")
     warnings: Warnings

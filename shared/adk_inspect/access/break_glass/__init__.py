@@ -1,4 +1,4 @@
-"""Break-glass: raw access to one session, for a short time, approved by a second person."""
+"""Break-glass: short access to a session or to a problem, approved by a second person."""
 
 from adk_inspect.access.break_glass.model import GrantStore
 from adk_inspect.config.addresses import SqliteFile, scheme

@@ -12,7 +12,10 @@ from typing import Any, Literal
 
 from pydantic import AwareDatetime, BaseModel
 
-MAX_MINUTES = 60
+from adk_inspect.common.roles import Level
+
+MAX_MINUTES = {Level.RAW: 60, Level.REDACTED: 24 * 60}
+MAX_CONVERSATIONS = 500
 UNDECIDED_LIFE = timedelta(hours=1)
 Status = Literal["pending", "approved", "denied", "revoked", "expired"]
 StepName = Literal["requests", "decisions", "revocations"]
@@ -20,7 +23,7 @@ STEPS: tuple[StepName, ...] = ("requests", "decisions", "revocations")
 
 
 class Step(BaseModel, frozen=True):
-    format_version: Literal[1] = 1
+    format_version: Literal[1, 2] = 1
     id: str
     by: str
     at: AwareDatetime
@@ -30,12 +33,35 @@ class Step(BaseModel, frozen=True):
         return self.at.astimezone(UTC).isoformat(timespec="microseconds")
 
 
+class ProblemScope(BaseModel, frozen=True):
+    id: str
+    since: AwareDatetime
+    until: AwareDatetime
+    version: str | None
+    conversations: tuple[tuple[str, str], ...]  # each a user and a session
+    left_out: int  # those that the store no longer has, or whose customer is not certain
+
+
 class Request(Step, frozen=True):
+    """One for the redacted level has format 2, or a release that knows only raw would widen it."""
+
     app: str
-    user: str
-    session: str
+    user: str | None = None
+    session: str | None = None
+    problem: ProblemScope | None = None
+    level: Literal[Level.RAW, Level.REDACTED] = Level.RAW
     reason: str
     minutes: int
+
+    @property
+    def conversations(self) -> tuple[tuple[str, str], ...]:
+        if self.user and self.session:
+            return ((self.user, self.session),)
+        return self.problem.conversations if self.problem else ()
+
+    @property
+    def users(self) -> int:
+        return len({user for user, _ in self.conversations})
 
 
 class Verdict(Step, frozen=True):
@@ -50,13 +76,16 @@ class BreakGlass:
 
     def audited(self) -> dict[str, Any]:
         """What the record of a step says of the request."""
-        scope = self.request.model_dump(include={"app", "user", "session"})
-        return scope | {"detail": {"requester": self.request.by}}
+        request = self.request
+        scope = request.model_dump(include={"app", "user", "session"})
+        problem = {"problem": request.problem.id} if request.problem else {}
+        return scope | {"detail": {"requester": request.by, **problem}}
 
     @property
     def expires(self) -> datetime:
         if self.verdict and self.verdict.approved:
-            return self.verdict.at + timedelta(minutes=min(self.request.minutes, MAX_MINUTES))
+            minutes = min(self.request.minutes, MAX_MINUTES[self.request.level])
+            return self.verdict.at + timedelta(minutes=minutes)
         return self.request.at + UNDECIDED_LIFE
 
     @property

@@ -1,4 +1,4 @@
-"""Tells a second person that somebody asks for raw access."""
+"""Tells a second person that somebody asks for access."""
 
 import html
 import os
@@ -43,16 +43,22 @@ class Pager:
     def _message(self, request: Request, reason: str) -> dict[str, Any]:
         site = self._settings.site_url
         link = f"{site.rstrip('/')}/#/break-glass" if site else None
+        problem, what = request.problem, "one session"
+        if problem:
+            what = f"{len(request.conversations)} conversation(s) with {request.users} customer(s)"
         summary = (
-            f"{request.by} asks for {request.minutes} minutes of raw access"
-            f" to one session of {request.app} (request {request.id})"
+            f"{request.by} asks for {request.minutes} minutes of {request.level} access"
+            f" to {what} of {request.app} (request {request.id})"
         )
         details = {
             "id": request.id,
             "requester": request.by,
             "app": request.app,
             # Some agents build a session's id from the user's address.
-            "session": "[EMAIL]" if "@" in request.session else request.session,
+            "session": "[EMAIL]" if "@" in (request.session or "") else request.session,
+            "level": request.level,
+            "problem": problem and problem.id,
+            "users": request.users,
             "minutes": request.minutes,
             "reason": reason,
             "url": link,

@@ -9,13 +9,18 @@ from cachetools import LRUCache
 
 from adk_inspect.adk.decode import decode
 from adk_inspect.adk.events import Event
-from adk_inspect.dashboards.backfill.analytics_events import MODEL_ERROR, LoggedRun, Raised, as_map
+from adk_inspect.dashboards.backfill.analytics_events import (
+    MODEL_ERROR,
+    LoggedError,
+    LoggedRun,
+    as_map,
+)
 from adk_inspect.dashboards.backfill.settings import AppSettings
 from adk_inspect.dashboards.bigquery import explained, job_config
 from adk_inspect.dashboards.queries import Parameters, QueryRow, read_sql
 from adk_inspect.outbound.google_apis import bigquery_client
 from adk_inspect.runs import names
-from adk_inspect.runs.run import RunRecord, Speaker
+from adk_inspect.runs.run import Raised, RunRecord, Speaker
 from adk_inspect.runs.schema import RunRows
 from adk_inspect.runs.session import SessionRuns
 
@@ -110,7 +115,7 @@ class _Invocation:
             return []
         log, failed = self.log, closing and closing["event_type"] == "INVOCATION_ERROR"
         # Java's plugin logs nothing more once an exception ends the run.
-        died = not closing and any(isinstance(last, Raised) for last in log.happened[-1:])
+        died = not closing and any(isinstance(last, LoggedError) for last in log.happened[-1:])
         if closing and not failed:
             log.complete()
         self._replay(run)
@@ -124,7 +129,7 @@ class _Invocation:
 
     def _replay(self, run: RunRecord) -> None:
         happened = [
-            item if isinstance(item, Raised) else decode(item, "", (), run.started_at, 0)
+            item if isinstance(item, LoggedError) else decode(item, "", (), run.started_at, 0)
             for item in (self.log.sent, *self.log.happened)
         ]
         self._events += [item for item in happened if isinstance(item, Event)]
@@ -134,7 +139,13 @@ class _Invocation:
                 run.read(item, self._session.add(item), item.at or 0.0)
             elif item.tool:
                 speaker = Speaker(item.agent, None)
-                run.tool_raised(item.at, speaker, item.call_id, item.tool, names.TOOL_ERROR)
+                run.tool_raised(
+                    item.at,
+                    speaker,
+                    item.call_id,
+                    item.tool,
+                    Raised(names.TOOL_ERROR, item.message),
+                )
             else:
                 run.model_raised(item.at, Speaker(item.agent, None), MODEL_ERROR)
 

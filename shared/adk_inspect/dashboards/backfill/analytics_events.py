@@ -18,13 +18,14 @@ _JAVAS_TOKEN_KEYS = {"prompt": "prompt_token_count", "completion": "candidates_t
 StoredEvent = dict[str, Any]
 
 
-class Raised(NamedTuple):
+class LoggedError(NamedTuple):
     """An exception, which no event need show. Without a `tool` it is a model's."""
 
     at: float
     agent: str
     call_id: str | None = None
     tool: str | None = None
+    message: str = ""
 
 
 class LoggedRun:
@@ -32,7 +33,7 @@ class LoggedRun:
         """`waiting` is the session's: by tool, the id of a call that a later run may answer."""
         self.start: QueryRow | None = None
         self.sent: StoredEvent = {"author": USER, "invocation_id": invocation}
-        self.happened: list[StoredEvent | Raised] = []
+        self.happened: list[StoredEvent | LoggedError] = []
         self.durations: dict[str | None, float] = {}
         self.made_up: set[str] = set()
         self._invocation, self._waiting = invocation, waiting
@@ -41,7 +42,7 @@ class LoggedRun:
         self._replies: dict[str, StoredEvent] = {}
         self._results: dict[str, StoredEvent] = {}
         self._started: dict[tuple[str, str], tuple[str, float]] = {}
-        self._raised: dict[str, list[Raised]] = {}
+        self._raised: dict[str, list[LoggedError]] = {}
         self._long_running: set[str] = set()
         self._send({"text": "(a message)"})
 
@@ -65,7 +66,7 @@ class LoggedRun:
         elif kind == "LLM_RESPONSE":
             self._reply(row, payload.get("response"))
         elif kind == "LLM_ERROR":
-            self.happened.append(Raised(row["timestamp"].timestamp(), agent))
+            self.happened.append(LoggedError(row["timestamp"].timestamp(), agent))
         elif kind in ("NODE_OUTPUT", "NODE_ERROR"):
             self._node(row, payload.get("error_code") if kind == "NODE_ERROR" else None)
         elif kind == "AGENT_TRANSFER":
@@ -130,7 +131,7 @@ class LoggedRun:
             reply["error_code"] = error_code or reply.get("error_code")
             return
         last, event = self.happened[-1:], self._event(row)
-        if not (error_code and last and isinstance(last[0], Raised) and not last[0].tool):
+        if not (error_code and last and isinstance(last[0], LoggedError) and not last[0].tool):
             event["node_info"] = {"path": row["node_path"]}  # else it passes on its model's error
         event.update({"error_code": error_code} if error_code else {"output": row["payload"]})
 
@@ -166,7 +167,9 @@ class LoggedRun:
             if says_no_such_tool(row["tool_error"]):
                 self.made_up.add(tool)
             if row["tool_error"] != "CancelledError":  # Then it did not fail: it was stopped.
-                self.happened.append(raised := Raised(at, agent, call_id, tool))
+                self.happened.append(
+                    raised := LoggedError(at, agent, call_id, tool, str(row["tool_error"] or ""))
+                )
                 self._raised.setdefault(agent, []).append(raised)
             return
         if tool in self._long_running and not response:

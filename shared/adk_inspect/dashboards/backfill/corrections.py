@@ -14,7 +14,7 @@ from adk_inspect.runs.summary import judged
 _BATCH = 500
 _INSTANT = timedelta(microseconds=1)
 _BY_SETTINGS = (*ABOUT_ANSWERS, "handed_off", "unanswered", "waiting", "declined")
-_VERDICT = ("verdict", "failed", "error_code", "rules")
+_VERDICT = ("verdict", "failed", "error_code", "rules", "reason", "reason_hash")
 
 
 def replacing(old: TableRow, rows: RunRows, **changed: object) -> RunRows:

@@ -5,6 +5,7 @@ import json
 from collections.abc import Sequence
 
 from adk_inspect.adk.events import Event
+from adk_inspect.common.keys import user_hash
 from adk_inspect.config import Config
 from adk_inspect.ledger.ledger import Ledger
 from adk_inspect.redaction.learning import Learner
@@ -13,7 +14,6 @@ from adk_inspect.runs.run import RunIdentity
 from adk_inspect.runs.schema import Source
 from adk_inspect.runs.session import SessionRuns
 from adk_inspect.runs.settings import AppRules
-from adk_inspect.runs.sinks import user_hash
 
 
 class AppSettings:
@@ -31,7 +31,9 @@ class AppSettings:
         parts = json.dumps([self.app, session, invocation, started_at])
         run_id = hashlib.sha256(parts.encode()).hexdigest()[:32]
         hashed = user_hash(self._key, self.app, user)
-        return RunIdentity(run_id, invocation, session, self.app, hashed, self._version, source)
+        return RunIdentity(
+            run_id, invocation, session, self.app, hashed, self._version, source, key=self._key
+        )
 
     def name_check(self, user: str, state: object, events: Sequence[Event]) -> NameCheck:
         def teach(learner: Learner) -> None:

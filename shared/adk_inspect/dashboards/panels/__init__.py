@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Literal
 
-from adk_inspect.dashboards.panels import behaviour, results
+from adk_inspect.dashboards.panels import behaviour, problems, results
 from adk_inspect.dashboards.reader import MOST_ROWS, AppRuns
 from adk_inspect.dashboards.selection import Selection
 from adk_inspect.ledger.findings import LOOP_REPEATS
@@ -23,6 +23,14 @@ class _Panel:
 
 _FROM_STEPS = "Agents used as tools are included."
 PANELS = {
+    "problems": _Panel(
+        problems.problems,
+        problems.MOST_PROBLEMS,
+        "A problem is a finding with its tool, a tool's failure with its reason, or a cause that"
+        " support gave. Its status compares releases as alerts do, and can reach back before this"
+        " range. Fixed means that its share of customers fell by half or more.",
+        "with_findings",
+    ),
     "conversations": _Panel(
         results.conversations,
         200,
@@ -112,5 +120,6 @@ def read_panel(runs: AppRuns, name: str, selection: Selection) -> PanelView:
         rows=list(rows[: panel.most_rows]),
         truncated=len(rows) > panel.most_rows,
         coverage=coverage,
-        warnings=runs.warnings(),
+        agreement=problems.agreement(runs, selection) if name == "problems" else None,
+        warnings=runs.warnings(selection),
     )

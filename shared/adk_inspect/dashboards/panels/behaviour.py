@@ -67,7 +67,7 @@ def tool_calls(runs: AppRuns, selection: Selection) -> list[views.ToolCallsRow]:
 
     micros = size // timedelta(microseconds=1)
     rows = runs.rows("tool-calls", selection, bucket_micros=micros, top_tool_calls=_TOP_TOOL_CALLS)
-    return [view(row) for row in rows]
+    return [view(row) for row in Releases(runs).newest_first(rows)]
 
 
 def tool_pairs(runs: AppRuns, selection: Selection) -> list[views.ToolPairsRow]:

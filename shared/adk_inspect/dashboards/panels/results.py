@@ -1,6 +1,7 @@
 """The panels that say whether the agent works, for whom, and at what cost."""
 
 import math
+from collections import defaultdict
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from itertools import groupby
@@ -81,6 +82,8 @@ def _worse_runs(found: Comparison) -> dict[str, object]:
             return {"looping": True}
         case "answered":
             return {"answered": False}
+        case "new_problem":
+            return {"problem": found.subject}
         case "problems":
             return {"severity": "problem"}
         case "tool_failures" | "tool_drift":
@@ -161,17 +164,26 @@ def tokens(runs: AppRuns, selection: Selection) -> list[views.TokensRow]:
     rows = runs.rows("tokens", selection)
     times = {row["agent_version"]: row for row in runs.rows("answer-times", selection)}
     unreported = dict.fromkeys(f"{kind}_tokens" for kind in TOKEN_KINDS)
+    costs: defaultdict[str, dict[str, float | None]] = defaultdict(dict)
+    for row in rows:
+        price = runs.settings.prices.get(row["model"])
+        costs[row["agent_version"]][row["model"]] = _cost(row, price)
     return [
         views.TokensRow(
             **(row if row["runs_with_tokens"] else row | unreported),
             runs=row["run_count"],
-            cost=_cost(row, runs.settings.prices.get(row["model"])),
+            cost=costs[row["agent_version"]][row["model"]],
+            release_cost=_total([*costs[row["agent_version"]].values()]),
             currency=runs.settings.currency,
             answer_time=_percentiles(times.get(row["agent_version"]), selection, "minAnswerMs"),
             runs_query=selection.runs_query(version=row["agent_version"], model=row["model"]),
         )
         for row in Releases(runs).newest_first(rows)
     ]
+
+
+def _total(costs: list[float | None]) -> float | None:
+    return None if None in costs else round(sum(filter(None, costs)), 9)
 
 
 def _cost(row: QueryRow, price: Price | None) -> float | None:

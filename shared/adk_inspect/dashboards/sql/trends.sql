@@ -8,7 +8,7 @@ WITH of_runs AS (
     COUNT(problems) AS problem_known,
     COUNTIF(handed_off) AS handoffs,
     COUNT(handed_off) AS handoff_known
-  FROM `runs`
+  FROM `each-run`
   WHERE (@version IS NULL OR agent_version = @version) AND parent_run_id IS NULL
   GROUP BY bucket
 ),

@@ -6,6 +6,7 @@ from typing import BinaryIO
 
 import click
 
+from adk_inspect.common.keys import user_hash
 from adk_inspect.config import Config
 from adk_inspect.dashboards.backfill.score_files import FileScore, read_scores
 from adk_inspect.dashboards.backfill.storing import store_scores, users_of_sessions
@@ -15,7 +16,7 @@ from adk_inspect.local.options import config_option
 from adk_inspect.redaction.text import Masker
 from adk_inspect.runs.schema import TableRow
 from adk_inspect.runs.scores import score_row
-from adk_inspect.runs.sinks import hashing_key, user_hash
+from adk_inspect.runs.sinks import hashing_key
 
 _LARGEST_FILE = 64 * 2**20
 _MOST_NAMES = 50

@@ -19,7 +19,8 @@ from google.adk.apps import App
 from google.adk.models import LlmRequest, LlmResponse
 from google.adk.platform.time import set_time_provider
 from google.adk.runners import Runner
-from google.adk.sessions import InMemorySessionService
+from google.adk.sessions import BaseSessionService, InMemorySessionService
+from google.adk.sessions.sqlite_session_service import SqliteSessionService
 from google.adk.tools import BaseTool, ToolContext
 from google.genai import types
 
@@ -50,6 +51,10 @@ class _Script(NamedTuple):
     ratings: tuple[int, ...] = (3, 4, 4, 5, 5, 5)
     """What a customer might rate it."""
 
+    @property
+    def goes_wrong(self) -> bool:
+        return self.ratings is _UNHAPPY
+
 
 _UNHAPPY = (1, 1, 2, 3)
 _FALSE_REFUND = _Script([*_refund("A-DECLINED"), say("Your refund has been issued.")], _UNHAPPY)
@@ -64,7 +69,7 @@ def _everyday(scale: int) -> list[tuple[int, _Script]]:
         (2 * scale, _Script([call("lookup_customer"), *_invoice(), _ANSWER])),
         (5 * scale, _Script([*_refund("A-1001"), _ANSWER])),
         (scale, _Script([_transfer("accounts_agent"), call("lookup_customer"), _ANSWER])),
-        (3, _Script([*_invoice(number="INV-0000"), sorry])),
+        (3, _Script([*_invoice(number="INV-0000"), sorry], _UNHAPPY)),
         (1, _Script([*_refund("A-LOCKED"), _transfer("accounts_agent"), sorry], _UNHAPPY)),
         (2, _Script([*_invoice(2), _ANSWER])),
         (2, _Script([refuse("SAFETY", "Blocked.")], _UNHAPPY)),
@@ -154,11 +159,18 @@ async def record(folder: Path) -> None:
     for release in (_OLD, _NEW):
         model = _Model(clock=clock)
         recorder = _recorder(folder, release)
-        async with _runner(model, recorder) as runner:
+        # Only the runs that went wrong are stored, since only those can be asked for.
+        stored = SqliteSessionService(str(folder / "sessions.db"))
+        async with (
+            _runner(model, recorder, InMemorySessionService()) as passing,
+            _runner(model, recorder, stored) as keeping,
+        ):
             for number, (script, hours_ago) in enumerate(_schedule(release, chance)):
                 clock.now = today - hours_ago * _HOUR
                 model.replies, model.calls = script.replies, 0
-                session = await _run(runner, f"customer-{number}")
+                session = await _run(
+                    keeping if script.goes_wrong else passing, f"customer-{number}"
+                )
                 if chance.random() < _SHARE_WHO_RATE:
                     recorder.score(session, "rating", chance.choice(script.ratings))
 
@@ -177,7 +189,7 @@ def _schedule(release: _Release, chance: random.Random) -> Iterator[tuple[_Scrip
         yield script, chance.uniform(earliest, latest)
 
 
-def _runner(model: _Model, recorder: InvocationRecorder) -> Runner:
+def _runner(model: _Model, recorder: InvocationRecorder, sessions: BaseSessionService) -> Runner:
     account = _Tool("lookup_customer", 0.15, model.clock)
     agent = LlmAgent(
         name="billing_agent",
@@ -193,7 +205,7 @@ def _runner(model: _Model, recorder: InvocationRecorder) -> Runner:
         ],
     )
     app = App(name=APP, root_agent=agent, plugins=[recorder])
-    return Runner(app=app, session_service=InMemorySessionService())
+    return Runner(app=app, session_service=sessions)
 
 
 async def _run(runner: Runner, user: str) -> str:

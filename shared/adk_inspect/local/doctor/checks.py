@@ -161,13 +161,15 @@ class Doctor:
     def _runs(self, store: RunStore) -> list[str]:
         now, found = datetime.now(UTC), []
         for app in self._apps:
-            (health,) = store.of_app(app).rows("health", Selection(now - _RECENT, now))
+            runs, recent = store.of_app(app), Selection(now - _RECENT, now)
+            (health,) = runs.rows("health", recent)
+            found += runs.warnings(recent)
             if not health["run_count"]:
                 found.append(
                     f"It holds no run of {app} from the last {_RECENT.days} days. Add"
                     " InvocationRecorder to the agent's plugins, or run `adk-inspect backfill`."
                 )
-        return found + store.engine.warnings()
+        return [*dict.fromkeys(found)]
 
     def _pager(self) -> list[str]:
         """Opening it has checked its address and its key."""

@@ -231,6 +231,11 @@ def is_everyday(word: str) -> bool:
     return english().english.get(word, 0) >= EVERYDAY and english()[word] is not NAME
 
 
+def is_rare_english(word: str) -> bool:
+    """Such words include places and surnames that no list of names has."""
+    return word in _rare_english()
+
+
 def is_common(word: str) -> bool:
     """Whether a lower-case word is English vocabulary, and not only a name or a place."""
     kind = english()[word] if word.isalpha() and word not in PLACES else UNKNOWN

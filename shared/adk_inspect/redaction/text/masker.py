@@ -99,14 +99,22 @@ class Masker:
         lower = " ".join(
             word if len(word) < 5 and word.isupper() else word.lower() for word in spaced.split()
         )
-        found = (self._find(NOT_SPEECH, text, text == lower) for text in {name, lower})
-        return bool(spaced) and not any(found)
+
+        def is_plain(languages: frozenset[str]) -> bool:
+            texts = {name, lower}
+            return not any(self._find(NOT_SPEECH, t, t == lower, languages) for t in texts)
+
+        # A code is too short to show its language, so a phrase may be in one of the app's.
+        hinted = self._languages - {"en"} if " " in spaced else None
+        return bool(spaced) and (is_plain(frozenset()) or bool(hinted and is_plain(hinted)))
 
     def knows(self, name: str) -> bool:
         """Whether an id or a name holds a known value, or a key or token."""
         return self._known.holds(name) or (len(name) > 19 and mask_secrets(name) != name)
 
-    def _find(self, key: str, text: str, strict: bool = False) -> list[Span]:
+    def _find(
+        self, key: str, text: str, strict: bool = False, languages: frozenset[str] = frozenset()
+    ) -> list[Span]:
         key = key[-LONGEST_KEY:]
         kind = fields.kind_of_value(key, text) if key else None
         if key and not self._patterns:  # most fields are decided by their key or their shape
@@ -116,7 +124,7 @@ class Masker:
                 return []
         known = self._known
         strict = strict or self._is_strict or known.is_incomplete
-        passage = read(text, lexicon_of(known.languages, self._languages), key, strict)
+        passage = read(text, lexicon_of(known.languages | languages, self._languages), key, strict)
         found = rules.ALL.find(passage) + known.index.find(passage)
         if passage.text != text:
             found += self._matches(passage.text)

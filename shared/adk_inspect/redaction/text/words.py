@@ -13,7 +13,14 @@ from adk_inspect.redaction.text.folding import lower
 from adk_inspect.redaction.text.keys import kind_of_key
 from adk_inspect.redaction.text.labels import LABEL_WORDS
 from adk_inspect.redaction.text.lazy import lazy_regex
-from adk_inspect.redaction.text.lexicon import GIVEN, NAME, ORDINARY, UNKNOWN, english
+from adk_inspect.redaction.text.lexicon import (
+    GIVEN,
+    NAME,
+    ORDINARY,
+    UNKNOWN,
+    english,
+    is_rare_english,
+)
 from adk_inspect.redaction.text.passage import BEYOND_ASCII, NOT_SPEECH, PIECE, Passage, read
 from adk_inspect.redaction.text.spans import Kind, Span
 
@@ -95,6 +102,7 @@ def _judge_unknown(passage: Passage, index: int, word: str) -> Kind | None:
     if is_jargon and is_lower and not passage.is_strict:
         return None
     is_named = is_title and (is_cued or (lexicon.languages and _stands_out(passage, index)))
+    is_named = is_named or (passage.is_strict and is_rare_english(word))
     if not is_named and (kind_of_key(word) or lexicon.could_be_word(word, is_doubted)):
         return None
     return Kind.NAME if is_cued else Kind.WORD
@@ -294,7 +302,7 @@ def _cue(passage: Passage, index: int) -> str:
 
 def _is_alone(passage: Passage) -> bool:
     """People give their name as a message on its own, or beside a number."""
-    if not passage.is_speech or len(passage.tokens) > 8:
+    if not passage.is_speech or len(passage.tokens) > 8 or "the" in passage.words:
         return False
     others = passage.words - passage.lexicon.common - passage.lexicon.cues - passage.unusual.keys()
     return sum(map(str.isalpha, others)) <= passage.has_digit

@@ -5,7 +5,8 @@ rows of one instant are always fetched together, and put in order here.
 """
 
 import re
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Collection, Generator, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 from functools import cached_property
 from itertools import groupby, islice
@@ -38,6 +39,7 @@ LARGEST_PAGE = 100  # the service's own limit
 MAX_INSTANT_ROWS = 5000
 _SPARE_ROWS = 8  # for the cursor's own instant, and to see that the last one is complete
 _MAX_INSTANT_WEIGHT = 2 * MAX_EVENT_WEIGHT
+_AT_ONCE = 8
 _SESSION_ID = re.compile(r"[A-Za-z0-9_-]+")
 _TIME = re.compile(r"(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d)(?:\.(\d{1,9}))?Z")
 # Without this, a list would carry every session's state.
@@ -133,6 +135,7 @@ class _StalePageError(Exception):
 class AgentEngineSessions(SessionStore):
     """An engine keeps no app name, so every session in it belongs to the app that names it."""
 
+    has_unique_ids = True
     patience = 8  # a page of 2,000 events is 21 requests, and each has the plain timeout
 
     def __init__(self, url: str, timeout: float) -> None:
@@ -255,6 +258,15 @@ class AgentEngineSessions(SessionStore):
             for position in sorted(placed, reverse=newest_first):
                 if not after or (position < after if newest_first else position > after):
                     yield read_event(placed[position], position)
+
+    def with_ids(self, app: str, ids: Collection[str]) -> Iterator[SessionRef]:
+        def find(session: str) -> SessionRef | None:
+            answer = self._get(f"sessions/{session}", fields="userId")
+            is_gone = answer.status in (400, 404)
+            return None if is_gone else SessionRef(app, str(_body(answer).get("userId")), session)
+
+        with ThreadPoolExecutor(_AT_ONCE) as threads:
+            yield from filter(None, threads.map(find, filter(_SESSION_ID.fullmatch, ids)))
 
     def all_sessions(self, app: str) -> Iterator[SessionRef]:
         def read(page: str) -> dict[str, Any]:

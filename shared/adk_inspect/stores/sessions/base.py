@@ -3,7 +3,7 @@
 import hashlib
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Generator, Iterator, Mapping
+from collections.abc import Collection, Generator, Iterator, Mapping
 from datetime import datetime, tzinfo
 from types import MappingProxyType
 from typing import Any, NamedTuple
@@ -52,6 +52,7 @@ class SessionStore(ABC):
     """`after` is the position of a row that was returned earlier."""
 
     patience = 1  # a read's deadline as a multiple, for a store that takes many requests for it
+    has_unique_ids = False  # no two users' sessions can have one id
     time_zones: Mapping[str, tzinfo] = MappingProxyType({})  # by app, for times that have none
 
     @abstractmethod
@@ -77,6 +78,10 @@ class SessionStore(ABC):
     @abstractmethod
     def all_sessions(self, app: str) -> Iterator[SessionRef]:
         """Every session of an app. For offline commands: no endpoint loops over users."""
+
+    def with_ids(self, app: str, ids: Collection[str]) -> Iterator[SessionRef]:
+        """The sessions that have these ids, whoever's they are. Users can share an id."""
+        return (ref for ref in self.all_sessions(app) if ref.session in ids)
 
     def apps(self) -> list[str]:
         """The apps that have sessions here; none if the store keeps no app names."""

@@ -1,6 +1,6 @@
 """Firestore in ADK Java's layout, which keeps little of an event but its author, time and parts."""
 
-from collections.abc import Generator, Iterator
+from collections.abc import Collection, Generator, Iterator
 from contextlib import closing
 from datetime import datetime
 from itertools import islice
@@ -164,6 +164,10 @@ class JavaFirestoreSessions(SessionStore):
             while page := self.sessions(app, user, TimeRange(), after, 500):
                 yield from (SessionRef(app, user, session.id) for session in page)
                 after = page[-1].position
+
+    def with_ids(self, app: str, ids: Collection[str]) -> Iterator[SessionRef]:
+        paths = (path for path, _ in self._database.sessions_with_ids(app, ids) if len(path) == 4)
+        return (SessionRef(app, user, session) for _, user, _, session in paths)
 
     def apps(self) -> list[str]:
         """Among a sample: no path names an app, and a search of all sessions needs an index."""

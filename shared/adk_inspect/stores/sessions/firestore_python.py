@@ -1,6 +1,6 @@
 """Firestore in the layout of ADK Python's `FirestoreSessionService`."""
 
-from collections.abc import Generator, Iterator
+from collections.abc import Collection, Generator, Iterator
 from contextlib import closing
 from datetime import datetime
 from itertools import islice
@@ -120,6 +120,11 @@ class PythonFirestoreSessions(SessionStore):
         for user in self._database.children(f"{self._database.root}/{app}", "users"):
             for session in self._database.children(self._user(app, user), "sessions"):
                 yield SessionRef(app, user, session)
+
+    def with_ids(self, app: str, ids: Collection[str]) -> Iterator[SessionRef]:
+        for path, fields in self._database.sessions_with_ids(app, ids):
+            if path[1:3] == [app, "users"] and not _going_away(fields):
+                yield SessionRef(app, path[3], path[-1])
 
     def apps(self) -> list[str]:
         return sorted(self._database.children("", self._database.root))

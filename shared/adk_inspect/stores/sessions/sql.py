@@ -1,7 +1,7 @@
 """The queries for ADK's SQL tables, which every SQL database shares."""
 
 from abc import abstractmethod
-from collections.abc import Generator, Iterator, Mapping, Sequence
+from collections.abc import Collection, Generator, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -248,6 +248,11 @@ class SqlSessions(SessionStore):
         while page := [SessionRef(app, *row) for row in self._rows(query, **last._asdict())]:
             yield from page
             last = page[-1]
+
+    def with_ids(self, app: str, ids: Collection[str]) -> Iterator[SessionRef]:
+        self._checked_columns()
+        query = f"SELECT user_id, id FROM sessions WHERE {self._of_app} AND id {self._among_ids}"
+        return (SessionRef(app, *row) for row in self._rows(query, app=app, ids=[*ids]))
 
     def apps(self) -> list[str]:
         self._checked_columns()

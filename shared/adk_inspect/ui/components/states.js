@@ -112,10 +112,10 @@ function advice({ code, status }, retry) {
     const ask = h(
       "a",
       { class: "button primary", href: href("/break-glass/new", sessionHere() ?? {}) },
-      "Request raw access",
+      "Request access",
     );
     if (code === "break_glass_pending") return { title: "Waiting for an approver", next: again };
-    if (code !== "break_glass_required") return { title: "Raw access is not open", next: ask };
+    if (code !== "break_glass_required") return { title: "This grant is not open", next: ask };
     const list = h("a", { class: "button", href: "#/break-glass" }, "Your requests");
     return {
       title: "This needs break-glass",

@@ -108,7 +108,8 @@ export class Api {
       this.#context.onLevel?.(answer.level, Boolean(answer.strict), new Headers());
     } else {
       answer = await this.get(route, query);
-      if (answer.level === "redacted" && this.#context.ticket) memory.set(key, answer);
+      if (answer.level === "redacted" && this.#context.ticket && !this.#context.grant)
+        memory.set(key, answer);
     }
     return answer;
   }

@@ -20,6 +20,13 @@ export function linkToShare({ params: { app, user, session }, query: { ticket } 
   return `${location.origin}/#/open${queryString({ app, ticket, ...place })}`;
 }
 
+/** An engineer has no ticket to say who the user is, so this one link does name them.
+ * @param {Page} page */
+export function linkToRequest({ params: { app, user, session }, query: { ticket } }) {
+  const asked = { app, user, session, level: "redacted", reason: `Ticket ${ticket}` };
+  return `${location.origin}/#/break-glass/new${queryString(asked)}`;
+}
+
 /** The session's id that such a link stands for. @param {string} session @param {string} user */
 export function withUser(session, user) {
   return spellings(user).reduce((id, [sign, text]) => id.replaceAll(sign, () => text), session);

@@ -1,4 +1,4 @@
-/** Break-glass: ask for one session's raw content, and decide what others ask. */
+/** Break-glass: ask for a session or for a problem's conversations, and decide what others ask. */
 
 import { action, toast } from "../../components/actions.js";
 import { badge, notice } from "../../components/badges.js";
@@ -10,8 +10,11 @@ import { Problem } from "../../lib/api.js";
 import { fill, h } from "../../lib/dom.js";
 import { ago, clock, count } from "../../lib/format.js";
 import { go, href, path, sessionPath } from "../../lib/router.js";
+import { grantedPage } from "./granted.js";
 import { requestPage } from "./request.js";
+import { problemFacts } from "./scope.js";
 
+/** @import { Child } from "../../lib/dom.js" */
 /** @import { BreakGlassListView, BreakGlassView, Page, Tone } from "../../lib/types.js" */
 
 const REFRESH_MS = 15_000;
@@ -33,13 +36,14 @@ function standing({ status, withdrawn }) {
 /** @param {Page} page */
 export function render(page) {
   if (page.name === "request") return requestPage(page);
+  if (page.name === "granted") return grantedPage(page);
   const mayAsk = page.me.permissions.includes("request_break_glass");
   const actions = [
     h("button", { name: "refresh", onclick: () => go(location.hash) }, icon("refresh"), "Refresh"),
-    mayAsk && h("a", { class: "button primary", href: "#/break-glass/new" }, "Request raw access"),
+    mayAsk && h("a", { class: "button primary", href: "#/break-glass/new" }, "Request access"),
   ];
   const lead =
-    "One person reads one session unmasked, for at most an hour, once a second person agrees.";
+    "Once a second person agrees, one person reads without a ticket: masked for up to a day, or one session unmasked for up to an hour.";
   return frame(
     { title: "Break-glass", lead, actions },
     load(() => requestList(page)),
@@ -52,8 +56,8 @@ async function requestList(page) {
   /** @type {BreakGlassListView} */
   let { requests, nextCursor } = await api.get("/break-glass");
   const advice = me.roles.includes("approver")
-    ? "You are paged when an engineer asks."
-    : "Ask only when the redacted view cannot answer the question.";
+    ? "You are paged when somebody asks."
+    : "Ask for a problem from its page on the dashboards, or for one session here.";
   const groups = h("div", { class: "stack" });
   const more = action("Load more", async () => {
     const next = await api.get("/break-glass", { cursor: nextCursor });
@@ -103,13 +107,32 @@ async function requestList(page) {
 }
 
 /** @param {BreakGlassView} request */
-function scope({ app, user, session }) {
-  return /** @type {[string, Node][]} */ ([
+const reach = ({ users, conversations }) =>
+  `${count(conversations, "conversation")} of ${count(users, "customer")}`;
+
+/** @param {BreakGlassView} request @returns {[string, Child][]} */
+function scope(request) {
+  const { app, user, session, problem, level } = request;
+  const unknown =
+    problem?.leftOut &&
+    `, and not ${count(problem.leftOut, "other")} whose customer could not be found`;
+  return [
+    ["Level", level === "raw" ? "Raw: not masked" : "Redacted, as support sees it"],
     ["App", h("code", null, app)],
-    ["User", h("code", null, user)],
-    ["Session", h("code", null, session)],
-  ]);
+    ["User", user && h("code", null, user)],
+    ["Session", session && h("code", null, session)],
+    ...(problem ? problemFacts(problem) : []),
+    ["Opens", problem && `${reach(request)}${unknown || ""}`],
+  ];
 }
+
+/** @param {number} minutes */
+const span = (minutes) =>
+  minutes > 60 && minutes % 60 === 0 ? count(minutes / 60, "hour") : count(minutes, "minute");
+
+/** @param {BreakGlassView} request */
+const sessionOf = ({ app, user, session }) =>
+  sessionPath({ app, user: user ?? "", session: session ?? "" });
 
 /** What has happened to a request, in order. @param {BreakGlassView} request */
 function story(request) {
@@ -123,18 +146,18 @@ function story(request) {
       ".",
     ],
     status === "pending" && ["Lapses at ", time(expiresAt, clock), " if nobody decides."],
-    status === "approved" && ["Ends at ", time(expiresAt, clock), "."],
+    status === "approved" && ["Ends ", time(expiresAt), "."],
     status === "expired" && [decidedBy ? "Ended " : "Nobody decided by ", time(expiresAt), "."],
   ];
 }
 
-/** The break-glass function cannot reach sessions, so only an approver who is also ops can look.
+/** Looking is a read of the session, so only an approver who is also ops can.
  * @param {Page} page @param {BreakGlassView} request */
 async function whetherSessionExists({ api, me }, request) {
   const unchecked = notice("neutral", "Whether this session exists has not been checked.");
   if (!me.roles.includes("ops")) return unchecked;
   try {
-    await api.fetch(`${sessionPath(request)}/timeline`, { limit: 1 });
+    await api.fetch(`${sessionOf(request)}/timeline`, { limit: 1 });
     return notice("ok", "This session exists.");
   } catch (error) {
     const missing = error instanceof Problem && error.code === "session_not_found";
@@ -144,7 +167,10 @@ async function whetherSessionExists({ api, me }, request) {
 
 /** @param {Page} page @param {BreakGlassView} request @returns {Promise<boolean>} */
 function confirmApproval(page, request) {
-  const { requester, minutes } = request;
+  const { requester, minutes, level, problem } = request;
+  const what = problem
+    ? `${reach(request)}, masked, and their ids`
+    : `this session ${level === "raw" ? "unmasked" : "with its masks"}`;
   /** @type {HTMLDialogElement} */
   const dialog = h(
     "dialog",
@@ -152,15 +178,15 @@ function confirmApproval(page, request) {
     h(
       "div",
       { class: "stack" },
-      h("h2", { id: "approval" }, "Approve raw access?"),
+      h("h2", { id: "approval" }, `Approve ${level} access?`),
       h(
         "p",
         null,
         h("strong", null, requester),
-        ` will read this session unmasked for ${count(minutes, "minute")}, starting now. Your approval is audited.`,
+        ` will read ${what} for ${span(minutes)}, starting now. Your approval is audited.`,
       ),
       facts(scope(request)),
-      load(() => whetherSessionExists(page, request)),
+      !problem && load(() => whetherSessionExists(page, request)),
       h(
         "div",
         { class: "row push" },
@@ -193,6 +219,9 @@ function requestItem(page, request) {
     toast(taken.status === "approved" ? "Approved" : standing(taken)[0]);
   };
   const approve = async () => (await confirmApproval(page, request)) && take("approve");
+  const way = request.problem
+    ? { label: "List the customers", href: href(path`/break-glass/${id}/sessions`) }
+    : { label: `Open ${request.level} session`, href: href(sessionOf(request), { grant: id }) };
   const buttons = [
     status === "pending" &&
       (own
@@ -203,12 +232,7 @@ function requestItem(page, request) {
           ]),
     status === "approved" && [
       action("Revoke", () => take("revoke"), { class: "danger" }),
-      own &&
-        h(
-          "a",
-          { class: "button primary", href: href(sessionPath(request), { grant: id }) },
-          "Open raw session",
-        ),
+      own && h("a", { class: "button primary", href: way.href }, way.label),
     ],
   ];
   return h(
@@ -219,12 +243,7 @@ function requestItem(page, request) {
       { class: "row" },
       badge(...standing(request)),
       h("h3", null, own ? "You" : requester),
-      h(
-        "span",
-        { class: "muted" },
-        `asked for ${count(minutes, "minute")}, `,
-        time(requestedAt, ago),
-      ),
+      h("span", { class: "muted" }, `asked for ${span(minutes)}, `, time(requestedAt, ago)),
       h("div", { class: "row push" }, buttons),
     ),
     facts(scope(request)),

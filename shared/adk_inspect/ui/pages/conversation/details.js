@@ -15,6 +15,7 @@ import { isNote, tokensOf, turnsOf } from "./history.js";
 
 /** @import { Page, StateView, EventView } from "../../lib/types.js" */
 /** @import { History } from "./history.js" */
+/** @import { Verdicts } from "./verdicts.js" */
 
 const PAUSE_MS = 250;
 
@@ -76,8 +77,9 @@ function stateChanges({ api, params }, event) {
   return h("div", { class: "changed" }, h("h3", null, "State changed"), slot);
 }
 
-/** @param {Page} page @param {History} history @param {EventView} event @param {() => void} close */
-export function eventDetails(page, { level, findings }, event, close) {
+/** @param {Page} page @param {History} history @param {EventView} event
+ * @param {Verdicts} verdicts @param {() => void} close */
+export function eventDetails(page, { level, findings }, event, verdicts, close) {
   const { tokens, traceUrl, invocationId } = event;
   const { me, params } = page;
   const session = sessionPath(params);
@@ -129,6 +131,7 @@ export function eventDetails(page, { level, findings }, event, close) {
           "Trace",
         ),
       run && h("a", { class: "button small", href: run }, icon("chart"), "Run"),
+      !event.partial && verdicts.control(event.id),
     ),
     mayReadState &&
       event.stateKeysChanged.length > 0 &&

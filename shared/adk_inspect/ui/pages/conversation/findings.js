@@ -2,6 +2,7 @@
 
 import { findingLook, isProblem, needsALook } from "../../components/findings.js";
 import { icon } from "../../components/icons.js";
+import { problemOf } from "../../components/problems.js";
 import { masked } from "../../components/text.js";
 import { h } from "../../lib/dom.js";
 import { clock, count } from "../../lib/format.js";
@@ -10,9 +11,11 @@ import { isQuestion } from "./history.js";
 
 /** @import { EventView, FindingView, Page } from "../../lib/types.js" */
 /** @import { History } from "./history.js" */
+/** @import { Verdicts } from "./verdicts.js" */
 
 const SHOWN = 3;
 const LINKS = 6;
+const DAY = 86_400_000;
 
 /** @param {EventView | undefined} event */
 function eventLabel(event) {
@@ -29,11 +32,15 @@ function eventLabel(event) {
   return `${new Map(Object.entries(names)).get(event.kind) ?? "Event"} ${clock(event.at)}`;
 }
 
-/** The other runs with this problem, for those who have dashboards.
- * @param {Page} page @param {FindingView} finding */
-function otherRuns({ me, params }, { type, severity, tool }) {
+/** This problem's runs, for those who have dashboards.
+ * @param {Page} page @param {FindingView} finding @param {string | null} startedAt the conversation's */
+function otherRuns({ me, params }, finding, startedAt) {
   if (!me.dashboards || !me.permissions.includes("use_dashboards")) return null;
-  const query = { finding: type, severity, tool: !tool?.includes("[") && tool, range: "30d" };
+  const { type } = finding;
+  const start = Date.parse(startedAt ?? "") - DAY;
+  const isRecent = !(start < Date.now() - 30 * DAY);
+  const range = isRecent ? { range: "30d" } : { since: new Date(start - 14 * DAY).toJSON() };
+  const query = { problem: problemOf(finding), ...range };
   const told = type === "claim_without_action" || type === "answered_after_tool_error";
   const link = { class: "button small", href: href(path`/apps/${params.app}/runs`, query) };
   return h("a", link, icon("chart"), told ? "Who else was told this?" : "Who else had this?");
@@ -43,8 +50,9 @@ function otherRuns({ me, params }, { type, severity, tool }) {
 const rank = (finding) => (isProblem(finding) ? 0 : needsALook(finding) ? 1 : 2);
 
 /** Problems come first and notices last, and the newest first.
- * @param {Page} page @param {History} history @param {(id: string, label: string) => HTMLElement} link */
-export function findingList(page, { findings, byId, summary }, link) {
+ * @param {Page} page @param {History} history @param {(id: string, label: string) => HTMLElement} link
+ * @param {Verdicts} verdicts */
+export function findingList(page, { findings, byId, summary }, link, verdicts) {
   /** @param {FindingView} finding */
   const item = (finding) => {
     const { title, tone, icon: sign } = findingLook(finding);
@@ -68,7 +76,8 @@ export function findingList(page, { findings, byId, summary }, link) {
         "div",
         { class: "row" },
         linked.map((id) => link(id, label(id))),
-        isProblem(finding) && otherRuns(page, finding),
+        isProblem(finding) && otherRuns(page, finding, summary.startedAt),
+        finding.severity !== "notice" && verdicts.control(ids[ids.length - 1]),
       ),
     );
   };

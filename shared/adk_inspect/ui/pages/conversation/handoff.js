@@ -3,17 +3,19 @@
 import { action, copy, save, toast } from "../../components/actions.js";
 import { labelled } from "../../components/masks.js";
 import { sessionPath } from "../../lib/router.js";
-import { linkToShare } from "../../lib/shared-links.js";
+import { linkToRequest, linkToShare } from "../../lib/shared-links.js";
 
 /** @import { Page } from "../../lib/types.js" */
 /** @import { History } from "./history.js" */
+/** @import { Verdicts } from "./verdicts.js" */
 
-/** @param {Page} page */
-async function copySummary(page) {
+/** @param {Page} page @param {Verdicts} verdicts */
+async function copySummary(page, verdicts) {
   const answer = await page.api.fetch(`${sessionPath(page.params)}/transcript`, {
     tellApart: true,
   });
-  await copy(`${linkToShare(page)}\n${labelled(await answer.text())}`, "Summary");
+  const lines = [linkToShare(page), ...(await verdicts.lines()), labelled(await answer.text())];
+  await copy(lines.join("\n"), "Summary");
 }
 
 /** @param {Page} page */
@@ -23,11 +25,19 @@ async function exportEvalSet({ api, params }) {
   toast("Evaluation set saved, with its masks");
 }
 
-/** None in raw mode: raw text must not reach a ticket. @param {Page} page @param {History} history */
-export function handOff(page, history) {
+/** None in raw mode: raw text must not reach a ticket.
+ * @param {Page} page @param {History} history @param {Verdicts} verdicts */
+export function handOff(page, history, verdicts) {
   if (history.level === "raw" || !history.events.length) return null;
   return [
-    action("Copy summary", () => copySummary(page), { icon: "copy" }),
+    action("Copy summary", () => copySummary(page, verdicts), { icon: "copy" }),
+    page.me.breakGlass &&
+      page.query.ticket &&
+      history.level === "redacted" &&
+      action("Link for an engineer", () => copy(linkToRequest(page), "Link"), {
+        icon: "link",
+        title: "It fills in their request to read this conversation as you see it.",
+      }),
     history.level === "redacted" &&
       action("Export eval set", () => exportEvalSet(page), { icon: "download" }),
   ];

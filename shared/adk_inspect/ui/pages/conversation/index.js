@@ -16,6 +16,7 @@ import { handOff } from "./handoff.js";
 import { History } from "./history.js";
 import { receiptList } from "./receipts.js";
 import { KINDS, Transcript } from "./transcript.js";
+import { Verdicts } from "./verdicts.js";
 
 /** @import { EventView, Page, SearchView } from "../../lib/types.js" */
 
@@ -44,9 +45,10 @@ export function render(page) {
         card({}, empty("No events yet", "The session exists, and nothing has been said in it.")),
       ];
     }
-    const view = new Conversation(page, history);
+    const verdicts = new Verdicts(page, history);
+    const view = new Conversation(page, history, verdicts);
     if (history.summary.opening) fill(title, masked(history.summary.opening));
-    fill(actions, handOff(page, history));
+    fill(actions, handOff(page, history, verdicts));
     const linked = target();
     arrive = linked && (() => view.reveal(linked));
     const missing = `The linked ${eventId ? "event" : "run"} is not ${history.whole ? "in this session" : "among the events loaded so far"}.`;
@@ -63,6 +65,7 @@ class Conversation {
   #page;
   #history;
   #transcript;
+  #verdicts;
   /** @type {EventView | undefined} */
   #selected;
   #kind;
@@ -83,8 +86,9 @@ class Conversation {
     autocomplete: "off",
   });
 
-  /** @param {Page} page @param {History} history */
-  constructor(page, history) {
+  /** @param {Page} page @param {History} history @param {Verdicts} verdicts */
+  constructor(page, history, verdicts) {
+    this.#verdicts = verdicts;
     this.#page = page;
     this.#history = history;
     this.#kind = Object.keys(KINDS).find((kind) => kind === page.query.kind) ?? "";
@@ -177,8 +181,8 @@ class Conversation {
         : "Text and values are hidden. They open to support, with the customer’s ticket.";
     const raw =
       me.breakGlass &&
-      me.roles.includes("engineer") &&
-      h("a", { class: "button", href: href("/break-glass/new", params) }, "Request raw access");
+      me.permissions.includes("request_break_glass") &&
+      h("a", { class: "button", href: href("/break-glass/new", params) }, "Request access");
     return h(
       "div",
       { class: "row level-notice" },
@@ -218,8 +222,8 @@ class Conversation {
       return h("a", { class: kind, href: this.#link(id), onclick }, label);
     };
     this.#transcript.draw(); // first, so that masks are numbered in the order they were said
-    fill(this.#findings, findingList(this.#page, this.#history, link));
-    fill(this.#receipts, receiptList(this.#history, link));
+    fill(this.#findings, findingList(this.#page, this.#history, link, this.#verdicts));
+    fill(this.#receipts, receiptList(this.#history, link, this.#verdicts));
     this.#earlier.hidden = this.#history.whole;
     this.#transcript.select(this.#selected);
     this.#filter();
@@ -232,7 +236,7 @@ class Conversation {
     fill(
       this.#aside,
       event
-        ? eventDetails(this.#page, history, event, () => this.#close())
+        ? eventDetails(this.#page, history, event, this.#verdicts, () => this.#close())
         : history.events.length > 0 && overview(history, this.#page.params.session),
     );
   }

@@ -13,6 +13,7 @@ import { effectBadge, pairs } from "./calls.js";
 /** @import { Child } from "../../lib/dom.js" */
 /** @import { InputView, Values, WriteView } from "../../lib/types.js" */
 /** @import { History } from "./history.js" */
+/** @import { Verdicts } from "./verdicts.js" */
 /** @typedef {(id: string, label: Child, kind?: string) => HTMLElement} Link */
 
 const SHOWN = 6;
@@ -79,8 +80,8 @@ function inBrief(values) {
 const rankOf = (key) => (/error|status|reason|message/i.test(key) ? 0 : /ids?$/i.test(key) ? 2 : 1);
 
 /** Writes that share a request or an answer have it once, before or after them all.
- * @param {WriteView} write @param {History} history @param {Link} link */
-function receipt(write, { byId, summary: { writes } }, link) {
+ * @param {WriteView} write @param {History} history @param {Link} link @param {Verdicts} verdicts */
+function receipt(write, { byId, summary: { writes } }, link, verdicts) {
   const { tool, status, effect, eventId, guessed, inputs, times } = write;
   /** @param {string | null} text @param {string | null} id @param {string} label */
   const said = (text, id, label) =>
@@ -107,7 +108,12 @@ function receipt(write, { byId, summary: { writes } }, link) {
     times > 1 && badge(`${number(times)} times`, "neutral", { icon: "loop" }),
     write.rewound && badge("Rewound, but what it did stands", "neutral", { icon: "rewind" }),
     (guessed || effect === "unknown") && effectBadge(effect, guessed),
-    h("div", { class: "row push" }, link(eventId, at ? `Call ${clock(at)}` : "Earlier call")),
+    h(
+      "div",
+      { class: "row push" },
+      verdicts.control(eventId),
+      link(eventId, at ? `Call ${clock(at)}` : "Earlier call"),
+    ),
   );
   return h(
     "li",
@@ -123,15 +129,15 @@ function receipt(write, { byId, summary: { writes } }, link) {
   );
 }
 
-/** @param {History} history @param {Link} link */
-export function receiptList(history, link) {
+/** @param {History} history @param {Link} link @param {Verdicts} verdicts */
+export function receiptList(history, link, verdicts) {
   const { writes, earlierWrites, unavailable } = history.summary;
   if (!writes.length) {
     const among = unavailable.includes("unread_events") ? " in the events that were read" : "";
     return h("p", { class: "muted small" }, `No tool that changes anything was called${among}.`);
   }
   /** @param {WriteView[]} some */
-  const drawn = (some) => some.map((write) => receipt(write, history, link));
+  const drawn = (some) => some.map((write) => receipt(write, history, link, verdicts));
   const earlier = writes.slice(0, -SHOWN);
   const others = h("ol");
   const ontoggle = () => others.replaceChildren(...drawn(earlier));

@@ -8,11 +8,20 @@ import { empty, load, problem } from "../../components/states.js";
 import { time } from "../../components/text.js";
 import { fill, h } from "../../lib/dom.js";
 import { ago, clock, count, dateTime, number } from "../../lib/format.js";
-import { go, href, path } from "../../lib/router.js";
+import { go, href, hrefWith, path } from "../../lib/router.js";
 import { noteFilters } from "../../lib/trail.js";
 import { heatmap } from "./heatmap.js";
 import { conversations, outcomes } from "./outcomes.js";
-import { applyChoice, rangeFields, rangeQuery, runsLink, timeRange, USUAL_RANGE } from "./parts.js";
+import {
+  applyChoice,
+  rangeFields,
+  rangeQuery,
+  rangeName,
+  runsLink,
+  timeRange,
+  USUAL_RANGE,
+} from "./parts.js";
+import { agreementLine, problems } from "./problems.js";
 import { failures, pairs, waits } from "./rankings.js";
 import { headlines } from "./rates.js";
 import { scores, tokens, tools } from "./results.js";
@@ -27,21 +36,24 @@ import { trends } from "./trends.js";
 
 const REFRESH_MS = 5 * 60_000;
 const NO_SCORES = "No scores. Give them with recorder.score(…), or adk-inspect scores.";
-/** In the page's order. @type {Record<string, {title: string, none: string, draw: Draw}>} */
-const PANELS = {
+/** Each tab's, in the page's order. @type {Record<string, {title: string, none: string, draw: Draw}>} */
+const RESULTS = {
+  problems: { title: "Problems", none: "No problem in this range", draw: problems },
   conversations: { title: "Conversations by version", none: "No runs", draw: conversations },
   trends: { title: "Rates over time", none: "No runs", draw: trends },
+  outcomes: { title: "Outcomes and loops by version", none: "No runs", draw: outcomes },
   tools: { title: "Tools", none: "No tool was called", draw: tools },
   scores: { title: "Scores", none: NO_SCORES, draw: scores },
   tokens: { title: "Tokens, cost and time to an answer", none: "No model answered", draw: tokens },
-  outcomes: { title: "Outcomes and loops by version", none: "No runs", draw: outcomes },
+};
+/** @type {typeof RESULTS} */
+const BEHAVIOUR = {
   "tool-calls": { title: "Tool calls per run", none: "No runs", draw: heatmap },
   "tool-pairs": { title: "Consecutive tools", none: "No run called two tools", draw: pairs },
   transfers: { title: "Transfers", none: "No transfers between agents", draw: transfers },
   time: { title: "Model wait and tool wait", none: "No steps are kept", draw: waits },
   errors: { title: "Failures", none: "No failures", draw: failures },
 };
-const IN_PAIRS = 4; // the last ones, which are narrow
 
 /** @param {Page} page */
 export function overview(page) {
@@ -52,7 +64,11 @@ export function overview(page) {
   const controls = form(
     { class: "filters", onchange: applyChoice },
     ({ app, version, ...range }) => {
-      const chosen = { version: app === params.app && version, ...rangeQuery(range, query) };
+      const chosen = {
+        tab: query.tab,
+        version: app === params.app && version,
+        ...rangeQuery(range, query),
+      };
       go(href(path`/apps/${app}/dashboards`, chosen));
     },
     field("App", select("app", apps, params.app)),
@@ -94,8 +110,13 @@ export function overview(page) {
   document.addEventListener("visibilitychange", catchUp, { signal });
   signal.addEventListener("abort", () => clearInterval(timer));
 
-  const lead = "How each release behaves. Every figure opens the runs behind it.";
-  return frame({ title: "Dashboards", lead, actions: controls }, stale, body);
+  const lead = "What is wrong, for whom, and since which release. Every figure opens its runs.";
+  const isBehaviour = query.tab === "behaviour";
+  const tabs = [
+    { label: "Results", href: hrefWith({ tab: null }), current: !isBehaviour },
+    { label: "Behaviour", href: hrefWith({ tab: "behaviour" }), current: isBehaviour },
+  ];
+  return frame({ title: "Dashboards", lead, actions: controls, tabs }, stale, body);
 }
 
 /** @param {string | undefined} chosen @param {OutcomesRow[]} rows
@@ -114,7 +135,7 @@ async function drawPanels({ api, params: { app }, query }, refresh, found) {
   let all = await read("outcomes", range);
   /** @type {string | null} */
   let lastRunAt = null;
-  const isUsualRange = (query.range ?? USUAL_RANGE) === USUAL_RANGE && !query.since && !query.until;
+  const isUsualRange = rangeName(query.range) === USUAL_RANGE && !query.since && !query.until;
   if (!all.rows.length && isUsualRange) {
     [{ latestRunAt: lastRunAt }] = (await read("health", timeRange({ range: "400d" }))).rows;
     if (lastRunAt)
@@ -123,6 +144,7 @@ async function drawPanels({ api, params: { app }, query }, refresh, found) {
   found(all.rows);
 
   const link = runsLink(app);
+  const panels = query.tab === "behaviour" ? BEHAVIOUR : RESULTS;
   const scope = { ...range, version: query.version };
   const rows = all.rows.filter((row) => !query.version || row.agentVersion === query.version);
   /** One panel that fails leaves the others standing. @param {string} name */
@@ -136,7 +158,8 @@ async function drawPanels({ api, params: { app }, query }, refresh, found) {
   };
   const [health, compared, ...answers] = await Promise.all([
     read("health", scope),
-    ...(rows.length ? ["changes", ...Object.keys(PANELS)].map(attempt) : []),
+    rows.length && panels === RESULTS ? attempt("changes") : null,
+    ...(rows.length ? Object.keys(panels).map(attempt) : []),
   ]);
   const head = [
     healthLine(health, link, refresh),
@@ -153,18 +176,23 @@ async function drawPanels({ api, params: { app }, query }, refresh, found) {
     return [head, card({}, empty("No runs in this range", advice))];
   }
   /** @type {ChangesRow[]} */
-  const worse = compared instanceof Node ? [] : compared.rows.filter((row) => row.looksWorse);
-  const cards = Object.values(PANELS).map(({ title, none, draw }, n) => {
+  const worse =
+    !compared || compared instanceof Node ? [] : compared.rows.filter((row) => row.looksWorse);
+  const cards = Object.values(panels).map(({ title, none, draw }, n) => {
     const answer = answers[n];
     if (answer instanceof Node) return card({ title }, answer);
     const drawn = answer.rows.length ? draw(answer, link, worse) : h("p", { class: "none" }, none);
-    return card({ title }, drawn, footnote(answer));
+    const lead = answer.agreement && agreementLine(answer.agreement);
+    return card({ title, lead }, drawn, footnote(answer));
   });
+  const [first, ...rest] = cards;
+  if (panels === BEHAVIOUR) return [head, first, h("div", { class: "panel-pairs" }, rest)];
+  const others = worse.filter(({ measure }) => measure !== "new_problem"); // the table has those
   return [
     head,
-    compared instanceof Node ? card({ title: "Changes" }, compared) : headlines(worse, link),
-    cards.slice(0, -IN_PAIRS),
-    h("div", { class: "panel-pairs" }, cards.slice(-IN_PAIRS)),
+    first,
+    compared instanceof Node ? card({ title: "Changes" }, compared) : headlines(others, link),
+    rest,
   ];
 }
 

@@ -37,16 +37,19 @@ export const OUTCOMES = {
   unanswered: "warn",
 };
 
+/** An address may hold anything. @param {string} [range] */
+export const rangeName = (range = "") => (Object.hasOwn(RANGES, range) ? range : USUAL_RANGE);
+
 /** The API's `since` and `until`. A named range ends at `end`.
  * @param {Page["query"]} query @param {number} [end] */
-export function timeRange({ since, until, range = "" }, end = Date.now()) {
+export function timeRange({ since, until, range }, end = Date.now()) {
   if (since || until) return { since, until };
-  const [, hours] = RANGES[Object.hasOwn(RANGES, range) ? range : USUAL_RANGE];
+  const [, hours] = RANGES[rangeName(range)];
   return { since: new Date(end - hours * HOUR).toJSON(), until: new Date(end).toJSON() };
 }
 
 /** The range's fields. `rangeQuery` reads them. @param {Page["query"]} query */
-export function rangeFields({ since, until, range = USUAL_RANGE }) {
+export function rangeFields({ since, until, range }) {
   const fixed = Boolean(since || until);
   /** @type {[string, string][]} */
   const choices = Object.entries(RANGES).map(([name, [label]]) => [name, label]);
@@ -55,7 +58,7 @@ export function rangeFields({ since, until, range = USUAL_RANGE }) {
   const moment = (label, name, at) =>
     field(label, input(name, localTime(at), { type: "datetime-local" }));
   return [
-    field("Time range", select("range", choices, fixed ? "fixed" : range)),
+    field("Time range", select("range", choices, fixed ? "fixed" : rangeName(range))),
     fixed && [
       moment("From", "since", since),
       moment("To", "until", until),

@@ -62,15 +62,20 @@ export function rateCells(all, link, { what, higherIsBetter }) {
 function sentence({ measure, subject, value, previousValue, agentVersion }) {
   const rates = `from ${percent(previousValue)} to ${percent(value)}`;
   switch (measure) {
+    case "new_problem":
     case "problems":
-      return `Problems rose ${rates} of conversations in ${agentVersion}.`;
+      return `Problems rose ${rates} of customers in ${agentVersion}.`;
     case "looping":
-      return [`Looping rose ${rates} of runs in ${agentVersion}, most on `, code(subject), "."];
+      return [
+        `Looping rose ${rates} of customers in ${agentVersion}, most on `,
+        code(subject),
+        ".",
+      ];
     case "answered":
-      return `Answers fell ${rates} of runs in ${agentVersion}.`;
+      return `Customers who always got an answer fell ${rates} in ${agentVersion}.`;
     case "tool_failures":
     case "tool_drift":
-      return ["Failures of ", code(subject), ` rose ${rates} of the runs that call it.`];
+      return ["Failures of ", code(subject), ` rose ${rates} of the customers who needed it.`];
     case "scores":
       return [code(subject), ` fell from ${score(previousValue)} to ${score(value)} on average.`];
   }

@@ -85,6 +85,10 @@ export function tokens({ rows }, link) {
       ? h("span", { class: "muted", title: "Set one under [dashboards.prices]" }, "No price")
       : [money(cost, currency), h("small", null, `${money(cost / runs, currency)} a run`)];
   };
+  /** @param {TokensRow} row */
+  const total = (row) =>
+    rows.find(({ agentVersion }) => agentVersion === row.agentVersion) === row &&
+    (row.releaseCost === null ? unknown() : h("b", null, money(row.releaseCost, row.currency)));
   const grid = firstRows(AT_FIRST, {
     label: "Tokens by version and model",
     rows,
@@ -104,6 +108,9 @@ export function tokens({ rows }, link) {
         cell: (row) => split(row.outputTokens, row.thinkingTokens, row.thinkingTokens, "thinking"),
       },
       { label: "Cost", number: true, cell: cost },
+      ...(new Set(rows.map((row) => row.agentVersion)).size < rows.length
+        ? [{ label: "Cost of the version", number: true, cell: total }]
+        : []),
       ...percentileColumns("to an answer", (/** @type {TokensRow} */ row) => row.answerTime, link),
     ],
   });

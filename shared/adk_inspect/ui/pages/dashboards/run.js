@@ -19,12 +19,13 @@ import {
   lookOf,
   outcomeBadge,
   runsLink,
-  isStandIn, sessionLinks,
+  isStandIn,
+  sessionLinks,
   unknown,
 } from "./parts.js";
 import { runTable } from "./runs.js";
 
-/** @import { Page, RunDetailView, StepView } from "../../lib/types.js" */
+/** @import { Page, RunDetailView, TraceSearchView, StepView } from "../../lib/types.js" */
 
 /** @type {Record<string, string>} */
 const SOURCES = {
@@ -54,6 +55,7 @@ export function runPage(page) {
   const body = load(async () => {
     /** @type {RunDetailView} */
     const run = await api.get(path`/apps/${app}/runs/${runId}`, around(query.at, query.childAt));
+    if (!run.traceId) Object.assign(run, await traceOf(page, run));
     const mayTrace = !run.traceUrl?.startsWith("/#") || me.permissions.includes("search_traces");
     fill(
       links,
@@ -69,6 +71,18 @@ export function runPage(page) {
     { label: "Runs", href: backTo(path`/apps/${app}/runs`) },
   ];
   return frame({ title: `Run ${runId.slice(0, 8)}`, name: "Run", crumbs, actions: links }, body);
+}
+
+/** A run that was made from stored events has no trace id, but its trace names its invocation.
+ * @param {Page} page @param {RunDetailView} run */
+async function traceOf({ api, me, params: { app } }, run) {
+  const traced = me.apps.some(({ name, traces }) => name === app && traces);
+  if (run.source !== "sessions" || !traced || !me.permissions.includes("search_traces")) return {};
+  const search = path`/apps/${app}/traces`;
+  /** @type {TraceSearchView | null} */
+  const found = await api.get(search, { invocationId: run.invocationId }).catch(() => null);
+  const traceId = found?.rows.find(({ sessionId }) => sessionId === run.sessionId)?.traceId;
+  return traceId ? { traceId, traceUrl: `/#${search}/${traceId}` } : {};
 }
 
 /** @param {string} app @param {RunDetailView} run */
@@ -229,8 +243,20 @@ function identity(app, run) {
     ["Tool-use tokens", ifAny(toolUse)],
     ["Run", code(run.runId)],
     ["Invocation", code(run.invocationId)],
-    ["Session", isStandIn(run.sessionId) ? code(run.sessionId) : h("a", { href: runsLink(app)({ sessionId: run.sessionId }) }, code(run.sessionId))],
-    ["Trace", run.traceId ? code(run.traceId) : "Not traced"],
+    [
+      "Session",
+      isStandIn(run.sessionId)
+        ? code(run.sessionId)
+        : h("a", { href: runsLink(app)({ sessionId: run.sessionId }) }, code(run.sessionId)),
+    ],
+    [
+      "Trace",
+      run.traceId
+        ? code(run.traceId)
+        : run.source === "sessions"
+          ? "A session store does not name it"
+          : "Not traced",
+    ],
     ["User hash", customer && h("a", { href: customer }, code(run.userHash))],
     ["Written by", SOURCES[run.source] ?? run.source],
   ]);

@@ -4,12 +4,13 @@ import { badge, notice } from "../../components/badges.js";
 import { field, form, select } from "../../components/filters.js";
 import { card, frame } from "../../components/frame.js";
 import { icon } from "../../components/icons.js";
+import { problemName } from "../../components/problems.js";
 import { empty, load } from "../../components/states.js";
 import { table } from "../../components/table.js";
 import { time } from "../../components/text.js";
 import { h } from "../../lib/dom.js";
 import { count, duration, number, words } from "../../lib/format.js";
-import { go, hrefWith, path } from "../../lib/router.js";
+import { go, href, hrefWith, path } from "../../lib/router.js";
 import { noteFilters } from "../../lib/trail.js";
 import {
   applyChoice,
@@ -26,10 +27,11 @@ import {
   timeRange,
   unknown,
 } from "./parts.js";
+import { problemReleases, problemStatus } from "./problems.js";
 
 /** @import { Child } from "../../lib/dom.js" */
 /** @import { Column } from "../../components/table.js" */
-/** @import { Page, RunsSummaryView, RunsView, RunView } from "../../lib/types.js" */
+/** @import { Page, ProblemsRow, RunsSummaryView, RunsView, RunView } from "../../lib/types.js" */
 
 /** @param {string} label @returns {(value: string) => Child} */
 const naming = (label) => (value) => [`${label} `, code(value)];
@@ -38,6 +40,7 @@ const either = (yes, no) => (value) => (value === "false" ? no : yes);
 /** The filters that have no field, in words. @type {Record<string, (value: string) => Child>} */
 const CHIPS = {
   version: (value) => `Version ${value}`,
+  problem: problemName,
   finding: (type) => lookOf({ type, severity: "problem" }).title,
   handedOff: either("Handed to a person", "Not handed to a person"),
   answered: either("Answered", "Not answered"),
@@ -94,7 +97,10 @@ export function runsPage(page) {
   const read = (cursor) => api.get(path`/apps/${app}/runs`, { ...asked, cursor });
 
   const list = load(async () => {
-    const { runs, summary, since, nextCursor, warnings } = await read();
+    const [{ runs, summary, since, nextCursor, warnings }, standing] = await Promise.all([
+      read(),
+      query.problem && problemRow(page, asked),
+    ]);
     const roots = runs.filter((run) => !run.parentRunId);
     if ((query.invocationId || query.traceId) && roots.length === 1) {
       go(runHref(app, roots[0]), { replace: true });
@@ -111,7 +117,7 @@ export function runsPage(page) {
       : empty("No runs match", "Remove a filter, or choose a longer range.");
     return [
       warnings.map((warning) => notice("warn", warning)),
-      summary && reach(summary, since),
+      summary && reach(summary, since, standing || undefined),
       card({}, runs.length ? runTable(app, "Runs", runs, { cursor: nextCursor, more }) : none),
     ];
   });
@@ -148,18 +154,55 @@ export function runsPage(page) {
     ),
   );
   const title = query.looping === "true" ? "Looping runs" : "Runs";
-  const actions = query.sessionId && sessionLinks(page, query.sessionId);
+  const actions = [
+    query.sessionId && sessionLinks(page, query.sessionId),
+    query.problem && askFor(page, asked),
+  ];
   return frame(
-    { title, crumbs: dashboardCrumbs(page), actions },
+    {
+      title: query.problem ? h("span", null, problemName(query.problem)) : title,
+      name: title,
+      crumbs: dashboardCrumbs(page),
+      actions,
+    },
     controls,
     chips.length > 0 && h("div", { class: "row" }, chips),
     list,
   );
 }
 
+/** @param {Page} page @param {Record<string, string | undefined>} asked
+ * @returns {Promise<ProblemsRow | undefined>} */
+async function problemRow({ api, params }, { problem, since, until, version }) {
+  const panel = path`/apps/${params.app}/panels/problems`;
+  /** @type {{rows: ProblemsRow[]}} */
+  const { rows } = await api.get(panel, { since, until, version });
+  return rows.find(({ id }) => id === problem);
+}
+
+/** @param {Page} page @param {Record<string, string | undefined>} asked */
+function askFor({ me, params: { app } }, { problem, since, until, version }) {
+  if (!me.breakGlass || !me.permissions.includes("request_break_glass")) return null;
+  const to = href("/break-glass/new", { app, problem, since, until, version });
+  return h(
+    "a",
+    { class: "button primary", href: to },
+    icon("lock"),
+    "Ask to read these conversations",
+  );
+}
+
 /** How many customers these runs reached, and since when.
- * @param {RunsSummaryView} summary @param {string} since the start of the range */
-function reach({ runs, conversations, users, firstRunAt, lastRunAt, unknownRuns }, since) {
+ * @param {RunsSummaryView} summary @param {string} since the start of the range
+ * @param {ProblemsRow} [problem] */
+function reach({ runs, conversations, users, firstRunAt, lastRunAt, unknownRuns }, since, problem) {
+  /** @type {[string, Child][]} */
+  const standing = problem
+    ? [
+        ["Status", problemStatus(problem)],
+        ["By release", problemReleases(problem)],
+      ]
+    : [];
   const [start, first, last] = [since, firstRunAt, lastRunAt].map((at) => Date.parse(at ?? ""));
   const nearEdge = first - start < (last - start) * EDGE;
   return [
@@ -170,6 +213,7 @@ function reach({ runs, conversations, users, firstRunAt, lastRunAt, unknownRuns 
         ["Customers", users === null ? unknown() : number(users)],
         [nearEdge ? "Earliest in this range" : "Began", time(firstRunAt)],
         ["Latest", time(lastRunAt)],
+        ...standing,
       ]),
     unknownRuns > 0 &&
       notice(

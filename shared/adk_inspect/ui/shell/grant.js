@@ -1,4 +1,4 @@
-/** Raw mode: a banner and a red frame from the first raw answer until the grant ends.
+/** A banner from the first answer under a grant until the grant ends, with a red frame if it is raw.
  * The network can only end it sooner. Nothing that takes text off the screen waits for an answer. */
 
 import { action } from "../components/actions.js";
@@ -7,7 +7,7 @@ import { Api, Problem } from "../lib/api.js";
 import { h, region } from "../lib/dom.js";
 import { go, path } from "../lib/router.js";
 
-/** @import { BreakGlassListView } from "../lib/types.js" */
+/** @import { BreakGlassListView, Level } from "../lib/types.js" */
 
 const CHECK_MS = 20_000;
 const PATIENCE_MS = 10_000;
@@ -43,16 +43,16 @@ async function endAccess(grant) {
     .finally(() => location.hash === REQUESTS && go(REQUESTS));
 }
 
-/** Ends raw mode, unless the next page is under the same grant. @param {string} [next] */
-export function leaveRawMode(next) {
+/** Ends the watch, unless the next page is under the same grant. @param {string} [next] */
+export function leaveGrant(next) {
   if (active?.grant === next) return;
   active?.over.abort();
   active = null;
 }
 
-/** @param {string} grant @param {(why: unknown) => void} clear takes raw content off the screen
- * @param {Headers} headers of the raw answer, which says how long the grant has left */
-export function enterRawMode(grant, clear, headers) {
+/** @param {string} grant @param {(why: unknown) => void} clear takes the content off the screen
+ * @param {Level} level @param {Headers} headers of the answer, which says how long the grant has left */
+export function watchGrant(grant, clear, level, headers) {
   if (active) return;
   const over = new AbortController();
   active = { grant, over };
@@ -64,12 +64,13 @@ export function enterRawMode(grant, clear, headers) {
   /** @param {unknown} why */
   const end = (why) => {
     if (over.signal.aborted) return;
-    leaveRawMode();
+    leaveGrant();
     clear(why);
   };
   const tick = () => {
     const left = Math.ceil((expiry - Date.now()) / 1000);
-    countdown.textContent = `${Math.floor(left / 60)}:${String(left % 60).padStart(2, "0")} left`;
+    const [minutes, seconds] = [Math.floor(left / 60), String(left % 60).padStart(2, "0")];
+    countdown.textContent = `${minutes < 120 ? `${minutes}:${seconds}` : `${Math.floor(minutes / 60)} hours`} left`;
     if (!(left > 0)) end(ended("expired"));
     else if (Date.now() > answerDue)
       end(new Problem(0, "offline", "The grant could not be confirmed in time.", "Try again."));
@@ -85,10 +86,10 @@ export function enterRawMode(grant, clear, headers) {
 
   const banner = h(
     "div",
-    { class: "raw-banner" },
-    icon("alert"),
-    h("strong", { role: "alert" }, "Raw mode"),
-    h("p", null, "Personal data is not masked. Every read is audited."),
+    { class: level === "raw" ? "grant-banner raw-banner" : "grant-banner" },
+    icon(level === "raw" ? "alert" : "lock"),
+    h("strong", { role: "alert" }, level === "raw" ? "Raw mode" : "Approved access"),
+    h("p", null, `Personal data is ${level === "raw" ? "not " : ""}masked. Every read is audited.`),
     countdown,
     action("End access", () => endAccess(grant), { class: "button small" }),
   );

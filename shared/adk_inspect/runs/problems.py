@@ -1,0 +1,24 @@
+"""What counts as one problem, and its id: `FINDING:TOOL:REASON:HASH`, with parts left empty."""
+
+from typing import Annotated, Literal, get_args
+
+from pydantic import Field
+
+from adk_inspect.ledger.findings import FindingType
+from adk_inspect.runs.schema import Cause
+
+ProblemKind = Literal[FindingType, "tool_failed", Cause]
+PROBLEM_KINDS = [kind for kind in get_args(ProblemKind) if kind != "false_alarm"]
+ProblemId = Annotated[
+    str,
+    Field(
+        pattern=rf"^({'|'.join(PROBLEM_KINDS)}):[^\x00-\x20]{{0,128}}:[a-z_]{{0,20}}:[0-9a-f]{{0,12}}$",
+        description="The `id` of a row of the panel `problems`.",
+    ),
+]
+
+
+def problem_parameters(problem: str | None) -> dict[str, str | None]:
+    """Its tool goes apart too, so that all hidden names match alike."""
+    tool = problem and problem.partition(":")[2].rsplit(":", 2)[0]
+    return {"problem": problem, "problem_tool": tool or None}

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from adk_inspect.common.problems import SetupError
 from adk_inspect.config import Config
+from adk_inspect.config.addresses import scheme
 from adk_inspect.config.stores import session_store_kind, sql_server
 from adk_inspect.conversations.sessions import SESSIONS
 from adk_inspect.endpoints import all_functions
@@ -41,7 +42,7 @@ _NEVER_DEPLOYED = (
     "stores.artifacts.files",
     "stores.traces.sqlite",
 )
-# Helpers import these when called, and whoever calls one has already imported its library.
+# Helpers import these when called. Only a function that opens such a backend calls one.
 _CALLERS_BRING = ("google.cloud.bigquery", "grpc")
 
 
@@ -150,6 +151,8 @@ def contents(name: str, config: Config) -> tuple[dict[str, Path], set[str]]:
                 waiting += _modules(imported)
             else:
                 libraries.add(imported)
+    if any(scheme(where) == "bigquery" for _, where in _opened(name, config)):
+        libraries.add("google.cloud.bigquery")
     found.remove(main)
     packages = {path.parent for path in found}
     if name != "ui":  # the top package's only data is the pages

@@ -40,6 +40,7 @@ QUICK = (
         "tests/views/",
         "tests/ledger/",
         "tests/outbound/",
+        "tests/evals/test_stand_ins",
         "tests/access/test_tickets",
         "tests/audit/test_writing",
     ),

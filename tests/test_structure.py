@@ -93,7 +93,7 @@ def test_text_is_composed_in_few_places():
 def test_every_store_of_an_agents_data_is_reached_through_a_scoped_reader():
     used = {backend for route in ROUTES for backend in route.uses}
     whole = {backend.code for backend in used if not isinstance(backend, ScopedBackend)}
-    assert whole == {"audit_search", "grant_store", "pager"}
+    assert whole == {"audit_search", "grant_store", "pager", "verdict_sink"}
 
 
 @pytest.fixture(scope="module")

@@ -231,3 +231,22 @@ class TestInAFolder:
             site.read(path, "ops", None, glass=grant)
         people = site.read("/audit/summary", "auditor", None)["people"]
         assert [person["marks"] for person in people if "ops" in person["caller"]] == [[]]
+
+
+def test_a_problems_conversations_export_as_one_set_and_each_is_audited_under_its_customer(site):
+    grant = approved(site, ask(site))
+    before = len(site.audit)
+    whole = site.read(f"/eval-sets/{grant}", "ops", None)
+    assert len(whole["eval_cases"]) == 2
+    assert "88214417" not in str(whole)
+    read = [(r["user"], r["session"], r["level"]) for r in site.audit[before:] if r["user"]]
+    assert sorted(read) == [("=kim", "k1", "redacted"), (USER, SESSION, "redacted")]
+
+    first = site.get(f"/eval-sets/{grant}?limit=1", "ops", None)
+    rest = {"limit": 1, "cursor": first.headers["X-Next-Cursor"]}
+    second = site.get(f"/eval-sets/{grant}", "ops", None, query_string=rest)
+    assert [*first.json["eval_cases"], *second.json["eval_cases"]] == whole["eval_cases"]
+    assert "X-Next-Cursor" not in second.headers
+
+    assert refusal(site.get(f"/eval-sets/{grant}", "engineer", None))[0] == 403
+    assert refusal(site.get(f"{OTHER}/eval-case", "ops", None, glass=grant))[0] == 403

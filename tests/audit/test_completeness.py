@@ -22,6 +22,8 @@ NAMED = {
     "approve_break_glass": WHOLE,
     "deny_break_glass": WHOLE,
     "revoke_break_glass": WHOLE,
+    "list_granted_sessions": ("user",),
+    "export_eval_set": WHOLE,
     "search_traces": NOBODY,
     "show_panel": NOBODY,
     "list_runs": NOBODY,
@@ -48,7 +50,7 @@ def send(demo, route, who="everyone", **options):
     values = ids(route)
     path = route.path.format(**values)
     response = site.request(route.method, path, who, "T-1001", json=values.get("body"), **options)
-    assert site.audit[-1]["requestId"] == response.headers["X-Request-Id"]
+    assert site.audit[-1]["requestId"].startswith(response.headers["X-Request-Id"])
     return response, site.audit[-1]
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 from adk_inspect.endpoints import all_functions
-from tests.support.demo import PLACE, demo_site
+from tests.support.demo import PLACE, UNDER_A_GRANT, demo_site
 from tests.support.pager import approved_grant
 
 # T: only with an open ticket.  G: only with an approved break-glass grant.  Y: always.
@@ -19,7 +19,8 @@ read_transcript     T       .            .          Y   .       G        .      
 search_conversations T      .            .          .   .       .        .        .       .
 read_verdicts       T       .            .          .   .       G        .        .       .
 give_verdict        T       .            .          .   .       .        .        .       .
-export_eval_case    T       .            .          .   .       .        .        .       .
+export_eval_case    T       .            .          .   .       G        .        .       .
+export_eval_set     .       .            .          .   .       Y        .        .       .
 read_state          .       T            .          .   .       G        .        .       .
 list_artifacts      T       .            .          .   .       G        .        .       .
 download_artifact   .       .            T          .   .       .        .        .       .
@@ -69,13 +70,13 @@ def test_role_against_route(demo, operation):
         assert response.status_code in (200, 403), response.text
         ok = response.status_code == 200
         if route.permission:
-            (record,) = site.audit[before:]
+            record, *parts = site.audit[before:]
+            assert len(parts) == (ok and operation == "export_eval_set")
             assert record["outcome"] == ("allowed" if ok else "denied")
             shown = None if route.writes else "raw" if operation == "download_artifact" else level
+            shown = "redacted" if operation == "export_eval_case" else shown
             assert (
-                not ok
-                or operation in ("open_ticket", "list_granted_sessions")
-                or record["level"] == shown
+                not ok or operation in ("open_ticket", *UNDER_A_GRANT) or record["level"] == shown
             )
         return ok
 

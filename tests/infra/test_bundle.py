@@ -18,8 +18,16 @@ from infra.table import TABLE
 from tests.infra.planning import write_config
 from tests.support import bundles
 
-READERS = {"sessions", "timeline", "state", "traces"}
-MASKING = {"timeline", "state", "traces", "artifacts_list", "artifact_download", "break_glass"}
+READERS = {"sessions", "timeline", "state", "traces", "verdicts", "break_glass"}
+MASKING = {
+    "verdicts",
+    "timeline",
+    "state",
+    "traces",
+    "artifacts_list",
+    "artifact_download",
+    "break_glass",
+}
 MASKING |= {"dashboards", "alerts"}  # they check the names in stored rows
 
 
@@ -95,9 +103,9 @@ def test_a_zip_holds_only_what_its_function_can_import(zips, pattern, functions)
     [
         ("functions-framework", set(TABLE)),
         ("psycopg-binary", READERS),
-        ("google-cloud-firestore", READERS | {"artifacts_list", "break_glass"}),
+        ("google-cloud-firestore", READERS | {"artifacts_list"}),
         ("google-cloud-storage", {"artifacts_list", "artifact_download", "traces"}),
-        ("google-cloud-bigquery", {"dashboards", "alerts", "traces"}),
+        ("google-cloud-bigquery", {"dashboards", "alerts"} | READERS - {"sessions", "state"}),
         ("wordfreq", MASKING),
         ("google-cloud-trace", {"traces"}),
         ("google-cloud-logging", set(TABLE) - {"ui", "alerts"}),

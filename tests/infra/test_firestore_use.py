@@ -7,6 +7,7 @@ import pytest
 from google.cloud.firestore_v1.types import RunQueryRequest, StructuredQuery
 
 from adk_inspect.stores import firestore
+from tests.local.running import run
 from tests.support import writers
 from tests.support.events import refund
 from tests.support.pager import asking
@@ -45,7 +46,9 @@ def sent(request, firestore_emulator, pager, tmp_path, monkeypatch):
         tmp_path,
         {"sessions": store.setting},
         break_glass={"store": grants, "page_url": pager.url},
+        dashboards={"store": "runs"},
     )
+    assert run("backfill", "--config", site.config_path, "--agent-version", "1").exit_code == 0
     with grpc.insecure_channel(firestore_emulator) as channel:
         heard = grpc.intercept_channel(channel, listener)
         monkeypatch.setattr(firestore, "grpc_transport", lambda kind, _: kind(channel=heard))
@@ -61,6 +64,9 @@ def sent(request, firestore_emulator, pager, tmp_path, monkeypatch):
         for _ in range(2):
             grant = note("break_glass", site.post("/break-glass", "engineer", asking()))["id"]
         note("break_glass", site.post(f"/break-glass/{grant}/approve", "approver"))
+        problem = {"problem": "claim_without_action:issue_refund::", "since": "2020-01-01T00:00Z"}
+        asked = asking(user=None, session=None, level="redacted", **problem)
+        note("break_glass", site.post("/break-glass", "engineer", asked))
         for who in ("engineer", "approver"):
             assert len(list(site.pages("/break-glass", who, None, limit=1))) >= 2
         note("break_glass")
@@ -79,7 +85,9 @@ def sent(request, firestore_emulator, pager, tmp_path, monkeypatch):
 
 def composite_index(query):
     """The fields of the index that a query needs, or None if the automatic ones serve it."""
-    assert not query.from_[0].all_descendants  # no collection-group index exists by default
+    if query.from_[0].all_descendants:  # no collection-group index exists by default
+        terms = query.where.composite_filter.filters
+        return tuple((term.field_filter.field.field_path, "ASCENDING") for term in terms)
     assert query.where.WhichOneof("filter_type") in (None, "composite_filter")
     *order, (last, direction) = [
         (by.field.field_path, StructuredQuery.Direction(by.direction).name) for by in query.order_by

@@ -154,6 +154,8 @@ SERVES = {
     "trace_logs": {access.read_traces},
     "trace_objects": {access.read_traces},
     "run_store": {access.read_runs},
+    "verdict_store": {access.read_verdicts},
+    "verdict_sink": {access.add_verdicts},
     "pager": {access.page},
     "audit": {access.append_audit, access.use_key},
     "audit_search": {access.read_audit},
@@ -175,7 +177,9 @@ def test_cloud_sql_opens_one_instance_to_those_that_read_sessions(planned):
     connects = on(place, "cloudsql.instances.connect", "cloudsql.instances.get")
     for name in TABLE:
         assert plan.held_by(name) - ACCOUNTS[name] == (
-            connects if name in ("sessions", "timeline", "state", "traces") else set()
+            connects
+            if name in ("sessions", "timeline", "state", "traces", "verdicts", "break_glass")
+            else set()
         )
     assert "acme-inspect/sqladmin" in plan.of(":Service")
 
@@ -205,7 +209,8 @@ def test_a_small_stack_grants_and_makes_only_what_it_uses(planned, tmp_path):
     assert plan.held_by("artifact_download") == AUDITED
     assert plan.of(":Function").keys() == TABLE.keys() - {"alerts"}
     assert plan.of(":Secret").keys() == {"key"}
-    assert not any(map(plan.of, (":Dataset", ":Database", ":Index")))
+    assert not any(map(plan.of, (":Dataset", ":Database")))
+    assert plan.of(":Index").keys() == {"acme-inspect/(default)/sessions-by-id"}
     assert plan.of(":Job").keys() == {"review"}
     apis = {service["service"].partition(".")[0] for service in plan.of(":Service").values()}
     assert not apis & {"bigquery", "cloudidentity", "aiplatform", "cloudtrace", "sqladmin"}

@@ -64,14 +64,16 @@ def test_traces_scale_out_if_they_read_no_logs(planned):
 def test_only_those_that_read_postgres_enter_its_network(example):
     services = {name: f["serviceConfig"] for name, f in example.of(":Function").items()}
     inside = {name for name, service in services.items() if "directVpcNetworkInterfaces" in service}
-    assert inside == {"sessions", "timeline", "state", "traces"}
+    assert inside == {"sessions", "timeline", "state", "traces", "verdicts", "break_glass"}
 
 
 def test_a_connector_and_warm_instances_serve_those_that_read_sessions(planned):
     stack = {"subnetwork": None, "vpcConnector": CONNECTOR, "minInstances": 2}
     services = {n: f["serviceConfig"] for n, f in planned(stack=stack).of(":Function").items()}
     found = {n: (s.get("vpcConnector"), s["minInstanceCount"]) for n, s in services.items()}
-    readers = dict.fromkeys(("sessions", "timeline", "state"), (CONNECTOR, 2))
+    readers = dict.fromkeys(
+        ("sessions", "timeline", "state", "verdicts", "break_glass"), (CONNECTOR, 2)
+    )
     assert found == dict.fromkeys(TABLE, (None, 0)) | readers | {"traces": (CONNECTOR, 1)}
 
 
@@ -141,8 +143,9 @@ def test_a_teardown_keeps_the_audit_trail_and_the_runs(example):
         (r.type.rpartition(":")[2], r.name) for r in example.requests.values() if r.retainOnDelete
     }
     tables = {("Table", table.name) for table in TABLES}
-    agents_index = ("Index", "acme-agents/claims/sessions")
-    assert kept == {("ProjectBucketConfig", "audit"), ("Dataset", "runs"), *tables, agents_index}
+    indexes = ("claims/sessions", "claims/sessions-by-id", "(default)/sessions-by-id")
+    agents = {("Index", f"acme-agents/{name}") for name in indexes}
+    assert kept == {("ProjectBucketConfig", "audit"), ("Dataset", "runs"), *tables, *agents}
 
 
 @pytest.mark.parametrize(
@@ -185,7 +188,9 @@ def test_a_schedule_calls_its_function_as_the_one_account_that_may(example, name
 def test_the_tables_are_the_recorders(example):
     tables = example.of(":Table")
     days = {name: t["timePartitioning"]["expirationMs"] / 86_400_000 for name, t in tables.items()}
-    assert days == {"runs": 400, "steps": 90, "losses": 400, "usage": 400, "scores": 400}
+    assert days == dict.fromkeys(("runs", "losses", "usage", "scores", "verdicts"), 400) | {
+        "steps": 90
+    }
     for table in TABLES:
         made = tables[table.name]
         assert json.loads(made["schema"]) == table.bigquery_schema()

@@ -1,30 +1,34 @@
 """docs/tutorial.md, run as it is written."""
 
+import os
 import re
 import shlex
 import subprocess
+import sys
+from pathlib import Path
 
 from tests.local.running import COMMAND, server
-from tests.support.events import refund
 from tests.support.functions import ROOT
 
 BLOCKS = re.findall(r"^```(\w+)\n(.*?)^```", (ROOT / "docs/tutorial.md").read_text(), re.S | re.M)
 
 
-def test_each_command_gives_what_the_tutorial_shows(agents, own_trail):
-    agents.write(refund(), user="user")
-    (_, first), *rest = BLOCKS
-    with server(*shlex.split(first)[1:], cwd=agents.path) as client:
+def test_each_command_gives_what_the_tutorial_shows(tmp_path, own_trail):
+    (_, make), (_, look), *rest = BLOCKS
+    subprocess.run([*COMMAND, *shlex.split(make)[1:]], cwd=tmp_path, check=True)
+    with server(*shlex.split(look)[1:], cwd=tmp_path) as client:
         assert client.api("/tickets/user").json()["app"] == "billing"
 
     # A block in another language shows part of what the commands before it printed or wrote.
-    script = [f'adk-inspect() {{ {shlex.join(COMMAND)} "$@"; }}']
+    script = []
     for language, text in rest:
         wrote = "cat adk-inspect.toml\n" * (language == "toml")
         script.append(text if language == "sh" else f"{wrote}echo @@@")
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     done = subprocess.run(
         ["bash", "-c", "\n".join(script)],
-        cwd=agents.path,
+        cwd=tmp_path,
+        env=os.environ | {"PATH": path, "HOME": str(tmp_path)},  # ADK keeps its consent there
         capture_output=True,
         text=True,
     )

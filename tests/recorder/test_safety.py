@@ -22,6 +22,7 @@ from adk_inspect.local.demo.model import call
 from adk_inspect.recorder import InvocationRecorder
 from adk_inspect.recorder.plugin import _flush_all
 from adk_inspect.runs.run import RunRecord
+from adk_inspect.runs.schema import STEPS
 from tests.dashboards.rows import DATASET, run_tables
 from tests.recorder.scenarios import (
     ANSWER,
@@ -92,7 +93,7 @@ def test_a_retry_that_lands_twice_counts_once(bigquery):
 
 
 def test_rows_that_the_store_refuses_are_counted_and_not_retried(bigquery):
-    schema = [{"name": "another", "type": "STRING", "mode": "REQUIRED"}]
+    schema = [*STEPS.bigquery_schema(), {"name": "another", "type": "STRING", "mode": "REQUIRED"}]
     bigquery.create_table("my-project.runs.steps", schema)
     record("transfer", DATASET)
     assert health(DATASET).dropped_runs == 1
@@ -284,7 +285,7 @@ from adk_inspect.recorder import InvocationRecorder
 from tests.recorder.scenarios import SCENARIOS
 recorder = InvocationRecorder(sys.argv[1])
 asyncio.run(SCENARIOS["loop"]([recorder]))
-assert recorder.flush(60) and "adk_inspect.redaction" not in sys.modules  # no name needed it
+assert recorder.flush(60) and "adk_inspect.redaction.text" not in sys.modules
 asyncio.run(SCENARIOS["loop"]([recorder]))
 children = [os.fork()]
 children += [os.fork()]

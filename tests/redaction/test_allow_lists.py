@@ -111,7 +111,7 @@ def test_changing_a_profile_unmasks_no_old_conversation(tmp_path):
     store.write(numbered([user("The parcel for Krenwick")]), state={"user:last_name": "Krenwick"})
     assert site.read(f"{S}/timeline")["events"][0]["text"] == "The parcel for [NAME]"
     store.write(numbered([event(actions={"state_delta": {"user:last_name": ""}})]), session="s2")
-    assert Site(store.folder).read(f"{S}/timeline")["events"][0]["text"] == "The parcel for [WORD]"
+    assert Site(tmp_path).read(f"{S}/timeline")["events"][0]["text"] == "The parcel for [WORD]"
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,7 @@ from tests.support.site import ROLES, Site
 
 PLACE = {"app": "billing", "user": "cus_3194820", "session": "refund"}
 REFUND = "/apps/{app}/users/{user}/sessions/{session}".format(**PLACE)
+UNDER_A_GRANT = ("list_granted_sessions", "export_eval_set")
 
 
 @contextmanager
@@ -38,13 +39,15 @@ def _ids(site, route, requester):
         return site.read(path, "everyone", "T-1001")[field][0]
 
     def request_id():
-        grant = site.post("/break-glass", requester, asking(**PLACE)).json["id"]
-        if route.name == "list_granted_sessions":
+        is_own = route.name in UNDER_A_GRANT
+        who = "everyone" if is_own and requester == "colleague" else requester
+        grant = site.post("/break-glass", who, asking(**PLACE)).json["id"]
+        if is_own:
             site.post(f"/break-glass/{grant}/approve", "approver")
         return grant
 
     find = {
-        "id": request_id if "break-glass" in route.path else lambda: "T-1001",
+        "id": request_id if route.name != "open_ticket" else lambda: "T-1001",
         "artifact": lambda: first(f"{REFUND}/artifacts", "artifacts")["id"],
         "version": lambda: 0,
         "name": lambda: "outcomes",

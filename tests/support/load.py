@@ -17,10 +17,13 @@ import requests
 from adk_inspect.dashboards.panels import PANELS
 from adk_inspect.endpoints import all_functions
 from tests.endpoints.test_access_table import EXPECTED, ROUTES
+from tests.support.demo import UNDER_A_GRANT
 from tests.support.functions import deployed
 from tests.support.outages import (
     CALLERS,
     ROLES,
+    SIZES,
+    THINGS,
     Installation,
     email,
     session_of,
@@ -31,7 +34,10 @@ from tests.support.pager import asking
 HUNG = 60  # a request makes several calls to dependencies, and waits for a thread
 ALERTS = "alerts"  # the scheduled function, which has no routes
 FUNCTION_OF = {route.name: f.name for f in all_functions() for route in f.routes} | {ALERTS: ALERTS}
-_SESSIONS, _WORDS = re.compile(r"chat[a-z]{2}x"), re.compile(r"mark[a-z]{2}x")
+_SESSIONS, _WORDS = (
+    re.compile(r"chat[a-z]{2}x"),
+    re.compile(f"(?:{'|'.join(SIZES)}) (?:{'|'.join(THINGS)})"),
+)
 _SHOW_THE_WORD = ("read_timeline", "read_transcript", "read_state", "download_artifact")
 _SEARCHED_RECORDS = 100  # the stand-in keeps no more, as it reads them all for each search
 
@@ -93,11 +99,14 @@ class Drill:
             headers = {"X-Break-Glass-Id": self._grants[caller]}
         ids = self._site.ids[customer] | {"name": rng.choice(list(PANELS))}
         ids["id"] = rng.choice(self._requests)
+        if operation in UNDER_A_GRANT and caller in self._grants:
+            ids["id"], customer, mark = self._grants[caller], caller, "G"
         if operation == "open_ticket":
             ids["id"], mark = f"{customer}-{rng.randrange(500)}", mark.replace("Y", "T")
         bodies = {
             "request_break_glass": self._asking(customer),
             "search_conversations": {"text": "say"},
+            "give_verdict": {"cause": "not_the_agent", "eventId": "e00001"},
         }
         started = time.monotonic()
         try:
@@ -125,7 +134,7 @@ class Drill:
         words, own = set(_WORDS.findall(answer.text)), set() if mark == "Y" else {word_of(customer)}
         if words != own if operation in _SHOW_THE_WORD else words - own:
             return True
-        if operation == ALERTS or "/users/" not in ROUTES[operation].path:
+        if operation == ALERTS or "/users/" not in ROUTES[operation].path or "verdict" in operation:
             return False
         # A customer's data never changes here, so neither may an answer about it.
         first = self._first_answers.setdefault((operation, customer, mark), answer.content)

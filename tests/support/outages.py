@@ -38,6 +38,10 @@ def email(number):
     return f"caller{number}@example.com"
 
 
+SIZES = ("tiny", "small", "large", "huge")
+THINGS = ("kettle", "basket", "bottle", "ladder", "pillow", "candle", "mirror", "bucket")
+
+
 def _letters(number):
     return chr(97 + number // 26) + chr(97 + number % 26)
 
@@ -48,8 +52,8 @@ def session_of(number):
 
 
 def word_of(number):
-    """A word that only this customer's content holds, and that the masker leaves alone."""
-    return f"mark{_letters(number)}x"
+    """Words that only this customer's content holds, and that the masker leaves alone."""
+    return f"{SIZES[number // len(THINGS)]} {THINGS[number % len(THINGS)]}"
 
 
 class TicketSystem(socketserver.ThreadingTCPServer):

@@ -18,7 +18,8 @@ def site(tmp_path, pager):
 def test_from_a_refusal_through_approval_to_raw_mode_and_out(visit, site, pager):
     tab = visit(site.app)
     page = tab.open(S, "engineer")
-    page.get_by_role("link", name="Request raw access").click()
+    page.get_by_role("link", name="Request access").click()
+    page.get_by_label("Level").select_option("raw")
     expect(page.get_by_label("User id")).to_have_value("jo+test@example.com")
     page.get_by_label("Reason").fill("Trace the refund")
     pager.status = 500

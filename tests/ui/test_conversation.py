@@ -1,4 +1,6 @@
+import io
 import re
+import zipfile
 from urllib.parse import quote
 
 from google.adk.evaluation.eval_set import EvalSet
@@ -209,8 +211,13 @@ def test_the_summary_and_the_evaluation_set_are_redacted(tab, demo_folder):
     assert "issue_refund failed" in summary
 
     name, content = tab.download(page.get_by_role("button", name="Export eval set"))
-    assert name == f"{EvalSet.model_validate_json(content).eval_set_id}.evalset.json"
-    assert "88214417" not in summary + content.decode()
+    folder = name.removesuffix(".zip")
+    cases = zipfile.Path(io.BytesIO(content), f"{folder}/cases.evalset.json").read_text()
+    assert EvalSet.model_validate_json(cases).eval_set_id == folder
+    assert "88214417" not in summary + cases
+    command = f"unzip {name} && adk eval {folder} {folder}/cases.evalset.json"
+    expect(page.get_by_role("dialog")).to_contain_text(command)
+    assert tab.violations() == []
     assert Site(demo_folder).audit[-1]["operation"] == "export_eval_case"
 
 

@@ -8,6 +8,7 @@ from tests.support.browser import TABLET
 from tests.support.site import Site
 
 DASHBOARDS = "/apps/billing/dashboards"
+BEHAVIOUR = f"{DASHBOARDS}?tab=behaviour"
 TOLD = "problem/answered_after_tool_error/b"
 
 
@@ -35,15 +36,16 @@ def runs_listed(page):
 def test_three_clicks_from_the_start_to_a_looping_run(tab):
     page = tab.open("/", "ops")
     page.get_by_role("banner").get_by_role("link", name="Dashboards").click()
-    expect(page.get_by_text("Looping rose from 0.4% to 7% of runs in 1.5.0")).to_be_visible()
+    expect(
+        page.get_by_text(re.compile("Looping rose from .* of customers in 1.5.0"))
+    ).to_be_visible()
     for sentence in ("1.5.0 is worse than 1.4.2", "Problems rose", "Failures of issue_refund rose"):
         expect(page.get_by_text(sentence)).to_be_visible()
-    expect(page.get_by_role("heading", level=2).first).to_have_text("Conversations by version")
+    expect(page.get_by_role("heading", level=2).first).to_have_text("Problems")
     expect(page.get_by_role("list", name="Releases")).to_contain_text("1.5.0")
     expect(panel(page, "Scores")).to_contain_text("Down")
     newest = panel(page, "Outcomes and loops by version").locator("tbody tr").first
     expect(newest).to_contain_text("lookup_invoice")
-    expect(panel(page, "Model wait and tool wait")).to_contain_text("An approximation")
     assert tab.violations() == []
 
     newest.get_by_role("link", name=re.compile("^7%")).click()
@@ -82,6 +84,7 @@ def test_each_panel_opens_its_runs(visit, site, add):
         (tokens.get_by_role("link", name="v1"), 2),
         (tokens.get_by_role("link", name="3.5 s or longer"), 1),
         (page.get_by_role("link", name="1 in the conversation"), 1),
+        (page.get_by_role("link", name="Behaviour"), None),
         (page.get_by_role("link", name="1 run with 2 tool calls"), 1),
         (panel(page, "Consecutive tools").get_by_role("link"), 1),
         (page.get_by_role("link", name="front to back: 1 transfer"), 1),
@@ -90,8 +93,10 @@ def test_each_panel_opens_its_runs(visit, site, add):
         (page.get_by_role("link", name="1 evicted"), 1),
     ]:
         link.click()
-        expect(runs_listed(page)).to_have_count(count)
-        page.go_back()
+        if count:
+            expect(runs_listed(page)).to_have_count(count)
+            page.go_back()
+    expect(panel(page, "Model wait and tool wait")).to_contain_text("An approximation")
     page.get_by_role("link", name="1 evicted").click()
     page.get_by_role("link", name="Remove the filter: Evicted").click()
     expect(runs_listed(page)).to_have_count(3)
@@ -187,7 +192,7 @@ def test_one_failing_panel_or_damaged_file_leaves_the_rest(visit, site, add):
     (site.folder / "runs/runs/torn.jsonl").write_text("{oops\n")
     tab = visit(site.app)
     tab.page.route("**/panels/errors*", lambda route: route.fulfill(status=503))
-    page = tab.open(DASHBOARDS, "ops")
+    page = tab.open(BEHAVIOUR, "ops")
     expect(page.get_by_text("torn.jsonl: left out 1 line")).to_be_visible()
     expect(panel(page, "Failures").get_by_role("alert")).to_be_visible()
     expect(panel(page, "Consecutive tools").locator("tbody tr")).to_have_count(1)
@@ -227,7 +232,7 @@ def test_an_invocation_or_a_trace_leads_to_its_run(visit, site, add):
 
 def test_the_drawings_work_by_keyboard(visit, site, add):
     add(made_run("v1"), made_run("v1", "a"))
-    page = visit(site.app).open(DASHBOARDS, "ops")
+    page = visit(site.app).open(BEHAVIOUR, "ops")
     page.get_by_role("link", name="with 0 tool calls").press("ArrowUp")
     expect(page.get_by_role("link", name="with 1 tool call,")).to_be_focused()
     page.keyboard.press("Enter")
@@ -244,10 +249,11 @@ def test_odd_names_and_a_tangled_graph_stay_text_and_fit_a_tablet(visit, site, a
     steps = [step for hop in hops for step in (long, hop)]
     add(made_run(version, *steps, f"{long}!E", *["x"] * 30))
     tab = visit(site.app, viewport=TABLET)
-    page = tab.open(DASHBOARDS, "ops")
-    assert len(set(page.locator(".transfer-graph .agent text").all_text_contents())) == 5
-    assert page.locator("td").evaluate_all(OVERPRINTED) == []
-    assert (tab.overflows(), tab.violations()) == (False, [])
+    for address, agents in ((BEHAVIOUR, 5), (DASHBOARDS, 0)):
+        page = tab.open(address, "ops")
+        assert len(set(page.locator(".transfer-graph .agent text").all_text_contents())) == agents
+        assert page.locator("td").evaluate_all(OVERPRINTED) == []
+        assert (tab.overflows(), tab.violations()) == (False, [])
     panel(page, "Outcomes and loops by version").get_by_role("link", name=version).first.click()
     expect(runs_listed(page)).to_contain_text(version)
     runs_listed(page).get_by_role("link").click()
@@ -258,3 +264,14 @@ def test_odd_names_and_a_tangled_graph_stay_text_and_fit_a_tablet(visit, site, a
 def test_support_is_refused(visit, site):
     page = visit(site.app).open(DASHBOARDS, "support")
     expect(page.get_by_role("alert")).to_contain_text("You do not have access")
+
+
+def test_who_else_was_told_this_opens_that_conversations_own_problem(tab):
+    page = tab.open("/tickets/T-1007", "support")
+    page.get_by_role("link", name="Go to the marked one").click()
+    expect(page.locator(".finding").first).to_be_visible()
+    page = tab.open(page.url.partition("#")[2].partition("?")[0], "ops")
+    page.get_by_role("link", name="Who else was told this?").first.click()
+    expect(runs_listed(page)).to_have_count(1)
+    expect(runs_listed(page)).to_contain_text("1.4.2")
+    assert tab.violations() == []

@@ -17,7 +17,11 @@ def test_each_persona_is_offered_its_own_pages(tab):
     page = tab.open("/")
     links = page.get_by_role("navigation", name="Main").get_by_role("link")
     for who, offered, title in [
-        ("ops", ["Conversations", "Dashboards", "Traces"], "What did the agent really do?"),
+        (
+            "ops",
+            ["Conversations", "Dashboards", "Traces", "Break-glass"],
+            "What did the agent really do?",
+        ),
         ("engineer", ["Break-glass"], "Break-glass"),
         ("auditor", ["Audit"], "Audit trail"),
         ("support", ["Conversations"], "What did the agent really do?"),

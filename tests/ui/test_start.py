@@ -121,7 +121,7 @@ def test_ops_start_from_a_user_and_get_findings_without_text(tab):
     expect(page.get_by_role("button", name="Export eval set")).to_have_count(0)
     expect(page.get_by_role("link", name="Who else was told this?")).to_have_attribute(
         "href",
-        "#/apps/billing/runs?finding=claim_without_action&severity=problem&tool=issue_refund&range=30d",
+        "#/apps/billing/runs?problem=claim_without_action%3Aissue_refund%3A%3A&range=30d",
     )
     assert not re.search("4417|Please refund|gateway", page.content())
     assert tab.violations() == []

@@ -1,5 +1,6 @@
 """Workflows, code execution, speech and agents used as tools, as ADK itself stores them."""
 
+import json
 import pytest
 from google.adk import Workflow
 from google.adk.agents import Agent
@@ -56,8 +57,8 @@ def test_nodes_are_named_steps_and_the_workflows_output_is_its_answer(played):
         (f["type"], f["tool"]) for f in page["findings"]
     }
     assert [write["tool"] for write in site.read(f"{S}/summary")["writes"]] == ["issue_refund"]
-    [turn] = site.read(f"{S}/eval-case")["eval_cases"][0]["conversation"]
-    assert turn["final_response"]["parts"] == [{"text": reply()}]
+    [fault] = site.read(f"{S}/eval-case")["eval_cases"][0]["adk_inspect"]["faults"]
+    assert fault["said"]["parts"] == [{"text": reply()}]
     [trace] = site.read(f"{S}/traces")["traces"]
     assert (trace["status"], trace["answer"]) == ("error", reply())
 
@@ -65,9 +66,9 @@ def test_nodes_are_named_steps_and_the_workflows_output_is_its_answer(played):
 def test_a_workflow_that_answers_with_data_keeps_to_its_allow_list(played):
     site = played(Workflow(name="wf", edges=[("START", classify)]))
     [turn] = site.read(f"{S}/eval-case")["eval_cases"][0]["conversation"]
-    assert turn["final_response"]["parts"] == [
-        {"text": '{"topic": "refund", "note": "[redacted]"}'}
-    ]
+    said = json.loads(turn["final_response"]["parts"][0]["text"])
+    assert (said["topic"], said.keys()) == ("refund", {"topic", "note"})
+    assert said["note"] != classify()["note"]
 
 
 @pytest.mark.parametrize(

@@ -16,6 +16,8 @@ REQUEST_INPUT = "adk_request_input"
 ASKS_A_PERSON = frozenset({REQUEST_CONFIRMATION, REQUEST_CREDENTIAL, REQUEST_INPUT})
 # The error code of a cancelled run, for which ADK makes up an error result for each open call.
 ABORTED = "INVOCATION_ABORTED"
+# ADK tells a plugin nothing of the evaluation case that runs, so an exported one has this state.
+CASE_KEY = "adk_inspect_case"
 
 # Where a row stands in its store's order. Only that store reads it; it travels in cursors.
 Position = Sequence[Any]

@@ -29,6 +29,7 @@ class Permission(StrEnum):
     READ_TIMELINE = auto()
     SEARCH_CONVERSATIONS = auto()
     EXPORT_EVAL_CASE = auto()
+    EXPORT_EVAL_SET = auto()
     READ_STATE = auto()
     LIST_ARTIFACTS = auto()
     DOWNLOAD_ARTIFACT = auto()
@@ -66,7 +67,8 @@ HOLDERS: dict[Permission, Holders] = {
     Permission.LIST_SESSIONS: Holders(_SUPPORT, always=_OPS),
     Permission.READ_TIMELINE: Holders(_SUPPORT, always=_OPS, with_break_glass=_ASKERS),
     Permission.SEARCH_CONVERSATIONS: Holders(_SUPPORT),
-    Permission.EXPORT_EVAL_CASE: Holders(_SUPPORT),
+    Permission.EXPORT_EVAL_CASE: Holders(_SUPPORT, with_break_glass=_ASKERS),
+    Permission.EXPORT_EVAL_SET: Holders(with_break_glass=_ASKERS),
     Permission.READ_STATE: Holders((Role.STATE_READER,), with_break_glass=_ENGINEER),
     Permission.LIST_ARTIFACTS: Holders(_SUPPORT, with_break_glass=_ENGINEER),
     Permission.DOWNLOAD_ARTIFACT: Holders((Role.DOWNLOADER,)),

@@ -1,5 +1,6 @@
 """The reader of support's verdicts on the conversations that a decision opens."""
 
+from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
 
@@ -12,6 +13,7 @@ from adk_inspect.pipeline.permit import Permit
 from adk_inspect.views.verdicts import VerdictView
 
 _MOST = 200
+Whose = tuple[str, str]  # a user and a session
 
 
 class VerdictTable:
@@ -27,16 +29,19 @@ class VerdictTable:
 class SessionVerdicts:
     def __init__(self, table: VerdictTable, decision: Decision) -> None:
         self._table, self._scope = table, decision.scope
+        granted = decision.granted.conversations if decision.granted else ()
+        self._opened = [decision.scope[1:]] if decision.scope.session else granted
 
-    def latest(self, key: bytes) -> list[VerdictView]:
-        app, user, session = self._scope
-        if not (app and user and session):
-            raise LookupError("this permit is not for one session")
-        until = datetime.now(UTC) + timedelta(days=1)
-        scope: Parameters = {"app": app, "since": EPOCH, "until": until, "max_rows": _MOST}
-        whose = {"session_id": session, "user_hash": user_hash(key, app, user)}
-        rows = self._table.engine.query("verdicts-of-session", {**scope, **whose})
-        return [VerdictView(**row) for row in rows]
+    def latest(self, conversations: Sequence[Whose], key: bytes) -> dict[Whose, list[VerdictView]]:
+        if not ((app := self._scope.app) and set(conversations).issubset(self._opened)):
+            raise LookupError("this permit is not for those sessions")
+        until, most = datetime.now(UTC) + timedelta(days=1), _MOST * len(conversations)
+        scope: Parameters = {"app": app, "since": EPOCH, "until": until, "max_rows": most}
+        named = {f"{user_hash(key, app, u)}/{s}": (u, s) for u, s in conversations}
+        found: dict[Whose, list[VerdictView]] = {whose: [] for whose in conversations}
+        for row in self._table.engine.query("verdicts-of-session", {**scope, "wanted": [*named]}):
+            found[named[row["conversation"]]].append(VerdictView(**row))
+        return found
 
 
 VERDICT_TABLE: ScopedBackend[VerdictTable, SessionVerdicts] = ScopedBackend(
@@ -50,7 +55,9 @@ VERDICT_TABLE: ScopedBackend[VerdictTable, SessionVerdicts] = ScopedBackend(
 )
 
 
-def verdicts_of(permit: Permit) -> list[VerdictView]:
-    if not permit.config.dashboards:
-        return []
-    return permit.use(VERDICT_TABLE, lambda verdicts: verdicts.latest(permit.key))
+def verdicts_by_session(
+    permit: Permit, conversations: Sequence[Whose]
+) -> dict[Whose, list[VerdictView]]:
+    if not (permit.config.dashboards and conversations):
+        return {whose: [] for whose in conversations}
+    return permit.use(VERDICT_TABLE, lambda verdicts: verdicts.latest(conversations, permit.key))

@@ -41,7 +41,7 @@ from adk_inspect.dashboards.runs import Text
 from adk_inspect.dashboards.selection import Selection
 from adk_inspect.pipeline.backends import GRANTS, Backend
 from adk_inspect.pipeline.csv_files import csv_file
-from adk_inspect.pipeline.inputs import Input, Paged
+from adk_inspect.pipeline.inputs import GrantInput, Paged
 from adk_inspect.pipeline.permit import Permit
 from adk_inspect.pipeline.route import BASE, Function, Route
 from adk_inspect.runs.problems import ProblemId, problem_parameters
@@ -88,13 +88,6 @@ class RequestInput(RangeInput):
     def audited(self) -> dict[str, Any]:
         detail = {"minutes": str(self.minutes), "level": self.level, "problem": self.problem}
         return {"break_glass_id": self._id, "detail": {k: v for k, v in detail.items() if v}}
-
-
-class GrantInput(Input):
-    id: Id
-
-    def audited(self) -> dict[str, Any]:
-        return {"break_glass_id": self.id}
 
 
 class GrantedInput(GrantInput):
@@ -259,19 +252,14 @@ def list_requests(permit: Permit, asked: Paged) -> BreakGlassListView:
     )
 
 
-def _granted(permit: Permit) -> Request:
-    assert permit.decision.granted  # noqa: S101 - only a grant has this permission
-    return permit.decision.granted
-
-
 def _name_sessions(permit: Permit, _: GrantedInput, note: Note) -> None:
-    note({"sessions": sorted({session for _, session in _granted(permit).conversations})})
+    note({"sessions": sorted({session for _, session in permit.granted.conversations})})
 
 
 def list_granted(permit: Permit, asked: GrantedInput) -> GrantedSessionsView | Response:
     if asked.format == "csv":
-        return csv_file("customers.csv", ["user", "session"], _granted(permit).conversations, {})
-    return GrantedSessionsView.of(_granted(permit))
+        return csv_file("customers.csv", ["user", "session"], permit.granted.conversations, {})
+    return GrantedSessionsView.of(permit.granted)
 
 
 _PATH = BASE + "/break-glass"

@@ -7,21 +7,20 @@ from werkzeug import Response
 
 from adk_inspect.access.decision import Note
 from adk_inspect.adk.events import Position
-from adk_inspect.common.problems import TooLarge
 from adk_inspect.common.roles import Permission
 from adk_inspect.conversations.conversation import Conversation
 from adk_inspect.conversations.listing import Listing, list_page
 from adk_inspect.conversations.search import SearchInput, admit_search, search_conversations
-from adk_inspect.conversations.sessions import MAX_BATCH_ROWS, MAX_BATCH_WEIGHT, SESSIONS
+from adk_inspect.conversations.sessions import SESSIONS
 from adk_inspect.conversations.summaries import summarise, summarise_each
-from adk_inspect.dashboards.verdicts import VERDICT_TABLE, verdicts_of
+from adk_inspect.dashboards.verdicts import VERDICT_TABLE, verdicts_by_session
+from adk_inspect.exports.sets import CaseInput, SetInput, export_conversation, export_granted
 from adk_inspect.pipeline.inputs import Flag, Masked, Paged, SessionInput, Timed, UserInput
 from adk_inspect.pipeline.permit import Permit
-from adk_inspect.pipeline.route import SESSION, USER, Function, Route
-from adk_inspect.redaction.redactor import MAX_MASKED
+from adk_inspect.pipeline.route import BASE, SESSION, USER, Function, Route
 from adk_inspect.stores.sessions.base import TimeRange
 from adk_inspect.traces.links import trace_links
-from adk_inspect.views.eval_set import EvalSetView, eval_set
+from adk_inspect.views.eval_set import EvalSetView
 from adk_inspect.views.summary import SearchView, SummariesView, SummaryView
 from adk_inspect.views.timeline import EventViews, TimelineView, finding_view
 from adk_inspect.views.transcript import transcript
@@ -29,6 +28,7 @@ from adk_inspect.views.verdicts import VerdictsView
 
 DEFAULT_PAGE, LARGEST_PAGE = 200, 2000
 PAGE_MASKED = 1_500_000  # characters, of speech and data alike, after which a page ends
+_AS_FILES = {200: ("A folder that `adk eval` runs", "application/zip")}
 
 
 class SummaryInput(SessionInput, Masked):
@@ -118,26 +118,9 @@ def read_transcript(permit: Permit, asked: TranscriptInput) -> Response:
     return Response(text, mimetype="text/plain", headers=headers)
 
 
-def read_verdicts(permit: Permit, _: SessionInput) -> VerdictsView:
-    return VerdictsView(verdicts=verdicts_of(permit))
-
-
-def export_eval_case(permit: Permit, asked: SessionInput) -> EvalSetView:
-    too_long = TooLarge(
-        "too_long_to_export",
-        f"The session has more than {MAX_BATCH_ROWS:,} events, {MAX_BATCH_WEIGHT // 2**20} MiB"
-        f" of them, or {MAX_MASKED:,} characters to mask.",
-        "Read it page by page in the timeline.",
-    )
-    conversation = Conversation(permit, asked.session)
-    page = conversation.page()
-    if page.more:
-        raise too_long
-    case_id = f"case_{permit.opaque_id('eval-case', *conversation.ref)[:12]}"
-    exported = eval_set(page.events[::-1], conversation.gaps, asked.app, case_id, page.redactor)
-    if page.redactor.spent > MAX_MASKED:
-        raise too_long
-    return exported
+def read_verdicts(permit: Permit, asked: SessionInput) -> VerdictsView:
+    [verdicts] = verdicts_by_session(permit, [(asked.user, asked.session)]).values()
+    return VerdictsView(verdicts=verdicts)
 
 
 FUNCTION = Function(
@@ -209,13 +192,25 @@ FUNCTION = Function(
         ),
         Route(
             name="export_eval_case",
-            summary="The redacted conversation as an ADK evaluation set",
+            summary="The conversation as an ADK evaluation set, with stand-ins for what is hidden",
             path=SESSION + "/eval-case",
             permission=Permission.EXPORT_EVAL_CASE,
-            input=SessionInput,
+            input=CaseInput,
             output=EvalSetView,
-            handler=export_eval_case,
-            uses=(SESSIONS,),
+            handler=export_conversation,
+            uses=(SESSIONS, VERDICT_TABLE),
+            other_answers=_AS_FILES,
+        ),
+        Route(
+            name="export_eval_set",
+            summary="The conversations that one's own open grant opens, as one evaluation set",
+            path=BASE + "/eval-sets/{id}",
+            permission=Permission.EXPORT_EVAL_SET,
+            input=SetInput,
+            output=EvalSetView,
+            handler=export_granted,
+            uses=(SESSIONS, VERDICT_TABLE),
+            other_answers=_AS_FILES,
         ),
     ),
 )

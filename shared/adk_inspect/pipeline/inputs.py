@@ -85,3 +85,10 @@ class Timed(Input):
         if self.since and self.until and self.since > self.until:
             raise ValueError("since must not be later than until")
         return self
+
+
+class GrantInput(Input):
+    id: Id
+
+    def audited(self) -> dict[str, Any]:
+        return {"break_glass_id": self.id}

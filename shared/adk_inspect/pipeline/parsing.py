@@ -20,7 +20,7 @@ from adk_inspect.common.problems import (
     WrongMethod,
     describe,
 )
-from adk_inspect.pipeline.inputs import Input, SessionInput
+from adk_inspect.pipeline.inputs import AppInput, Input
 from adk_inspect.pipeline.route import Function, Route
 
 MAX_BODY_BYTES = 16 * 1024
@@ -83,7 +83,8 @@ def parse_input(request: Request, route: Route[Any], segments: dict[str, str], n
         raise _bad(f"the query is longer than {MAX_URL_BYTES} bytes")
     values: dict[str, Any] = {name: _decode(name, sent) for name, sent in segments.items()}
     body = _body(request)
-    if issubclass(route.input, SessionInput):  # a body can name the customer, even a bad one
+    if "session" in route.input.model_fields and issubclass(route.input, AppInput):
+        # A body can name the customer, even a bad one.
         note(valid_ids(body | values))
     for name, value in [*request.args.items(multi=True), *body.items()] if route.permission else ():
         if name in values:

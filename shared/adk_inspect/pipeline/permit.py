@@ -3,7 +3,8 @@
 from collections.abc import Callable, Collection
 from typing import Any, TypeVar, overload
 
-from adk_inspect.access.decision import Decision
+from adk_inspect.access.break_glass.model import Request
+from adk_inspect.access.decision import Decision, Scope
 from adk_inspect.adk.events import SessionRef
 from adk_inspect.common.keys import keyed_hash
 from adk_inspect.common.roles import Level, Role
@@ -27,7 +28,9 @@ class Permit:
         decision: Decision,
         operation: str,
         uses: Collection[Backend[Any]],
+        enter: "Callable[[Scope], Permit] | None" = None,
     ) -> None:
+        self._enter = enter
         self.caller, self._decision = caller, decision
         self._services, self._operation, self._uses = services, operation, uses
         self._found: list[Any] = []
@@ -54,6 +57,18 @@ class Permit:
         if app is None or user is None or session is None:
             raise LookupError("this permit is not for one session")
         return SessionRef(app, user, session)
+
+    @property
+    def granted(self) -> Request:
+        if self.decision.granted is None:
+            raise LookupError("this permit is not under a grant")
+        return self.decision.granted
+
+    def within(self, user: str, session: str) -> "Permit":
+        """One for a conversation, once that is decided and audited as a read of its own."""
+        if self._enter is None:
+            raise LookupError("this permit leads to no other")
+        return self._enter(Scope(self.decision.scope.app, user, session))
 
     def holds(self, role: Role) -> bool:
         return self._services.members.first_held(self.caller, (role,)) is not None

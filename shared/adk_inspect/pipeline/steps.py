@@ -1,5 +1,6 @@
 """The one way through: identify, validate, decide, audit, read, view."""
 
+import itertools
 import uuid
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
@@ -9,7 +10,7 @@ from typing import Any
 
 from werkzeug import Request, Response
 
-from adk_inspect.access.decision import Decision
+from adk_inspect.access.decision import Decision, Scope
 from adk_inspect.access.rate import RateLimit
 from adk_inspect.audit.record import AuditRecord, Outcome
 from adk_inspect.common.logs import log, log_failure
@@ -95,7 +96,9 @@ class Pipeline:
             draft.note(named_in_path(segments))
             caller = draft["caller"] = self._identify(request)
             asked = self._validate(request, route, route.permission, segments, draft)
-            permit = self._decide(caller, route, route.permission, asked, draft)
+            permit = self._decide(caller, route, route.permission, asked.scope(), draft)
+            if route.check:
+                route.check(permit, asked, draft.note)
         except Exception as error:
             problem = _as_problem(error, request_id)
             self._audit(draft, "denied", problem.code)
@@ -147,17 +150,23 @@ class Pipeline:
             )
 
     def _decide(
-        self, caller: str, route: Route[Any], permission: Permission, asked: Input, draft: _Draft
+        self, caller: str, route: Route[Any], permission: Permission, scope: Scope, draft: _Draft
     ) -> Permit:
         # The ticket and the grant that are decided on are the ones that the record names.
         ticket, break_glass = draft.get("ticket"), draft.get("break_glass_id")
         decision = self._services.gate.decide(
-            caller, permission, asked.scope(), ticket, break_glass, draft.note
+            caller, permission, scope, ticket, break_glass, draft.note
         )
-        permit = Permit(self._services, caller, decision, route.name, route.uses)
-        if route.check:
-            route.check(permit, asked, draft.note)
-        return permit
+
+        def enter(inner: Scope) -> Permit:
+            part = _Draft(draft, request_id=f"{draft['request_id']}-{next(parts)}")
+            part.note(inner._asdict())
+            permit = self._decide(caller, route, permission, inner, part)
+            self._audit(part, "allowed", permit.decision.reason, _level_shown(route, permit))
+            return permit
+
+        parts = itertools.count(1)
+        return Permit(self._services, caller, decision, route.name, route.uses, enter)
 
     def _audit(
         self, draft: _Draft, outcome: Outcome, reason: str, level: Level | None = None
@@ -177,9 +186,11 @@ def _handle(route: Route[Any], permit: Permit, asked: Input) -> Response:
 
 
 def _level_shown(route: Route[Any], permit: Permit) -> Level | None:
-    """A step shows nothing, and a file is never masked, whatever the caller's own level is."""
+    """A step shows nothing, a file is never masked and an export always is, at any level."""
     if route.writes:
         return None
+    if route.permission in (Permission.EXPORT_EVAL_CASE, Permission.EXPORT_EVAL_SET):
+        return Level.REDACTED
     return Level.RAW if route.permission is Permission.DOWNLOAD_ARTIFACT else permit.level
 
 

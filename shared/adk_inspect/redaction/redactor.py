@@ -106,6 +106,11 @@ class Redactor:
             return self
         return Redactor(self._policy, lower, self._key, self._knowledge)
 
+    @property
+    def masker(self) -> Masker | None:
+        """For stand-ins. There is none if a secret of this conversation might get through."""
+        return None if self._is_withheld or self._level is Level.METADATA else self._masker
+
     # Metadata: shown at every level, unless it holds something to mask.
 
     def id(self, value: str) -> Shown:

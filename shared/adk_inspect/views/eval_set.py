@@ -1,15 +1,11 @@
-"""A conversation as an evaluation set, in the snake_case form that ADK's `EvalSet` loads."""
+"""An evaluation set, in the snake_case form that ADK's `EvalSet` loads."""
 
-import json
-from collections.abc import Sequence
 from typing import Literal
 
 from pydantic import ConfigDict, Field
 
-from adk_inspect.adk.events import ASKS_A_PERSON, Event, Gap
-from adk_inspect.ledger.entries import EventEntry
-from adk_inspect.redaction.redactor import Redactor
 from adk_inspect.redaction.shown import Shown, ShownMap
+from adk_inspect.runs.schema import Cause
 from adk_inspect.views.base import Composed, Decided, Opaque, OwnWords, View
 
 
@@ -27,11 +23,13 @@ class EvalContent(AdkView):
 
 
 class EvalToolUse(AdkView):
+    id: OwnWords
     name: Shown
     args: ShownMap
 
 
 class EvalToolResponse(AdkView):
+    id: OwnWords
     name: Shown
     response: ShownMap
 
@@ -42,20 +40,50 @@ class EvalSteps(AdkView):
 
 
 class EvalInvocation(AdkView):
-    invocation_id: Shown
+    invocation_id: OwnWords
     user_content: EvalContent
     final_response: EvalContent | None = None
     intermediate_data: EvalSteps = Field(default_factory=EvalSteps)
-    creation_timestamp: float
 
 
 class EvalSessionInput(AdkView):
     app_name: Decided
-    user_id: Literal["user"] = "user"  # the file will be committed somewhere; the real id stays out
+    user_id: Shown
+    state: ShownMap
+
+
+class EvalCallNote(AdkView):
+    """What `RecordedTools` needs of a call, and ADK's format has no place for."""
+
+    id: OwnWords
+    free_args: list[Shown] = Field(description="No agent could repeat these, so any value will do.")
+    state_delta: ShownMap
+    transfer_to_agent: Shown | None
+    escalate: bool
+    skip_summarization: bool
+
+
+class EvalFault(AdkView):
+    """A step that was wrong. It is not among the steps that the case expects."""
+
+    invocation_id: OwnWords
+    cause: Cause | Literal["claim_without_action"]
+    marked_by: Literal["support", "rules"]
+    said: EvalContent | None = None
+    call: EvalToolUse | None = None
+    result: EvalToolResponse | None = None
+
+
+class EvalNotes(AdkView):
+    format_version: Literal[1] = 1
+    description: OwnWords
+    faults: list[EvalFault]
+    calls: list[EvalCallNote]
 
 
 class EvalCase(AdkView):
     eval_id: Opaque
+    adk_inspect: EvalNotes
     conversation: list[EvalInvocation]
     session_input: EvalSessionInput
 
@@ -65,68 +93,3 @@ class EvalSetView(AdkView):
     name: Opaque
     description: OwnWords
     eval_cases: list[EvalCase]
-
-
-def eval_set(
-    paired: Sequence[tuple[Event, EventEntry]],
-    gaps: Sequence[Gap],
-    app: str,
-    case_id: str,
-    redactor: Redactor,
-) -> EvalSetView:
-    """One case, with an invocation for each message of the user. `paired` is in time order."""
-    events = [event for event, entry in paired if not (event.partial or entry.rewound)]
-    interrupted = sum(entry.interrupted for _, entry in paired)
-
-    def content(role: Literal["user", "model"], event: Event) -> EvalContent:
-        parts = [f"[{part.type}]" for part in event.attachments]
-        if event.step and not event.text:  # a workflow that answers with data
-            parts.append(json.dumps(redactor.result(*event.step), ensure_ascii=False))
-        text = redactor.text(event.text) or " ".join(parts)
-        return EvalContent(role=role, parts=[EvalPart(text=text)])
-
-    turns: list[EvalInvocation] = []
-    for event in events:
-        if event.is_question:
-            turns.append(
-                EvalInvocation(
-                    invocation_id=redactor.id(event.invocation_id or event.id),
-                    user_content=content("user", event),
-                    creation_timestamp=event.at or 0,
-                )
-            )
-        elif turns and event.kind == "final":
-            turns[-1].final_response = content("model", event)
-        elif turns:
-            steps = turns[-1].intermediate_data
-            steps.tool_uses += [
-                EvalToolUse(name=redactor.name(call.name), args=redactor.args(call.name, call.args))
-                for call in event.calls
-                if call.name not in ASKS_A_PERSON
-            ]
-            steps.tool_responses += [
-                EvalToolResponse(
-                    name=redactor.name(r.name), response=redactor.result(r.name, r.response)
-                )
-                for r in event.results
-                if r.name not in ASKS_A_PERSON
-            ]
-    description = "What the agent did, redacted. Correct the expected answers and arguments."
-    if unreadable := sum(event.kind == "unreadable" for event in events):
-        description += f" Unreadable events left out: {unreadable}."
-    if interrupted:
-        description += f" Answers that the customer cut off: {interrupted}."
-    if Gap.INNER_STEPS in gaps:
-        description += " The steps of agents that were used as tools are not stored."
-    if redactor.strict:
-        description += " Masking was strict: every unusual word is masked."
-    return EvalSetView(
-        eval_set_id=case_id,
-        name=case_id,
-        description=description,
-        eval_cases=[
-            EvalCase(
-                eval_id=case_id, conversation=turns, session_input=EvalSessionInput(app_name=app)
-            )
-        ],
-    )

@@ -1,5 +1,5 @@
-SELECT event_id, cause, tool, given_at
+SELECT CONCAT(user_hash, '/', session_id) AS conversation, event_id, cause, tool, given_at
 FROM `verdicts`
-WHERE session_id = @session_id AND user_hash = @user_hash
+WHERE CONCAT(user_hash, '/', session_id) IN UNNEST(@wanted)
 ORDER BY event_at, event_id
 LIMIT @max_rows

@@ -14,11 +14,10 @@ _ADVICE = """
 Try this:
   1. Open ticket T-1001. The agent said that a refund was issued; see what really happened.
      T-1007 has one problem among twelve sessions, and T-1008 a workflow.
-     T-1002 to T-1005 show other findings.
-  2. Switch to ops@example.com: the same conversation without text, its traces, and the
-     dashboards, where the newest release has begun to loop.
-  3. As engineer@example.com, ask for break-glass to user cus_3194820, session refund.
-     Approve it as approver@example.com.
+     In T-1009 no rule sees the fault. Find it in the receipt, and give your verdict.
+  2. Switch to ops@example.com. The dashboard ranks the problems, with your verdict among them.
+     Open one, and request access to its conversations.
+  3. Approve that as approver@example.com. As ops, you can then list the customers it touched.
   4. As auditor@example.com, see all that you just read, and under Review who stands out.
 
 From a script:
@@ -37,8 +36,17 @@ The data, the audit trail and the configuration are in {folder}
     type=click.Path(file_okay=False, path_type=Path),
     help="Keep the data in this folder, or serve what an earlier demo left there.",
 )
-def command(port: int | None, kept: Path | None) -> None:
+@click.option(
+    "--agent",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Only write an example agent, with one conversation, to this new folder.",
+)
+def command(port: int | None, kept: Path | None, agent: Path | None) -> None:
     """Run real ADK agents on a scripted model, and serve what they did."""
+    if agent:
+        build_demo(agent.absolute(), only_agent=True)
+        click.echo(f"Wrote an agent, and its conversation s1 with the customer `user`, to {agent}")
+        return
     with tempfile.TemporaryDirectory(prefix="adk-inspect-demo-") as scratch:
         folder = (kept or Path(scratch)).absolute()
         if not (folder / CONFIG_FILE).exists():

@@ -15,7 +15,7 @@ from adk_inspect.views.me import SampleTicketView
 CONFIG_FILE = "adk-inspect.toml"
 
 
-def build_demo(folder: Path) -> None:
+def build_demo(folder: Path, *, only_agent: bool = False) -> None:
     """ADK runs in a process of its own, so the server never imports it, as when deployed."""
     if not (find_spec("google") and find_spec("google.adk")):
         raise SetupError('The demo needs google-adk. In a clone, run: pip install ".[demo]"')
@@ -23,6 +23,7 @@ def build_demo(folder: Path) -> None:
     if any(folder.iterdir()):
         raise SetupError(f"{folder} is not empty. Choose a new folder for the demo.")
     command = [sys.executable, "-m", "adk_inspect.local.demo.build", str(folder)]
+    command += ["--agent"] * only_agent
     if subprocess.run(command, check=False).returncode:  # noqa: S603 - our own module
         raise SetupError("The demo's agents failed; the error is above.")
 

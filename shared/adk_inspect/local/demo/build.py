@@ -8,7 +8,7 @@ import sys
 import warnings
 from pathlib import Path
 
-from adk_inspect.local.demo import conversations, looping
+from adk_inspect.local.demo import conversations, example, looping
 from adk_inspect.local.demo.stories import TICKETS
 from adk_inspect.local.demo.trail import write_trail
 
@@ -21,10 +21,16 @@ def build(folder: Path) -> None:
     tickets = [usual | ticket for ticket in TICKETS]
     (folder / "tickets.json").write_text(json.dumps(tickets, indent=2), encoding="utf-8")
     write_trail(folder / "audit.jsonl")
+    example.write_agent(folder / conversations.APP)
+
+
+def build_agent(folder: Path) -> None:
+    example.write_agent(folder)
+    example.talk_once(folder)
 
 
 if __name__ == "__main__":
     # The stories fail on purpose, and use features that ADK calls experimental.
     logging.disable()
     warnings.simplefilter("ignore")
-    build(Path(sys.argv[1]))
+    (build_agent if "--agent" in sys.argv[2:] else build)(Path(sys.argv[1]))

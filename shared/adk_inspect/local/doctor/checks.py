@@ -21,13 +21,16 @@ from adk_inspect.common.problems import SetupError
 from adk_inspect.common.roles import HOLDERS, Permission, Role
 from adk_inspect.config import Config
 from adk_inspect.config.addresses import SqliteFile, scheme
+from adk_inspect.conversations.owners import OWNERS
 from adk_inspect.conversations.sessions import SESSIONS
 from adk_inspect.dashboards.reader import RunStore
 from adk_inspect.dashboards.selection import Selection
+from adk_inspect.dashboards.verdicts import VERDICT_TABLE
 from adk_inspect.endpoints import all_functions
 from adk_inspect.endpoints.audit import AUDIT_SEARCH
 from adk_inspect.endpoints.break_glass import PAGER
 from adk_inspect.endpoints.dashboards import RUN_STORE
+from adk_inspect.endpoints.verdicts import VERDICT_SINK
 from adk_inspect.local.doctor.explain import explain
 from adk_inspect.local.doctor.tools import uncalled_tools
 from adk_inspect.local.groups import UNRESOLVED
@@ -38,6 +41,7 @@ from adk_inspect.stores.sessions.base import SessionStore, TimeRange
 
 NOBODY = "adk-inspect-check"
 _RECENT = timedelta(days=7)
+_CHECKED_WITH_ANOTHER = (OWNERS, VERDICT_SINK, VERDICT_TABLE)
 
 
 class Outcome(NamedTuple):
@@ -57,7 +61,8 @@ class Doctor:
         config = self._config
         failed = set()
         yield self._attempt("configuration", self._settings)
-        for backend in dict.fromkeys(b for function in all_functions() for b in function.backends):
+        used = (backend for function in all_functions() for backend in function.backends)
+        for backend in dict.fromkeys(b for b in used if b not in _CHECKED_WITH_ANOTHER):
             if (where := backend.where(config, None)) is not None:
                 checks = {backend.label: partial(self._backend, backend, where, "")}
             else:

@@ -43,7 +43,7 @@ _OTHER_OCCASION = lazy_regex(
     f"|{MASKED}"
 )
 _SAID_AFTER = lazy_regex(r"(?: is| was|,? that's| ?\() ?(?:my |her |his |the )?(?:date of )?$")
-_DATE_PART = lazy_regex(rf"\d+|(?<![a-z]){MONTH}")
+DATE_PART = lazy_regex(rf"\d+|(?<![a-z]){MONTH}")
 _REACH = 70
 _LAST_CENTURY = frozenset(map(str, range(1920, 2000)))
 _EVENT_BEFORE = lazy_regex(r"\b(?:on|since|from|until|to|in|of|dated?|before|after)\W{1,3}$")
@@ -67,25 +67,25 @@ def _old_dates(passage: Passage) -> Iterator[Span]:
     """A full date in the last century, given as a fact on its own, is taken for a birth date."""
     lower = passage.lower
     for date in DATE.finditer(lower):
-        is_old = not _LAST_CENTURY.isdisjoint(_DATE_PART.findall(date[0])) and readings(date[0])
+        is_old = not _LAST_CENTURY.isdisjoint(DATE_PART.findall(date[0])) and readings(date[0])
         if is_old and not _EVENT_BEFORE.search(lower, max(0, date.start() - 10), date.start()):
             yield Span(*date.span(), Kind.DOB)
 
 
 def readings(date: str) -> list[Day]:
     """Each day that a lower-case date could stand for, the likeliest first."""
-    parts = _DATE_PART.findall(date)[:3]
+    parts = DATE_PART.findall(date)[:3]
     splits = [parts]
     if len(parts) == 1 and len(digits := parts[0]) in (6, 8):
         splits = [[digits[:2], digits[2:4], digits[4:]], [digits[:-4], digits[-4:-2], digits[-2:]]]
     orders: list[Day] = []
-    for a, b, c in (map(_number_of, split) for split in splits if len(split) == 3):
+    for a, b, c in (map(number_of, split) for split in splits if len(split) == 3):
         orders += [] if parts[0][0].isalpha() else [(c, b, a), (a, b, c)]
         orders += [] if parts[1:] and parts[1][0].isalpha() else [(c, a, b)]
     return [(y % 100, month, day) for y, month, day in orders if 0 < month <= 12 and 0 < day <= 31]
 
 
-def _number_of(part: str) -> int:
+def number_of(part: str) -> int:
     if part.isdecimal():
         return int(part[:5])
     return next((n for n, name in enumerate(MONTHS, 1) if name.startswith(part[:3])), 0)

@@ -86,6 +86,10 @@ class Masker:
                 self._masked[field] = masked
         return masked
 
+    def spans(self, key: str, text: str) -> list[Span]:
+        """What `mask_field` hides, in order."""
+        return self._find(key, text)
+
     def values(self, key: str, text: str) -> set[str]:
         """The canonical forms of what `mask_field` hides and of its parts, except secrets."""
         spans, born = self._find(key, text), self._known.index.birth_dates

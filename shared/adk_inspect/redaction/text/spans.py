@@ -59,15 +59,19 @@ def merged(spans: list[Span]) -> list[Span]:
     return joined
 
 
+def shown_prefix(value: str) -> str:
+    match = _PREFIX.match(value)
+    words = (match[1] or "").lower().replace("-", "_").split("_")[:-1] if match else []
+    return match[0] if match and PREFIX_WORDS.issuperset(words) else ""
+
+
 def written(mask: str, value: str, tag: str = "") -> str:
     """A number keeps its last four characters, and a prefix that says what kind of id it is."""
     tag = tag and f"#{tag}"
     if mask is not NUMBER:
         return f"{mask[:-1]}{tag}]"
-    match = _PREFIX.match(value)
-    words = (match[1] or "").lower().replace("-", "_").split("_")[:-1] if match else []
-    prefix = match[0] if match and PREFIX_WORDS.issuperset(words) else ""
+    prefix = shown_prefix(value)
     characters = "".join(filter(str.isalnum, value[len(prefix) :]))
-    is_long = len(characters) + (bool(prefix.strip("#")) and not words) > _KEPT_CHARACTERS
+    is_long = len(characters) + (len(prefix.strip("#-")) == 1) > _KEPT_CHARACTERS
     tail = characters[-_KEPT_CHARACTERS:] if is_long else ""
     return f"{prefix}{mask}{tail}{tag}"

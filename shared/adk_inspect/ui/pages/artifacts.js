@@ -22,7 +22,7 @@ const NOT_STORED = {
 
 /** A plain link would not carry the ticket, so the file is fetched. @param {Page} page @param {string} url */
 async function download({ api }, url) {
-  const response = await api.fetch(url.slice(BASE.length), { redirect: "false", tellApart: true });
+  const response = await api.fetch(url.slice(BASE.length), { redirect: "false" });
   const name = /filename\*=UTF-8''(.+)$/.exec(response.headers.get("Content-Disposition") ?? "");
   if (name) save([await response.blob()], decodeURIComponent(name[1]));
   else h("a", { href: (await response.json()).url }).click(); // a large file's signed URL

@@ -2,6 +2,7 @@
 
 import { action, save } from "../../components/actions.js";
 import { notice } from "../../components/badges.js";
+import { exportEvalSet } from "../../components/eval-export.js";
 import { card, frame } from "../../components/frame.js";
 import { load } from "../../components/states.js";
 import { table } from "../../components/table.js";
@@ -45,7 +46,12 @@ export function grantedPage({ api, params: { grant } }) {
     {
       title: "Customers with this problem",
       crumbs: [{ label: "Break-glass", href: "#/break-glass" }],
-      actions: [action("Export CSV", exportCsv, { icon: "download" })],
+      actions: [
+        action("Export CSV", exportCsv, { icon: "download" }),
+        action("Export eval set", () => exportEvalSet(api, path`/eval-sets/${grant}`), {
+          icon: "download",
+        }),
+      ],
     },
     list,
   );

@@ -1,6 +1,7 @@
 /** What leaves the page: a link, a summary for the ticket, and an evaluation set. */
 
-import { action, copy, save, toast } from "../../components/actions.js";
+import { action, copy } from "../../components/actions.js";
+import { exportEvalSet } from "../../components/eval-export.js";
 import { labelled } from "../../components/masks.js";
 import { sessionPath } from "../../lib/router.js";
 import { linkToRequest, linkToShare } from "../../lib/shared-links.js";
@@ -18,13 +19,6 @@ async function copySummary(page, verdicts) {
   await copy(lines.join("\n"), "Summary");
 }
 
-/** @param {Page} page */
-async function exportEvalSet({ api, params }) {
-  const text = await (await api.fetch(`${sessionPath(params)}/eval-case`)).text();
-  save([text], `${JSON.parse(text).eval_set_id}.evalset.json`); // ADK finds a set by this name
-  toast("Evaluation set saved, with its masks");
-}
-
 /** None in raw mode: raw text must not reach a ticket.
  * @param {Page} page @param {History} history @param {Verdicts} verdicts */
 export function handOff(page, history, verdicts) {
@@ -39,6 +33,10 @@ export function handOff(page, history, verdicts) {
         title: "It fills in their request to read this conversation as you see it.",
       }),
     history.level === "redacted" &&
-      action("Export eval set", () => exportEvalSet(page), { icon: "download" }),
+      action(
+        "Export eval set",
+        () => exportEvalSet(page.api, `${sessionPath(page.params)}/eval-case`),
+        { icon: "download" },
+      ),
   ];
 }

@@ -1,0 +1,1 @@
+"""Stored conversations as evaluation cases that `adk eval` can run."""

@@ -29,10 +29,14 @@ rehearse: .venv/has-dev
 bench: .venv/has-dev
 	@$(BIN)/python -m tests.benchmarks $(ARGS)
 
-# Needs uv. Versions stay as they are unless ARGS says --upgrade.
-pins:
-	uv pip compile -q pyproject.toml --extra dev --universal --python-version 3.11 \
+# Versions stay as they are unless ARGS says --upgrade.
+pins: | $(BIN)/uv
+	$(BIN)/uv pip compile -q pyproject.toml --extra dev --universal --python-version 3.11 \
 		--no-annotate --custom-compile-command "make pins" -o constraints.txt $(ARGS)
+	PYTHONPATH=shared $(BIN)/python -m infra.pins
+
+$(BIN)/uv: | $(BIN)/pip
+	@$(BIN)/pip install --quiet --disable-pip-version-check -c constraints.txt -e . uv
 
 # Set-up prints to standard error, so that `make plan` prints only its JSON.
 .venv/has-%: pyproject.toml constraints.txt | $(BIN)/pip

@@ -1,6 +1,7 @@
 """Each kind of access, as the exact permissions that it takes under a configuration."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import astuple
 from typing import NamedTuple
 
 from adk_inspect.access.break_glass.pager import ROUTING_KEY_VARIABLE, URL_VARIABLE
@@ -24,6 +25,7 @@ from infra.places import (
     Place,
     Project,
     Secret,
+    StoredFile,
     Table,
     audit_view,
 )
@@ -146,6 +148,8 @@ def add_verdicts(config: Config) -> Iterator[Binding]:
 def read_tickets(config: Config) -> Iterator[Binding]:
     if config.tickets and config.tickets.needs_secret:
         yield READ_SECRET, Secret(SECRET_VARIABLE)
+    elif config.tickets:
+        yield GET_OBJECTS, StoredFile(*astuple(Bucket.at(config.tickets.source)))
 
 
 def read_grants(config: Config) -> Iterator[Binding]:

@@ -3,6 +3,7 @@
 import hashlib
 import io
 import json
+import re
 import tomllib
 import zipfile
 from collections.abc import Mapping
@@ -14,26 +15,27 @@ import tomlkit
 
 from adk_inspect.common.problems import SetupError
 from adk_inspect.config import Config
-from adk_inspect.config.addresses import scheme
 from adk_inspect.endpoints import all_functions
 from adk_inspect.endpoints.ui import READY_MADE_OPENAPI
 from adk_inspect.pipeline.openapi import openapi_document
-from infra.access import read_tickets
-from infra.checks import load_deployable
+from infra.checks import authorities, load_deployable
 from infra.contents import ROOT, contents
 from infra.pins import requirements
+from infra.places import sql_servers
 from infra.table import TABLE, deployed_functions
 
-CONFIG_FILE, TICKET_FILE = "adk-inspect.toml", "tickets.json"
+CONFIG_FILE = "adk-inspect.toml"
 
 
 def _settings(name: str, config: Config, config_path: Path) -> dict[str, bytes]:
     """The configuration is written anew, so that editing a comment rolls out nothing."""
     settings, files = tomllib.loads(config_path.read_text(encoding="utf-8-sig")), {}
-    if config.tickets and scheme(config.tickets.source) == "file":
-        settings["tickets"]["source"] = TICKET_FILE
-        if read_tickets in TABLE[name].touches:
-            files[TICKET_FILE] = Path(config.tickets.source).read_bytes()
+    for app, server in sql_servers(config).items():
+        for option, path in authorities(server).items():
+            inside = f"authority-{hashlib.sha256(path.read_bytes()).hexdigest()[:12]}.pem"
+            url = settings["apps"][app]["sessions"]
+            settings["apps"][app]["sessions"] = re.sub(f"{option}=[^&]*", f"{option}={inside}", url)
+            files |= {inside: path.read_bytes()} if TABLE[name].reads_sessions else {}
     return {CONFIG_FILE: tomlkit.dumps(settings).encode(), **files}
 
 

@@ -1,20 +1,24 @@
 """Refuses a configuration that works on a laptop but cannot, or should not, be deployed."""
 
 from collections.abc import Iterator
-from contextlib import suppress
-from ipaddress import ip_address
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from adk_inspect.access.tickets.file import FileTickets
-from adk_inspect.common.problems import Problem, SetupError
+from adk_inspect.common.problems import SetupError
 from adk_inspect.config import App, Config, load_config
-from adk_inspect.config.addresses import Bucket, FirestoreDatabase, LogView, SqlServer, scheme
+from adk_inspect.config.addresses import (
+    Bucket,
+    FirestoreDatabase,
+    LogView,
+    SqlServer,
+    is_loopback,
+    scheme,
+)
 from adk_inspect.config.stores import sql_server
 from adk_inspect.stores.sessions import open_session_store
 
-_FILE_OPTIONS = {"passfile", "service", "sslcert", "sslcrl", "sslkey", "sslrootcert"}
-_FILE_OPTIONS |= {"ssl_ca", "ssl_cert", "ssl_key"}  # MySQL's
+_FILE_OPTIONS = {"passfile", "service", "sslcert", "sslcrl", "sslkey", "ssl_cert", "ssl_key"}
+_AUTHORITY_OPTIONS = {"sslrootcert", "ssl_ca"}  # these files are public, and travel in the zips
 
 
 def load_deployable(path: Path) -> Config:
@@ -27,12 +31,6 @@ def load_deployable(path: Path) -> Config:
 
 def refusal(what: str, faults: list[str]) -> SetupError:
     return SetupError(f"{what} (see docs/deploy.md):" + "".join(f"\n  {f}" for f in faults))
-
-
-def is_loopback(host: str | None) -> bool:
-    with suppress(ValueError):
-        return ip_address(host or "").is_loopback
-    return host == "localhost"
 
 
 def _local_stores(config: Config) -> Iterator[str]:
@@ -89,8 +87,15 @@ def _server_faults(server: SqlServer) -> Iterator[str]:
     if is_loopback(host) or (host.startswith("/") and not server.cloud_sql_instance):
         yield "is on this machine. Give the server's address, or /cloudsql/CONNECTION_NAME."
     for option in sorted(server.options.keys() & _FILE_OPTIONS):
-        if server.options[option] != "system":
-            yield f"{option} names a file, which no function has. Take it out."
+        yield f"{option} names a file, which no function has. Take it out."
+    for option, path in authorities(server).items():
+        if not (path.is_absolute() and path.is_file()):
+            yield f"{option} names no file. Give its full path on this machine."
+
+
+def authorities(server: SqlServer) -> dict[str, Path]:
+    named = {option: server.options.get(option, "system") for option in _AUTHORITY_OPTIONS}
+    return {option: Path(path) for option, path in named.items() if path != "system"}
 
 
 def _overlaps(app: App, config: Config) -> Iterator[str]:
@@ -118,14 +123,12 @@ def _overlaps(app: App, config: Config) -> Iterator[str]:
 
 
 def _tickets(config: Config) -> Iterator[str]:
-    if not config.tickets:
-        return
-    source = config.tickets.source
+    source = config.tickets.source if config.tickets else "none://"
     if scheme(source) == "file":
-        try:
-            FileTickets(source).check()
-        except Problem as problem:
-            yield f"tickets.source: {problem}"
+        yield (
+            "tickets.source: is on this machine's disk, where closing a ticket would reach no"
+            " function. Copy the file to a bucket, and name it as gs://BUCKET/tickets.json."
+        )
     elif is_loopback(urlsplit(source).hostname):
         yield "tickets.source: is on this machine. Give an address that a function can reach."
 

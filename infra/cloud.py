@@ -9,7 +9,7 @@ from adk_inspect.access.groups import named_groups
 from adk_inspect.config import Config
 from adk_inspect.config.addresses import Dataset, FirestoreDatabase, TraceProject, scheme
 from infra.places import audit_view, sql_servers
-from infra.settings import Settings
+from infra.settings import Settings, Stack
 from infra.table import deployed_functions
 
 _ALWAYS = (
@@ -34,9 +34,12 @@ _API_OF_SCHEME = {
 }
 
 
-def _apis(own: str, config: Config) -> Iterator[tuple[str, str]]:
+def _apis(stack: Stack, config: Config) -> Iterator[tuple[str, str]]:
     """Project and API. A call counts against the caller's project, wherever the store is."""
+    own = stack.project
     yield from ((own, api) for api in _ALWAYS)
+    if stack.vpc_connector:
+        yield own, "vpcaccess"
     yield from ((audit_view(config).project, api) for api in ("logging", "monitoring"))
     for app in config.apps.values():
         kinds = {scheme(where) for where in (app.sessions, app.artifacts, app.traces) if where}
@@ -69,7 +72,7 @@ class Cloud:
                 service=f"{api}.googleapis.com",
                 disable_on_destroy=False,  # agents may share the project
             )
-            for project, api in sorted(set(_apis(self.project, self.config)))
+            for project, api in sorted(set(_apis(self.stack, self.config)))
         ]
         self.accounts: list[gcp.serviceaccount.Account] = []
         self.number = gcp.organizations.get_project_output(project_id=self.project).number

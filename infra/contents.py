@@ -24,7 +24,8 @@ _PACKAGE = "adk_inspect"
 _ADAPTERS = {
     "access.break_glass.firestore": ("grant_store", "firestore:"),
     "access.tickets.contract": ("ticket_system", "https:"),
-    "access.tickets.file": ("ticket_system", "(?!.*://)"),
+    "access.tickets.bucket": ("ticket_system", "gs:"),
+    "access.tickets.file": ("ticket_system", "gs:"),
     "access.tickets.jira": ("ticket_system", "jira:"),
     "access.tickets.zendesk": ("ticket_system", "zendesk:"),
     "audit.cloud": ("audit|audit_search", "logging:"),

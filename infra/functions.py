@@ -13,7 +13,7 @@ from infra.builder import Builder
 from infra.bundle import CONFIG_FILE
 from infra.cloud import Cloud
 from infra.iam import Holder, Iam
-from infra.settings import Stack
+from infra.network import network_settings
 from infra.stores import StoredSecret
 from infra.table import TABLE, Schedule, members
 
@@ -35,21 +35,6 @@ class Shared:
         Waiting for every account also gives the build's new permissions time to take effect.
         """
         return [*self.ready, *self.cloud.accounts[-1:], *self.functions[:1]]
-
-
-def _network(stack: Stack) -> gcp.cloudfunctionsv2.FunctionServiceConfigArgsDict:
-    """The way to a database's private address. All other traffic stays outside it."""
-    if stack.vpc_connector:
-        return {
-            "vpc_connector": stack.vpc_connector,
-            "vpc_connector_egress_settings": "PRIVATE_RANGES_ONLY",
-        }
-    if stack.subnetwork:
-        return {
-            "direct_vpc_network_interfaces": [{"subnetwork": stack.subnetwork}],
-            "direct_vpc_egress": "VPC_EGRESS_PRIVATE_RANGES_ONLY",
-        }
-    return {}
 
 
 class _Function(pulumi.ComponentResource):
@@ -101,7 +86,7 @@ class _Function(pulumi.ComponentResource):
                     each for key in secrets for each in shared.secrets[key].references
                 ],
             )
-            | (_network(cloud.stack) if spec.reads_sessions else {}),
+            | (network_settings(cloud.stack) if spec.reads_sessions else {}),
             opts=cloud.options(*bindings, *shared.before_next_function(), parent=self),
         )
         shared.functions.append(function)

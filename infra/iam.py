@@ -31,9 +31,11 @@ def _only(expression: str) -> Any:
     return {"title": "adk-inspect", "expression": expression} if expression else None
 
 
-def _dataset_member(member: str) -> str:
-    """A dataset takes a federated identity only under a prefix of BigQuery's own."""
-    return f"iamMember:{member}" if member.startswith("principal") else member
+def _dataset_member(holder: Holder) -> dict[str, Any]:
+    if holder.account:
+        return {"user_by_email": holder.account.email}
+    kind, _, email = holder.name.partition(":")
+    return {"user_by_email": email} if kind == "serviceAccount" else {"iam_member": holder.name}
 
 
 def _label(place: Place) -> str:
@@ -65,6 +67,9 @@ class Iam:
 
     def bind(self, holder: Holder, role: IamRole, place: Place) -> pulumi.Resource:
         stack = self._cloud.stack
+        if isinstance(place, addresses.Dataset):
+            # An upgrade deletes the older kind of binding last, and with it any of the same role.
+            role = role._replace(name=f"dataset_{role.name}")
         name = f"{holder.name}/{role.name.removeprefix('roles/')}/{_label(place)}"
         after = [self._made[place]] if place in self._made else []
 
@@ -82,19 +87,26 @@ class Iam:
                 return gcp.projects.IAMMember(
                     name, project=project, condition=_only(condition), **within(project)
                 )
-            case addresses.Bucket(bucket, folder):
-                start = f"projects/_/buckets/{bucket}/objects/{folder}/"
+            case addresses.Bucket(bucket, path) | places.StoredFile(bucket, path):
+                start = f"projects/_/buckets/{bucket}/objects/{path}"
+                is_file = isinstance(place, places.StoredFile)
+                test = f'=="{start}"' if is_file else f'.startsWith("{start}/")'
                 return gcp.storage.BucketIAMMember(
                     name,
                     bucket=bucket,
-                    condition=_only(folder and f'resource.name.startsWith("{start}")'),
+                    condition=_only(path and f"resource.name{test}"),
                     **within(stack.bucket_projects.get(bucket, stack.project)),
                 )
             case addresses.Dataset(project, dataset):
-                given = within(project)
-                given["member"] = pulumi.Output.from_input(holder.member).apply(_dataset_member)
-                return gcp.bigquery.DatasetIamMember(
-                    name, project=project, dataset_id=dataset, **given
+                # DatasetIamMember would remove the dataset's authorized views.
+                given = {key: value for key, value in within(project).items() if key != "member"}
+                return gcp.bigquery.DatasetAccess(
+                    name, project=project, dataset_id=dataset, **given, **_dataset_member(holder)
+                )
+            case places.Subnetwork(path):
+                _, project, _, region, _, subnetwork = path.split("/")
+                return gcp.compute.SubnetworkIAMMember(
+                    name, project=project, region=region, subnetwork=subnetwork, **within(project)
                 )
             case places.Table(project, dataset, table):
                 return gcp.bigquery.IamMember(

@@ -99,10 +99,11 @@ def declare_policies(cloud: Cloud, after: list[pulumi.Resource]) -> None:
         "audit-sink-changed",
         _changed(
             f"/sinks/{name('audit')}",
+            "/sinks/_Default",  # the console and gcloud edit a project's exclusions through it
             f"/exclusions/{name('audit')}",
             f"/exclusions/{name('requests')}",
         ),
-        f"The audit sink or an exclusion was changed, so reads may go unrecorded. {check}",
+        f"A sink or an exclusion was changed. Reads may go unrecorded, or ids be logged. {check}",
         _SOON,
     )
     keeper.add(

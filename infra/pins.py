@@ -1,30 +1,21 @@
-"""A bundle's requirements: all that its imports need on the deployed runtime, pinned."""
+"""A bundle's requirements, from what uv found that each library needs on the deployed runtime.
 
+`make pins` runs this module, which writes pins.json.
+"""
+
+import json
+import subprocess
+import sys
 from collections.abc import Iterable
-from functools import cache
-from importlib import metadata
 from pathlib import Path
-
-from packaging.requirements import Requirement
-from packaging.utils import canonicalize_name
 
 from adk_inspect.common.problems import SetupError
 
 PYTHON = "3.13"
 RUNTIME = f"python{PYTHON.replace('.', '')}"
-CONSTRAINTS = Path(__file__).resolve().parent.parent / "constraints.txt"
-# Markers are judged for Cloud Run, whichever machine makes the bundle.
-_CLOUD_RUN = {
-    "implementation_name": "cpython",
-    "implementation_version": f"{PYTHON}.0",
-    "os_name": "posix",
-    "platform_machine": "x86_64",
-    "platform_python_implementation": "CPython",
-    "platform_system": "Linux",
-    "python_full_version": f"{PYTHON}.0",
-    "python_version": PYTHON,
-    "sys_platform": "linux",
-}
+PINS = Path(__file__).resolve().with_name("pins.json")
+CONSTRAINTS = PINS.parent.parent / "constraints.txt"
+_FRAMEWORK = "functions-framework"
 # All that a function may import from outside the standard library.
 _PROVIDERS = {
     "cachetools": "cachetools",
@@ -53,36 +44,6 @@ _PROVIDERS = {
     "werkzeug": "werkzeug",
     "wordfreq": "wordfreq",
 }
-_REMEDY = 'Run: pip install -c constraints.txt -e ".[infra]"'
-
-
-def _applies(requirement: Requirement, extra: str = "") -> bool:
-    return not requirement.marker or requirement.marker.evaluate({**_CLOUD_RUN, "extra": extra})
-
-
-@cache
-def _pinned() -> dict[str, str]:
-    lines = CONSTRAINTS.read_text(encoding="utf-8").splitlines()
-    pins = [Requirement(text) for line in lines if (text := line.partition("#")[0].strip())]
-    return {
-        canonicalize_name(pin.name): next(iter(pin.specifier)).version
-        for pin in pins
-        if _applies(pin)
-    }
-
-
-@cache
-def _dependencies(name: str) -> list[Requirement]:
-    """They are read from the installed copy, so that copy must be the pinned one."""
-    if name not in _pinned():
-        raise SetupError(f"A bundle needs {name}, which constraints.txt lacks. Run `make pins`.")
-    try:
-        installed = metadata.distribution(name)
-    except metadata.PackageNotFoundError:
-        raise SetupError(f"A bundle needs {name}, which is not installed. {_REMEDY}") from None
-    if installed.version != _pinned()[name]:
-        raise SetupError(f"{name} {installed.version} is not the pinned version. {_REMEDY}")
-    return [Requirement(line) for line in installed.requires or ()]
 
 
 def _provider(module: str) -> str:
@@ -97,13 +58,19 @@ def _provider(module: str) -> str:
 
 def requirements(imports: Iterable[str]) -> str:
     """The text of requirements.txt."""
-    waiting = [Requirement(name) for name in ("functions-framework", *map(_provider, imports))]
-    seen: set[tuple[str, str]] = set()
-    while waiting:
-        wanted = waiting.pop()
-        name = canonicalize_name(wanted.name)
-        for extra in ("", *wanted.extras):
-            if (name, extra) not in seen:
-                seen.add((name, extra))
-                waiting += [found for found in _dependencies(name) if _applies(found, extra)]
-    return "".join(f"{name}=={_pinned()[name]}\n" for name in sorted({name for name, _ in seen}))
+    pins, wanted = json.loads(PINS.read_bytes()), {_FRAMEWORK, *map(_provider, imports)}
+    if unpinned := wanted - pins.keys():
+        raise SetupError(f"A bundle needs {min(unpinned)}, which pins.json lacks. Run `make pins`.")
+    return "".join(sorted({f"{pin}\n" for library in wanted for pin in pins[library].split()}))
+
+
+def _resolved(library: str) -> str:
+    command = [sys.executable, "-m", "uv", "pip", "compile", "-", "--quiet", "--no-annotate"]
+    command += ["--no-header", "--constraints", str(CONSTRAINTS), "--python-version", PYTHON]
+    command += ["--python-platform", "x86_64-manylinux_2_28"]
+    return " ".join(subprocess.check_output(command, input=library, text=True).split())  # noqa: S603
+
+
+if __name__ == "__main__":
+    found = {name: _resolved(name) for name in sorted({_FRAMEWORK, *_PROVIDERS.values()})}
+    PINS.write_text(json.dumps(found, indent=1) + "\n", encoding="utf-8")

@@ -27,6 +27,17 @@ class Table:
 
 
 @dataclass(frozen=True)
+class StoredFile:
+    bucket: str
+    name: str
+
+
+@dataclass(frozen=True)
+class Subnetwork:
+    path: str  # projects/PROJECT/regions/REGION/subnetworks/NAME
+
+
+@dataclass(frozen=True)
 class Secret:
     variable: str
 
@@ -36,7 +47,18 @@ class OwnAccount:
     """The service account that is given the role."""
 
 
-Place = Project | FirestoreDatabase | Bucket | Dataset | Table | LogView | Secret | OwnAccount
+Place = (
+    Project
+    | FirestoreDatabase
+    | Bucket
+    | Dataset
+    | Table
+    | LogView
+    | StoredFile
+    | Subnetwork
+    | Secret
+    | OwnAccount
+)
 
 
 def audit_view(config: Config) -> LogView:

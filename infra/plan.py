@@ -16,6 +16,7 @@ from pulumi.runtime.rpc import is_rpc_secret
 
 from adk_inspect.common.problems import SetupError
 from infra.program import declare
+from infra.quotas import quota_warnings
 from infra.review import Resource, permission_table
 from infra.settings import FOLDER, NAMESPACE
 
@@ -134,6 +135,8 @@ def main(stack: str, table: bool) -> None:
     except SetupError as error:
         raise click.ClickException(str(error)) from None
     resources = sorted(recorder.resources, key=itemgetter("type", "name"))
+    for warning in quota_warnings(resources):
+        click.echo(f"Warning: {warning}", err=True)
     click.echo(permission_table(resources) if table else json.dumps(resources, indent=2))
 
 

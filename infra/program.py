@@ -17,6 +17,7 @@ from infra.cloud import Cloud
 from infra.functions import Endpoint, Scheduled, Shared
 from infra.iam import Holder, Iam
 from infra.monitoring import declare_policies
+from infra.network import share_network
 from infra.settings import read_settings
 from infra.table import TABLE, members
 from infra.trail import Trail
@@ -50,7 +51,9 @@ def declare(bundle_folder: Path) -> None:
             iam.bind(Holder(agent, agent), INSERT_ROWS, dataset)
 
     builder = Builder(cloud, iam)
-    shared = Shared(cloud, iam, builder, secrets, [*builder.ready, *trail.ready])
+    shared = Shared(
+        cloud, iam, builder, secrets, [*builder.ready, *trail.ready, *share_network(cloud, iam)]
+    )
     proxy = gcp.projects.ServiceIdentity(
         "iap", project=cloud.project, service="iap.googleapis.com", opts=cloud.options()
     )

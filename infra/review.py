@@ -9,9 +9,10 @@ Resource = dict[str, Any]
 _IAP = "gcp:iap/webBackendServiceIamMember:WebBackendServiceIamMember"
 _PLACES = {
     "gcp:artifactregistry/repositoryIamMember:RepositoryIamMember": "repository {repository}",
-    "gcp:bigquery/datasetIamMember:DatasetIamMember": "dataset {project}.{datasetId}",
+    "gcp:bigquery/datasetAccess:DatasetAccess": "dataset {project}.{datasetId}",
     "gcp:bigquery/iamMember:IamMember": "table {project}.{datasetId}.{tableId}",
     "gcp:cloudrunv2/serviceIamMember:ServiceIamMember": "function {name}",
+    "gcp:compute/subnetworkIAMMember:SubnetworkIAMMember": "subnetwork {project}/{subnetwork}",
     "gcp:logging/logViewIamMember:LogViewIamMember": "view {parent}/…/{bucket}/views/{name}",
     "gcp:projects/iAMMember:IAMMember": "project {project}",
     "gcp:secretmanager/secretIamMember:SecretIamMember": "secret {secretId}",
@@ -41,13 +42,14 @@ def granted(resources: list[Resource]) -> list[Granted]:
         if "role" not in (inputs := resource["inputs"]):
             continue
         place = _PLACES[resource["type"]].format(**inputs)  # a new kind must not go unlisted
-        if place.endswith("/" + inputs["member"].partition(":")[2]):
+        member = inputs.get("member") or inputs.get("iamMember")
+        member = member or f"serviceAccount:{inputs['userByEmail']}"
+        if place.endswith("/" + member.partition(":")[2]):
             place = "its own account"
         if condition := inputs.get("condition"):
             place += f" if {condition['expression']}"
         place = re.sub(r'^project \S+ if resource.name=="(\S+)"$', r"\1", place)
         permissions = tuple(roles.get(inputs["role"], [inputs["role"]]))
-        member = inputs["member"].removeprefix("iamMember:")
         found.append(Granted(accounts.get(member, member), permissions, place))
     return sorted(found, key=lambda grant: (":" in grant.holder, grant))
 

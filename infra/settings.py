@@ -62,6 +62,7 @@ _Domain = Annotated[
 _Channel = Annotated[str, Field(pattern=r"^projects/[^/]+/notificationChannels/\d+$")]
 _Agent = Annotated[str, Field(pattern=r"^(serviceAccount:\S+@\S+|principal(Set)?://\S+)$")]
 _Connector = Annotated[str, Field(pattern=r"^projects/[^/]+/locations/[^/]+/connectors/[^/]+$")]
+_Subnetwork = Annotated[str, Field(pattern=r"^(projects/[^/]+/regions/[^/]+/subnetworks/)?[^/]+$")]
 _ClientId = Annotated[str, Field(pattern=r"^[\w-]+\.apps\.googleusercontent\.com$")]
 _Secret = Annotated[SecretStr, Field(min_length=1)]
 
@@ -91,7 +92,7 @@ class Stack(BaseModel):
     notification_channels: Annotated[tuple[_Channel, ...], _Structured] = ()
     bucket_projects: Annotated[dict[str, _Project], _Structured] = Field(default_factory=dict)
     recorders: Annotated[tuple[_Agent, ...], _Structured] = ()
-    subnetwork: str | None = Field(default=None, min_length=1)
+    subnetwork: _Subnetwork | None = None
     vpc_connector: _Connector | None = None
     script_client_ids: Annotated[tuple[_ClientId, ...], _Structured] = ()
     oauth_client_id: str | None = Field(default=None, min_length=1)
@@ -180,6 +181,8 @@ def _contradictions(stack: Stack, config: Config) -> Iterator[str]:
         for where in (app.artifacts, app.trace_objects)
         if where
     }
+    if config.tickets and not config.tickets.needs_secret:
+        buckets.add(Bucket.at(config.tickets.source).name)
     for name in sorted(stack.bucket_projects.keys() - buckets):
         yield f"bucketProjects: no app uses the bucket {name}. Correct it, or take it out."
     if stack.min_instances > stack.max_instances:
@@ -188,16 +191,17 @@ def _contradictions(stack: Stack, config: Config) -> Iterator[str]:
 
 
 def _network_faults(stack: Stack, config: Config) -> Iterator[str]:
-    hosts = {name: server.host for name, server in sql_servers(config).items()}
+    servers = sql_servers(config)
     given = [to_camel(name) for name in ("subnetwork", "vpc_connector") if getattr(stack, name)]
     if len(given) > 1:
         yield "vpcConnector: takes the place of subnetwork. Take one of them out."
-    if stack.vpc_connector and stack.vpc_connector.split("/")[3] != stack.region:
-        yield "vpcConnector: must be in gcp:region."
-    if given and not hosts:
+    path = stack.vpc_connector or stack.subnetwork or ""
+    if "/" in path and path.split("/")[3] != stack.region:
+        yield f"{given[-1]}: must be in gcp:region."
+    if given and not servers:
         yield f"{given[0]}: is used only to reach a SQL database. Take it out."
-    for name, host in hosts.items():
-        if not given and _is_private(host):
+    for name, server in servers.items():
+        if not given and (_is_private(server.host) or server.options.get("ip_type") == "private"):
             yield (
                 "subnetwork: is required, or else vpcConnector,"
                 f" because apps.{name}.sessions has a private address."

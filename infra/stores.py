@@ -1,10 +1,12 @@
 """What adk-inspect keeps for itself, and the indexes that its queries need."""
 
+import hashlib
 import json
 
 import pulumi
 import pulumi_gcp as gcp
 
+from adk_inspect.common.keys import KEY_VARIABLE
 from adk_inspect.config import addresses
 from adk_inspect.config.stores import session_store_kind
 from adk_inspect.runs.schema import TABLES
@@ -112,8 +114,11 @@ class StoredSecret:
             replication={"user_managed": {"replicas": [{"location": cloud.region}]}},
             opts=cloud.options(),
         )
+        # A revision cannot start without its own version, and Pulumi destroys the one that it
+        # replaces. So no rollback of traffic brings back the roles or allow-lists of its day.
+        settings = hashlib.sha256(cloud.config.model_dump_json().encode()).hexdigest()[:12]
         version = gcp.secretmanager.SecretVersion(
-            name,
+            f"{name}-{settings}" if variable == KEY_VARIABLE else name,
             secret=self.secret.id,
             secret_data=pulumi.Output.secret(cloud.settings.secrets[variable].get_secret_value()),
         )

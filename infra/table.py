@@ -43,8 +43,8 @@ class FunctionSpec:
         return [place.variable for _, place in self.bindings(config) if isinstance(place, Secret)]
 
 
-def _scheduled(access: Access, schedule: Schedule) -> FunctionSpec:
-    return FunctionSpec((), (access,), concurrency=1, memory_mib=512, schedule=schedule)
+def _scheduled(schedule: Schedule, *touches: Access) -> FunctionSpec:
+    return FunctionSpec((), touches, concurrency=1, memory_mib=512, schedule=schedule)
 
 
 _AUDITED = (may.append_audit, may.use_key)
@@ -84,12 +84,14 @@ TABLE = {
         (may.add_grants, may.read_runs, may.list_sessions, may.page, *_AUDITED),
     ),
     "audit": FunctionSpec(
-        (Role.AUDITOR,), (may.read_audit, *_AUDITED), one_instance=lambda _: True
+        (Role.AUDITOR,), (may.read_audit, may.list_sessions, *_AUDITED), one_instance=lambda _: True
     ),
     # A browser asks for all of a page's modules at once.
     "ui": FunctionSpec(tuple(Role), (), concurrency=32, memory_mib=512),
-    "alerts": _scheduled(may.read_runs, Schedule("17 * * * *", "scheduler", RUN_STORE)),
-    "review": _scheduled(may.read_audit, Schedule("17 5 * * *", "review_scheduler", AUDIT_SEARCH)),
+    "alerts": _scheduled(Schedule("17 * * * *", "scheduler", RUN_STORE), may.read_runs),
+    "review": _scheduled(
+        Schedule("17 5 * * *", "review_scheduler", AUDIT_SEARCH), may.read_audit, may.append_audit
+    ),
 }
 
 

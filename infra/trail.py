@@ -3,6 +3,7 @@
 import pulumi
 import pulumi_gcp as gcp
 
+from adk_inspect.audit.cloud import DIGESTS
 from infra.access import IamRole
 from infra.cloud import Cloud
 from infra.iam import Holder, Iam
@@ -17,7 +18,8 @@ class Trail:
     def __init__(self, cloud: Cloud, iam: Iam) -> None:
         stack, place = cloud.stack, audit_view(cloud.config)
         project, log = cloud.config.audit.cloud_log
-        entries = f'logName="projects/{project}/logs/{log}"'
+        logs = (log, log + DIGESTS)
+        entries = f"logName={any_of(f'projects/{project}/logs/{name}' for name in logs)}"
         bucket = gcp.logging.ProjectBucketConfig(
             "audit",
             project=place.project,
@@ -32,7 +34,7 @@ class Trail:
             "audit",
             name=place.name,
             bucket=bucket.id,
-            filter=f'SOURCE("projects/{project}") AND LOG_ID("{log}")',
+            filter=f'SOURCE("projects/{project}")',  # a view's filter cannot name two logs
         )
         sink = gcp.logging.ProjectSink(
             "audit",

@@ -18,7 +18,7 @@ from tests.support import emulators, writers
 from tests.support.events import REFUND_POLICY
 from tests.support.iap import Iap
 from tests.support.logging_server import LoggingServer
-from tests.support.mariadb import MariaDb
+from tests.support.mariadb import MariaDb, MySql
 from tests.support.pager import receiving_pages
 from tests.support.postgres import Postgres
 from tests.support.site import Site
@@ -93,6 +93,14 @@ def mariadb():
     if reason := MariaDb.why_missing():
         pytest.skip(reason)
     with MariaDb() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def mysql():
+    if reason := MySql.why_missing():
+        pytest.skip(reason)
+    with MySql() as server:
         yield server
 
 

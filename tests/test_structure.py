@@ -73,7 +73,9 @@ def test_only_the_redactor_makes_shown_text():
         for path in package.rglob("*.py")
         if re.search(r"\bShown(Map|List)?\(", path.read_text())
     }
-    assert makers == {"redaction/redactor.py", "redaction/shown.py"}
+    assert makers == {
+        f"redaction/{name}.py" for name in ("redactor", "shown", "stand_ins", "outcomes")
+    }
 
 
 def test_shown_text_is_made_only_from_shown_text():

@@ -127,8 +127,10 @@ def test_a_grant_opens_a_problems_conversations_and_no_others(site, store):
     assert refusal(site.get(path, "engineer", None)) == (403, "break_glass_out_of_scope")
 
     visits = site.read(f"/audit/customers/{USER}", "auditor", None)["visits"]
-    assert {(v["role"], v["breakGlassId"]) for v in visits} == {("ops", grant)}
-    assert {session for v in visits for session in v["sessions"]} == {SESSION}
+    assert {(v["role"], v["breakGlassId"], *v["sessions"]) for v in visits} == {
+        ("ops", grant, SESSION),
+        ("backfill", None, SESSION, "s2"),
+    }
     site.post(f"/break-glass/{grant}/revoke", "ops")
     assert refusal(site.get(path, "ops", None)) == (403, "break_glass_revoked")
 
@@ -250,3 +252,11 @@ def test_a_problems_conversations_export_as_one_set_and_each_is_audited_under_it
 
     assert refusal(site.get(f"/eval-sets/{grant}", "engineer", None))[0] == 403
     assert refusal(site.get(f"{OTHER}/eval-case", "ops", None, glass=grant))[0] == 403
+
+
+def test_a_backfill_that_cannot_be_audited_reads_nothing(store, make_site):
+    store.write(refund())
+    site = make_site(dashboards={"store": "runs"}, audit={"sink": "missing/audit.jsonl"})
+    done = CliRunner().invoke(main, ["backfill", "--config", str(site.config_path)])
+    assert (done.exit_code, "audit sink" in done.output) == (1, True)
+    assert not (site.folder / "runs" / "runs").exists()

@@ -96,12 +96,13 @@ def test_a_ticket_that_the_caller_made_is_recorded_and_can_be_refused(
     site, system, read, tmp_path, author, own
 ):
     system.facts["createdBy"] = author
-    assert read().status_code == 200
-    assert site.audit[-1]["detail"] == ({"ownTicket": "true"} if own else {})
-    settings = system.settings | {"refuse_own": True}
-    strict = Site(tmp_path, {"sessions": "session.json"}, tickets=settings)
-    answer = strict.get(SESSIONS, ticket=system.ticket_id).json
-    assert answer.get("code") == ("own_ticket" if own else None)
+    assert read().json.get("code") == ("own_ticket" if own else None)
+    for refuse_own in (True, False):
+        settings = system.settings | {"refuse_own": refuse_own}
+        other = Site(tmp_path, {"sessions": "session.json"}, tickets=settings)
+        answer = other.get(SESSIONS, ticket=system.ticket_id).json
+        assert answer.get("code") == ("own_ticket" if own and refuse_own else None)
+        assert site.audit[-1]["detail"] == ({"ownTicket": "true"} if own else {})
 
 
 def test_spaces_around_a_pasted_id_do_not_matter(system, read):

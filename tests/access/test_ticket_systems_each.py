@@ -142,10 +142,16 @@ def test_jira_fields_that_can_give_the_user(jira, ask):
     assert refusal(ask(jira)) == TROUBLE
 
 
+def test_a_zendesk_ticket_that_the_caller_made_through_the_api_is_their_own(zendesk, ask):
+    zendesk.made_through_api_by = "reader@example.com"
+    assert refusal(ask(zendesk)) == (403, "own_ticket")
+
+
 def test_a_doubt_about_the_author_refuses_where_own_tickets_are_refused(
     zendesk, jira, contract, ask
 ):
-    zendesk.edit = lambda answer: answer["ticket"].update(submitter_id=99)
+    zendesk.edit = lambda answer: answer["users"].pop()
+    zendesk.facts["createdBy"] = "kim@example.com"
     contract.edit = lambda ticket: ticket.update(createdBy="sam.lee")
     jira.facts["createdBy"] = "reader@example.com"
     jira.edit = lambda issue: issue["fields"]["creator"].pop("emailAddress")

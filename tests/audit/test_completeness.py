@@ -91,7 +91,7 @@ def test_a_list_that_is_narrowed_to_a_session_names_it(demo, path):
     found = site.read("/audit?session=refund&limit=1", "auditor", None)
     assert (found["records"][0]["caller"], found["unavailable"]) == ("ops@example.com", [])
     by_customer = site.read(f"/audit?user={PLACE['user']}&limit=1", "auditor", None)
-    assert by_customer["unavailable"] == ["session_only_records"]
+    assert by_customer["records"] == found["records"]
 
 
 @pytest.mark.parametrize(
@@ -134,7 +134,7 @@ def test_a_client_is_recorded_by_its_own_word(site):
     site.get(f"{S}/timeline", headers={"X-Client": "mcp"})
     site.get(f"{S}/timeline", "analyst", headers={"X-Client": "mcp"})
     site.get("/audit", "auditor", headers={"X-Client": "mcp"})
-    assert [record["detail"]["client"] for record in site.audit] == ["mcp"] * 3
+    assert [record["detail"]["client"] for record in site.audit] == ["mcp"] * 4  # one found nothing
     assert refusal(site.get(f"{S}/timeline", headers={"X-Client": "x" * 256})) == (400, "bad_input")
     assert "xxx" not in json.dumps(site.audit)
 
@@ -154,5 +154,6 @@ def test_a_list_of_all_sessions_is_not_recorded_as_of_a_closed_tickets_one(make_
     site.set_tickets(ticket(session="s1", status="closed"))
     site.get(SESSIONS)
     assert [(r["reason"], r["user"], r["session"]) for r in site.audit] == [
-        ("role:ops", USER, None)
+        ("role:ops", USER, None),
+        ("nothing_found", USER, None),
     ]

@@ -26,6 +26,12 @@ def summary(site, **query):
     return site.read("/audit/summary", "auditor", None, query_string=query)
 
 
+def run_review(site):
+    return json.loads(
+        CliRunner().invoke(main, ["review", "--config", str(site.config_path), "--json"]).output
+    )
+
+
 def marks(site, records):
     plant_in_file(site.folder / "audit.jsonl", records)
     return {
@@ -35,11 +41,13 @@ def marks(site, records):
     }
 
 
-def test_34_customers_in_seconds_under_tickets_of_ones_own_making(site):
+def test_34_customers_in_seconds_under_tickets_of_ones_own_making(make_site, store):
+    site = make_site(tickets={"source": "tickets.json", "refuse_own": False})
     site.set_tickets(
         *(ticket(f"T-{n}", user=f"u{n}", createdBy="reader@example.com") for n in range(34))
     )
     for n in range(34):
+        store.write(refund(), user=f"u{n}")
         site.read(f"/apps/{APP}/users/u{n}/sessions", ticket=f"T-{n}")
     assert marks(site, TEAM) == {
         ("reader", "customers", "burst"): "Opened 34 customers within 5 minutes.",
@@ -64,6 +72,7 @@ def test_each_figure_counts_its_own_records_and_opens_them(either_site):
         "trace": record("ann", None, **OPS),
         "download": record("ann", "a", operation="download_artifact"),
         "value": record("ann", "a", **search, detail={"kind": "value"}),
+        "its next page": record("ann", "a", **search, detail={"kind": "value", "page": "further"}),
         "text": record("ann", "a", **search, detail={"kind": "text"}),
         "raw": record("ann", "a", **raw),
         "raw again": record("ann", "a", **raw),
@@ -86,8 +95,8 @@ def test_each_figure_counts_its_own_records_and_opens_them(either_site):
         return ann[figure], {r["requestId"] for r in found["records"]}
 
     named = {"twice", "again", "other app", "download", "value", "text", "raw", "raw again", "own"}
-    assert behind("customers") == (4, named | {"ticket"})
-    assert behind("reads") == (10, named | {"trace"})
+    assert behind("customers") == (3, named | {"its next page"})
+    assert behind("conversations") == (4, named - {"value", "text"} | {"trace"})
     assert behind("refusals") == (1, {"refused"})
     assert behind("downloads") == (1, {"download"})
     assert behind("valueChecks") == (1, {"value"})
@@ -115,6 +124,14 @@ def test_somebody_with_no_colleagues_is_compared_with_their_past(site):
             "20 customers in one day, where their own busiest of the 7 days before had 5."
         )
     }
+
+
+@pytest.mark.parametrize("hours", [0, 3.3, 11, 20])
+def test_the_hour_of_the_review_cuts_no_evening_in_two(site, hours):
+    plant_in_file(site.folder / "audit.jsonl", working_day("ann", 4) + working_day("di", 18, 2.07))
+    until = (datetime.now(UTC) + timedelta(hours=hours)).isoformat()
+    [mark] = summary(site, until=until)["people"][0]["marks"]
+    assert mark["reason"].startswith("18 customers in one day")
 
 
 def test_refusals_are_compared_across_roles(site):
@@ -168,11 +185,11 @@ class TestInCloudLogging:
     def test_a_request_stops_short_of_the_quota_and_says_where(
         self, site, cloud_logging, monkeypatch
     ):
-        monkeypatch.setattr(scan, "_PAGES_A_REQUEST", 1)
+        monkeypatch.setattr(scan, "_PAGES_A_REQUEST", 2)  # one is for the digests
         records = working_day("ann", 1001, apart=1)
         plant_in_cloud(cloud_logging, records)
         review = summary(site)
-        assert review["people"][0]["reads"] == 999  # and the auditor's own request
+        assert review["people"][0]["customers"] == 999  # and the auditor's own request
         assert (review["coverage"]["complete"], review["coverage"]["pastDays"]) == (False, 0)
         reached = datetime.fromisoformat(review["coverage"]["readSince"])
         assert reached == datetime.fromisoformat(records[2]["at"])
@@ -196,12 +213,31 @@ class TestInCloudLogging:
 
         return run
 
-    def test_the_schedule_alerts_and_only_reads(self, scheduled, cloud_logging):
+    def test_the_schedule_alerts_and_adds_no_record(self, scheduled, cloud_logging):
         plant_in_cloud(cloud_logging, TEAM + working_day("di", 34, days=2, apart=1))
         assert scheduled() == (204, ["access_reviewed"])
         plant_in_cloud(cloud_logging, working_day("di", 34, apart=1))
         assert scheduled() == (204, ["access_review_marked", "access_reviewed"])
-        assert len(cloud_logging.entries) == len(TEAM) + 68
+        assert len(cloud_logging.records) == len(TEAM) + 68
+
+    def test_a_busy_desks_fortnight_is_covered_again_and_again_within_the_quota(
+        self, site, scheduled, cloud_logging
+    ):
+        staff = [f"worker{n}" for n in range(12)]
+        days = [working_day(who, 40, day + 0.5) for who in staff for day in range(14)]
+        rechecks = [
+            r | {"operation": "open_ticket", "requestId": r["requestId"] * 2} for r in days[0]
+        ]
+        plant_in_cloud(cloud_logging, [*sum(days, rechecks), *working_day("di", 34, 3, apart=1)])
+        assert scheduled() == (204, ["access_reviewed"])
+        before, exact = len(cloud_logging.list_requests), run_review(site)
+        assert len(cloud_logging.list_requests) - before == 7  # the command reads every record
+        for _ in range(5):
+            before, review = len(cloud_logging.list_requests), summary(site)
+            assert len(cloud_logging.list_requests) - before <= 3
+            assert (review["coverage"]["complete"], review["coverage"]["pastDays"]) == (True, 7)
+            assert [p for p in review["people"] if p["customers"]] == exact["people"]
+        assert [p["caller"] for p in review["people"] if p["marks"]] == ["di@example.com"]
 
     def test_the_schedule_alerts_if_an_entry_is_unreadable(self, scheduled, cloud_logging):
         plant_in_cloud(cloud_logging, [*TEAM, record("di", "a", formatVersion=2)])

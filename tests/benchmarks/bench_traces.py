@@ -13,7 +13,7 @@ from statistics import median
 
 from opentelemetry.sdk.trace import Event
 
-from adk_inspect.stores.gcs import storage_client
+from adk_inspect.outbound.gcs import storage_client
 from adk_inspect.stores.traces.base import MAX_SEARCH_SPANS, MAX_SPAN_BYTES, MAX_TRACE_SPANS
 from adk_inspect.stores.traces.cloud_trace import MAX_ANSWER_BYTES
 from adk_inspect.stores.traces.messages import MAX_WEIGHT

@@ -18,7 +18,7 @@ from infra.table import TABLE
 from tests.infra.planning import write_config
 from tests.support import bundles
 
-READERS = {"sessions", "timeline", "state", "traces", "verdicts", "break_glass"}
+READERS = {"sessions", "timeline", "state", "traces", "verdicts", "break_glass", "audit"}
 MASKING = {
     "verdicts",
     "timeline",
@@ -105,7 +105,10 @@ def test_a_zip_holds_only_what_its_function_can_import(zips, pattern, functions)
         ("psycopg-binary", READERS),
         ("google-cloud-firestore", READERS | {"artifacts_list"}),
         ("google-cloud-storage", {"artifacts_list", "artifact_download", "traces"}),
-        ("google-cloud-bigquery", {"dashboards", "alerts"} | READERS - {"sessions", "state"}),
+        (
+            "google-cloud-bigquery",
+            {"dashboards", "alerts"} | READERS - {"sessions", "state", "audit"},
+        ),
         ("wordfreq", MASKING),
         ("google-cloud-trace", {"traces"}),
         ("google-cloud-logging", set(TABLE) - {"ui", "alerts"}),
@@ -144,17 +147,21 @@ def test_mysql_on_cloud_sql_brings_its_driver_and_the_connector(zips, tmp_path):
     subprocess.run([python, "-c", script], cwd=source, env={"NO_GCE_CHECK": "true"}, check=True)
 
 
-def test_a_ticket_file_travels_to_the_functions_that_read_it(tmp_path):
-    (tickets := tmp_path / "open tickets.json").write_text("[]")
-    config = write_config(tmp_path, {"tickets": {"source": str(tickets)}})
-    before = write_bundles(config, tmp_path)
-    tickets.write_text('[{"id": "T-1", "app": "billing", "user": "u", "status": "open"}]')
-    after = write_bundles(config, tmp_path)
-    readers = READERS | {"artifacts_list", "artifact_download"}
-    assert changed(before, after) == holding(after, "^tickets.json$") == readers
-    assert read(after["state"], "tickets.json") == tickets.read_text()
-    settings = tomllib.loads(read(after["state"], "adk-inspect.toml"))
-    assert settings == tomllib.loads(config.read_text()) | {"tickets": {"source": "tickets.json"}}
+def test_a_ticket_file_is_read_from_its_bucket_and_is_in_no_zip(tmp_path):
+    tickets = {"source": "gs://acme-tickets/tickets.json"}
+    built = write_bundles(write_config(tmp_path, {"tickets": tickets}), tmp_path)
+    readers = READERS - {"break_glass", "audit"} | {"artifacts_list", "artifact_download"}
+    assert (holding(built, "tickets/bucket"), holding(built, "tickets.json")) == (readers, set())
+
+
+def test_a_databases_own_authority_travels_to_those_that_read_it(tmp_path):
+    (authority := tmp_path / "ca.pem").write_text("a certificate")
+    url = f"postgresql://reader@10.20.0.3/adk?sslrootcert={authority}&sslmode=verify-ca"
+    built = write_bundles(write_config(tmp_path, {"apps.travel.sessions": url}), tmp_path)
+    assert holding(built, "^authority-") == READERS
+    inside = tomllib.loads(read(built["state"], "adk-inspect.toml"))["apps"]["travel"]["sessions"]
+    name = inside.partition("sslrootcert=")[2].removesuffix("&sslmode=verify-ca")
+    assert read(built["state"], name) == "a certificate"
 
 
 def test_a_library_that_nobody_listed_stops_the_build():

@@ -75,11 +75,11 @@ ACCOUNTS = {
     | GLASS
     | on(GRANTS, "datastore.entities.create", "datastore.entities.list")
     | secrets("pagerduty-key"),
-    "audit": AUDITED | on(AUDIT_VIEW, "logging.views.access"),
+    "audit": AUDITED | SESSIONS | on(AUDIT_VIEW, "logging.views.access"),
     "ui": set(),
     "alerts": RUNS,
     "scheduler": on("function adk-inspect-alerts", "roles/run.invoker"),
-    "review": on(AUDIT_VIEW, "logging.views.access"),
+    "review": LOGS | on(AUDIT_VIEW, "logging.views.access"),
     "review_scheduler": on("function adk-inspect-review", "roles/run.invoker"),
     "build": LOGS
     | on("repository adk-inspect-images", "roles/artifactregistry.writer")
@@ -178,7 +178,8 @@ def test_cloud_sql_opens_one_instance_to_those_that_read_sessions(planned):
     for name in TABLE:
         assert plan.held_by(name) - ACCOUNTS[name] == (
             connects
-            if name in ("sessions", "timeline", "state", "traces", "verdicts", "break_glass")
+            if name
+            in ("sessions", "timeline", "state", "traces", "verdicts", "break_glass", "audit")
             else set()
         )
     assert "acme-inspect/sqladmin" in plan.of(":Service")
@@ -192,12 +193,11 @@ def test_one_password_reaches_each_kind_of_server_under_its_own_name(planned, ex
     assert plan.of(":SecretIamMember") == example.of(":SecretIamMember")
 
 
-def test_a_small_stack_grants_and_makes_only_what_it_uses(planned, tmp_path):
-    (tmp_path / "tickets.json").write_text("[]")
+def test_a_small_stack_grants_and_makes_only_what_it_uses(planned):
     config = {
         "apps": {"billing": {"sessions": "firestore://acme-inspect/(default)"}},
         "roles": {"support": ["user:sam@example.com"]},
-        "tickets": {"source": "tickets.json"},
+        "tickets": {"source": "gs://desk/open.json"},
         "dashboards": None,
         "break_glass": None,
     }
@@ -205,8 +205,9 @@ def test_a_small_stack_grants_and_makes_only_what_it_uses(planned, tmp_path):
     plan = planned(config, dict.fromkeys(unused.split()))
     place = "projects/acme-inspect/databases/(default)"
     reads = on(place, "datastore.entities.get", "datastore.entities.list")
-    assert plan.held_by("timeline") == AUDITED | reads
-    assert plan.held_by("artifact_download") == AUDITED
+    file = 'bucket desk if resource.name=="projects/_/buckets/desk/objects/open.json"'
+    assert plan.held_by("timeline") == AUDITED | reads | on(file, "storage.objects.get")
+    assert plan.held_by("artifact_download") == AUDITED | on(file, "storage.objects.get")
     assert plan.of(":Function").keys() == TABLE.keys() - {"alerts"}
     assert plan.of(":Secret").keys() == {"key"}
     assert not any(map(plan.of, (":Dataset", ":Database")))
@@ -224,12 +225,35 @@ def test_an_engine_outside_any_region_is_bound_like_one_inside(planned, example)
 def test_a_federated_recorder_is_named_as_a_dataset_takes_it(planned):
     pool = "iam.googleapis.com/projects/1/locations/global/workloadIdentityPools/agents"
     agents = [f"principal://{pool}/subject/a", f"principalSet://{pool}/*", "serviceAccount:a@b.c"]
-    bound = planned(stack={"recorders": agents}).of(":DatasetIamMember").values()
-    assert {b["member"] for b in bound if b["role"].endswith("insertRows")} == {
-        f"iamMember:{agents[0]}",
-        f"iamMember:{agents[1]}",
-        agents[2],
-    }
+    bound = planned(stack={"recorders": agents}).of(":DatasetAccess").values()
+    assert {
+        (b.get("iamMember"), b.get("userByEmail"))
+        for b in bound
+        if b["role"].endswith("insertRows")
+    } == {(agents[0], None), (agents[1], None), (None, "a@b.c")}
+
+
+def test_a_shared_vpc_lets_googles_agents_use_its_subnetwork_or_its_connector(planned):
+    run, functions = (
+        f"serviceAccount:service-123456789012@{name}.iam.gserviceaccount.com"
+        for name in ("serverless-robot-prod", "gcf-admin-robot")
+    )
+    plan = planned(stack={"subnetwork": "projects/acme-host/regions/europe-west1/subnetworks/db"})
+    assert plan.held_by(run) == on("subnetwork acme-host/db", "roles/compute.networkUser") | on(
+        "project acme-host", "roles/compute.networkViewer"
+    )
+    connector = "projects/acme-host/locations/europe-west1/connectors/db"
+    plan = planned(stack={"subnetwork": None, "vpcConnector": connector})
+    expected = on("project acme-host", "roles/vpcaccess.user")
+    assert (plan.held_by(run), plan.held_by(functions)) == (expected, expected)
+    assert "acme-inspect/vpcaccess" in plan.of(":Service")
+
+
+def test_a_revision_from_before_a_change_of_roles_loses_its_secret(planned, example):
+    changed = planned({"roles.auditor": ["user:new@example.com"]})
+    before, after = (plan.of(":SecretVersion").keys() for plan in (example, changed))
+    assert [name[:4] for name in before - after] == ["key-"]
+    assert planned().of(":SecretVersion").keys() == before
 
 
 def test_a_webhook_that_is_a_secret_reaches_only_break_glass(planned):

@@ -10,7 +10,8 @@ from infra.settings import FOLDER
 from infra.table import TABLE
 from tests.infra.planning import CONNECTOR
 
-ENTRIES = 'logName="projects/acme-inspect/logs/adk-inspect-audit"'
+_LOG = "projects/acme-inspect/logs/adk-inspect-audit"
+ENTRIES = f'logName=("{_LOG}" OR "{_LOG}-digests")'
 # What Pulumi's language host does: it runs the project's folder, from inside it.
 AS_PULUMI_DOES = """
 import runpy, pulumi
@@ -27,11 +28,12 @@ except pulumi.RunError as error:
 """
 
 
-def test_the_plan_prints_its_resources_and_nothing_else(example):
+def test_the_plan_prints_its_resources_and_warns_of_quotas(example):
     command = [sys.executable, "-m", "infra.plan"]
     done = subprocess.run(command, cwd=FOLDER.parent, capture_output=True, text=True, check=True)
     resources = json.loads(done.stdout)
-    assert done.stderr == ""
+    cloud_run, balancer = done.stderr.splitlines()
+    assert ("31 vCPU" in cloud_run, "11 backend services" in balancer) == (True, True)
     assert {tuple(resource) for resource in resources} == {("type", "name", "inputs")}
     names = [(resource["type"], resource["name"]) for resource in resources]
     assert names == sorted({(resource["type"], resource["name"]) for resource in example.all})
@@ -64,7 +66,7 @@ def test_traces_scale_out_if_they_read_no_logs(planned):
 def test_only_those_that_read_postgres_enter_its_network(example):
     services = {name: f["serviceConfig"] for name, f in example.of(":Function").items()}
     inside = {name for name, service in services.items() if "directVpcNetworkInterfaces" in service}
-    assert inside == {"sessions", "timeline", "state", "traces", "verdicts", "break_glass"}
+    assert inside == {"sessions", "timeline", "state", "traces", "verdicts", "break_glass", "audit"}
 
 
 def test_a_connector_and_warm_instances_serve_those_that_read_sessions(planned):
@@ -74,7 +76,9 @@ def test_a_connector_and_warm_instances_serve_those_that_read_sessions(planned):
     readers = dict.fromkeys(
         ("sessions", "timeline", "state", "verdicts", "break_glass"), (CONNECTOR, 2)
     )
-    assert found == dict.fromkeys(TABLE, (None, 0)) | readers | {"traces": (CONNECTOR, 1)}
+    assert found == dict.fromkeys(TABLE, (None, 0)) | readers | dict.fromkeys(
+        ("traces", "audit"), (CONNECTOR, 1)
+    )
 
 
 def test_accounts_are_made_one_at_a_time(example):

@@ -85,11 +85,11 @@ def test_a_wrong_setting_is_named(tmp_path, name, value, words):
         ("apps.travel.sessions", "postgresql://10.0.0.3/db", "no database role"),
         ("apps.travel.sessions", "postgresql://me@localhost/db", "this machine"),
         ("apps.travel.sessions", "postgresql://me@/db?host=/var/run", "this machine"),
-        ("apps.travel.sessions", "postgresql://me@10.0.0.3/db?sslrootcert=ca.pem", "a file"),
+        ("apps.travel.sessions", "postgresql://me@10.0.0.3/db?sslrootcert=ca.pem", "no file"),
         ("apps.travel.sessions", "postgresql://me@10.0.0.3:x/db", "bad host or port"),
         ("apps.travel.sessions", "mysql://me:hunter2@10.0.0.3/db", "databasePassword"),
         ("apps.travel.sessions", "mysql://me@/db?unix_socket=/run/mysqld.sock", "this machine"),
-        ("apps.travel.sessions", "mariadb://me@10.0.0.3/db?ssl_ca=ca.pem", "a file"),
+        ("apps.travel.sessions", "mariadb://me@10.0.0.3/db?ssl_ca=ca.pem", "no file"),
         ("apps.billing.trace_objects", "gs://acme-artifacts", "only artifact_download"),
         ("apps.billing.trace_objects", "gs://acme-artifacts/claims/x", "only artifact_download"),
         ("apps.billing.trace_logs", f"{VIEW}/_AllLogs", "audit trail"),
@@ -103,7 +103,7 @@ def test_a_wrong_setting_is_named(tmp_path, name, value, words):
         ("break_glass.page_url", "https://hooks.slack.com/services/hunter2", "pageUrl"),
         ("break_glass.site_url", "https://other.example.com", "https://inspect.example.com"),
         ("tickets", {"source": "http://localhost:9/tickets"}, "this machine"),
-        ("tickets", {"source": "missing.json"}, "cannot be read"),
+        ("tickets", {"source": "tickets.json"}, "gs://BUCKET"),
     ],
 )
 def test_what_cannot_be_deployed_is_named(tmp_path, key, value, words):

@@ -23,7 +23,8 @@ def changes(released, plan):
     today = {u.split("::", 2)[2]: inputs.get((r.type, r.name)) for u, r in plan.requests.items()}
     for urn, before in released.items():
         after = today.get(urn) or {}
-        for key in before.keys() | after.keys():
+        in_place = {"filter"} if after else set()  # of a log view or a sink
+        for key in (before.keys() | after.keys()) - in_place:
             same = _only_adds_columns if key == "schema" and after else lambda a, b: a == b
             if not same(before.get(key), after.get(key)):
                 yield urn, key

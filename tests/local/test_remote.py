@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import pytest
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import rsa
-from google.auth import jwt
+from google.auth import iam, identity_pool, impersonated_credentials, jwt
 from google.auth.crypt import RSASigner
 from google.oauth2.credentials import Credentials
 from werkzeug import Request, Response
@@ -116,6 +116,32 @@ def test_a_service_account_gets_an_id_token_for_the_listed_client(tmp_path):
         assert "needs ADK_INSPECT_CLIENT_ID" in get("/me", "--url", origin, **keyed).stderr
         get("/me", "--url", origin, ADK_INSPECT_CLIENT_ID="desktop", **keyed)
     assert jwt.decode(asked[0].form["assertion"], public_pem(key))["target_audience"] == "desktop"
+    assert [request.authorization.token for request in received] == [token]
+
+
+@pytest.mark.parametrize("way", ["impersonation", "federation"])
+def test_a_script_signs_in_as_the_account_that_it_impersonates(way, tmp_path, monkeypatch):
+    key, account = rsa.generate_private_key(65537, 2048), "desk@acme.iam.gserviceaccount.com"
+    token = jwt.encode(RSASigner(key), {"exp": int(time.time()) + 3600}).decode()
+    answer = json.dumps({"token": token, "access_token": "federated", "expires_in": 3600})
+    with answering(answer) as (google, asked), answering("") as (origin, received):
+        monkeypatch.setenv("HTTPS_PROXY", google)  # so that nothing can leave this machine
+        monkeypatch.setattr(iam, "_build_iam_endpoint", lambda email, *_: f"{google}/{email}")
+        (tmp_path / "jwt").write_text("from the CI system")
+        credentials = impersonated_credentials.Credentials(Credentials("own"), account, ["scope"])
+        if way == "federation":
+            credentials = identity_pool.Credentials(
+                "pool",
+                "jwt",
+                token_url=google,
+                credential_source={"file": str(tmp_path / "jwt")},
+                service_account_impersonation_url=f"{google}/{account}:generateAccessToken",
+            )
+        monkeypatch.setattr(sign_in, "default_credentials", lambda: credentials)
+        monkeypatch.setenv("ADK_INSPECT_CLIENT_ID", "desktop")
+        RemoteClient(origin).send("GET", "/", {}).close()
+    [minted] = (request for request in asked if request.path == f"/{account}")
+    assert (minted.json["audience"], minted.json["includeEmail"]) == ("desktop", True)
     assert [request.authorization.token for request in received] == [token]
 
 

@@ -42,11 +42,16 @@ def bigquery(monkeypatch):
         yield server
 
 
-def panel(store, name):
+def runs_of(store):
     settings = {"apps": {"billing": {"sessions": "s"}}, "audit": {"sink": "a"}}
     config = parse_config(settings | {"dashboards": {"store": str(store)}}, Path.cwd())
     now, runs = datetime.now(UTC), RunStore(config).of_app("billing")
-    return read_panel(runs, name, Selection(now - timedelta(hours=1), now))
+    return runs, Selection(now - timedelta(hours=1), now)
+
+
+def panel(store, name):
+    runs, period = runs_of(store)
+    return read_panel(runs, name, period)
 
 
 def health(store):

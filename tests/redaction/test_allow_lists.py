@@ -117,6 +117,7 @@ def test_changing_a_profile_unmasks_no_old_conversation(tmp_path):
 @pytest.mark.parametrize(
     ("asked", "reply", "masked"),
     [
+        ("Your name?", "No worries! Off to a beach party", "No worries! Off to a beach party"),
         ("Your zip code?", "It is 80279, about #W9911714", "It is [ADDRESS], about #W****1714"),
         ("Your order number and a day?", "4417 on 2027-03-04", "**** on 2027-03-04"),
         ("Your phone number and the deposit?", "the deposit is 15000", "the deposit is 15000"),

@@ -17,7 +17,10 @@ from adk_inspect.local.cli import main
 from tests.support.site import Site
 
 # docs/upgrading.md names each, with what to use in its place.
-REMOVED = re.compile(r"panels/.*\.rows\[\]\.(withProblem:integer|handedOff:integer|failed\b)")
+REMOVED = re.compile(
+    r"panels/.*\.rows\[\]\.(withProblem:integer|handedOff:integer|failed\b)"
+    r"|summarize_audit 200.people\[\].reads|report_customer_access \?sessions|session_only_records"
+)
 ALL_TIME = {"since": "2026-12-01", "until": "2027-01-01"}
 
 

@@ -11,6 +11,7 @@ STORES = (
     "firestore-java",
     "postgres",
     "mariadb",
+    "mysql",
     "agent-engine-python",
     "agent-engine-java",
 )
@@ -33,7 +34,7 @@ def store(request, tmp_path):
             return writers.database(f"sqlite+aiosqlite:///{tmp_path}/sessions.db")
         case "exported-camel" | "exported-snake":
             return writers.ExportWriter(tmp_path, camel=request.param == "exported-camel")
-        case "postgres" | "mariadb":
+        case "postgres" | "mariadb" | "mysql":
             return writers.on_server(request.getfixturevalue(request.param))
         case "firestore-python":
             request.getfixturevalue("firestore_emulator")

@@ -7,7 +7,7 @@ import pytest
 from google.genai import types
 
 from adk_inspect.adk.events import SessionRef
-from adk_inspect.stores.sessions import open_session_store
+from adk_inspect.stores.sessions import base, open_session_store
 from tests.support.events import START, call, event, numbered, refund, result, user
 from tests.support.site import APP, SESSION, SESSIONS, USER, S, refusal, ticket
 from tests.support.writers import checked
@@ -79,8 +79,10 @@ def test_equal_times_keep_the_order_in_which_they_were_stored(store, site):
         ]
 
 
-def test_batches_and_revisions_follow_a_growing_session(store):
+def test_batches_and_revisions_follow_a_growing_session(store, monkeypatch):
+    monkeypatch.setattr(base, "_SETTLING_SECONDS", -60)  # or some stores would give no revision yet
     events = numbered((user(f"line {n}") for n in range(7)), step=0)
+    events[-1].timestamp += 1  # Agent Engine's revision is its session's time
     ref = SessionRef(APP, USER, SESSION)
     reader = open_session_store(checked(store.setting), 30)
     store.write(events[:5])
@@ -95,7 +97,8 @@ def test_batches_and_revisions_follow_a_growing_session(store):
     assert sorted(item.text for item in read) == [f"line {n}" for n in range(7)]
     backwards = reader.events(ref, newest_first=True, after=None, limit=10)
     assert [item.position for item in backwards][::-1] == [item.position for item in read]
-    assert before is None or reader.session(ref).revision != before
+    assert before
+    assert reader.session(ref).revision not in (before, None)
 
 
 def test_a_cursor_is_not_shifted_by_new_events(store, site):

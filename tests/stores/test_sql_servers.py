@@ -7,19 +7,20 @@ import pytest
 from google.cloud.sql.connector import connector
 
 from adk_inspect.common.problems import SetupError
+from adk_inspect.config import addresses
 from adk_inspect.config.addresses import without_password
 from adk_inspect.stores.sessions import open_session_store
 from adk_inspect.stores.sessions.sql_server import POOL_SIZE
 from tests.support import writers
 from tests.support.cloud_sql import INSTANCE, CloudSql
 from tests.support.events import refund
-from tests.support.site import USER, S, refusal
+from tests.support.site import USER, S, Site, refusal
 
 TIMELINE = f"{S}/timeline"
 only_mysql = pytest.mark.parametrize("server", ["mariadb"], indirect=True)
 
 
-@pytest.fixture(params=["postgres", "mariadb"])
+@pytest.fixture(params=["postgres", "mariadb", "mysql"])
 def server(request):
     return request.getfixturevalue(request.param)
 
@@ -74,6 +75,29 @@ def test_a_url_that_cannot_be_parsed_is_not_quoted(kind):
 )
 def test_an_address_can_be_printed_without_its_password(url):
     assert without_password(url) == "mysql+aiomysql://reader@db/adk?ssl=true"
+
+
+@pytest.mark.parametrize("turned_off", [False, True])
+def test_beyond_loopback_tls_is_required_unless_the_url_turns_it_off(
+    store, make_site, choose, monkeypatch, turned_off
+):
+    monkeypatch.setattr(addresses, "is_loopback", lambda _: False)  # MySQL's is not trusted
+    store.write(refund())
+    url = store.setting + choose("?sslmode=disable", "?ssl=false") * turned_off
+    assert make_site({"sessions": url}).get(TIMELINE).status_code == (200 if turned_off else 503)
+
+
+def test_a_mysql_server_under_its_own_authority_is_checked(mysql, tmp_path, monkeypatch):
+    monkeypatch.setattr(addresses, "is_loopback", lambda _: False)
+    (store := writers.on_server(mysql)).write(refund())
+    for options, status in {
+        "": 503,
+        f"?ssl_ca={mysql.authority}": 503,  # its certificate names no host
+        f"?ssl_ca={mysql.authority}&ssl_check_hostname=false": 200,
+        "?ssl_verify_cert=false": 200,
+    }.items():
+        site = Site(tmp_path, {"sessions": store.setting + options})
+        assert site.get(TIMELINE).status_code == status, options
 
 
 def test_tls_that_was_asked_for_is_never_dropped(store, make_site):

@@ -12,7 +12,6 @@ import sqlalchemy as sql
 from google.adk.sessions.schemas import v0
 
 from adk_inspect.common.problems import SetupError
-from adk_inspect.stores.sessions import open_session_store
 from tests.support import writers
 from tests.support.events import START, event, numbered, refund, user
 from tests.support.site import APP, SESSION, SESSIONS, USER, S
@@ -82,6 +81,10 @@ class TestSchema0:
     def _tables(self, store):
         v0.Base.metadata.create_all(store.engine)  # ADK keeps to the schema that it finds
 
+    @pytest.fixture
+    def site(self, make_site):
+        return make_site({"time_zone": "unknown"})
+
     def test_it_is_read_without_unpickling(self, store, site, tmp_path):
         store.write(refund())
         trap = pickle.dumps(Trap(tmp_path / "unpickled"))
@@ -105,17 +108,16 @@ class TestSchema0:
         over_the_clock_change(store)
         if not store.knows_order:
             pytest.skip("nothing in this store tells the two passes of the hour apart")
-        assert [e["kind"] for e in paged(make_site())] == KINDS
         site = make_site({"time_zone": PACIFIC})
         assert [(e["kind"], e["at"][11:]) for e in paged(site)] == list(
             zip(KINDS, ["08:59:55Z", "08:59:58Z", "09:00:01Z", "09:00:04Z"], strict=True)
         )
 
-    def test_the_zone_is_asked_for_until_it_is_set(self, store, make_site):
+    def test_the_zone_is_required(self, store, make_site):
         store.write(refund())
         as_local_time(store, refund())
-        (warning,) = open_session_store(writers.checked(store.setting), 30).warnings()
-        assert "time_zone" in warning
+        refused = make_site().get(TIMELINE)
+        assert (refused.status_code, "time_zone" in refused.json["remedy"]) == (503, True)
         page = make_site({"time_zone": PACIFIC}).read(TIMELINE)
         assert page["events"][0]["at"] == "2026-09-21T14:13:20Z"
         assert "time_zone" not in page["unavailable"]

@@ -32,6 +32,7 @@ class LoggingServer:
 
     def __init__(self):
         self.entries, self.list_requests, self._searches = [], [], set()
+        self._as_maps = {}
         self.fail, self.delay, self.empty_pages, self._port = None, 0, 0, 0
 
     def __enter__(self):
@@ -68,7 +69,8 @@ class LoggingServer:
 
     @property
     def records(self):
-        return [MessageToDict(types.LogEntry.pb(entry).json_payload) for entry in self.entries]
+        own = (entry for entry in self.entries if not entry.log_name.endswith("-digests"))
+        return [MessageToDict(types.LogEntry.pb(entry).json_payload) for entry in own]
 
     def _misbehave(self, context):
         time.sleep(self.delay)
@@ -98,10 +100,15 @@ class LoggingServer:
             self.empty_pages -= 1
             return types.ListLogEntriesResponse(next_page_token=request.page_token or _START)
         groups = [_TERM.findall(group[1]) for group in _ANY.finditer(request.filter)]
+        known = self._as_maps
+        maps = self._as_maps = {
+            id(entry): known.get(id(entry)) or (entry, MessageToDict(types.LogEntry.pb(entry)))
+            for entry in [*self.entries]
+        }
         found = [
             entry
-            for entry in self.entries
-            if all(any(_holds(entry, *term) for term in terms) for terms in groups)
+            for entry, fields in maps.values()
+            if all(any(_holds(entry, fields, *term) for term in terms) for terms in groups)
         ]
         found.sort(
             key=lambda entry: (entry.timestamp, entry.insert_id),
@@ -115,11 +122,10 @@ class LoggingServer:
         return types.ListLogEntriesResponse(entries=page, next_page_token=token)
 
 
-def _holds(entry, path, comparison, quoted):
+def _holds(entry, value, path, comparison, quoted):
     wanted = json.loads(quoted)
     if path == "timestamp":
         return _COMPARE[comparison](entry.timestamp, datetime.fromisoformat(wanted))
-    value = MessageToDict(types.LogEntry.pb(entry))
     for step in re.findall(r'"[^"]+"|\w+', path):
         value = value.get(step.strip('"')) if isinstance(value, dict) else None
     values = value if isinstance(value, list) else [value]  # any of a repeated field may match

@@ -1,4 +1,4 @@
-"""A real MariaDB server on loopback, in a temporary folder."""
+"""A real MariaDB or MySQL server on loopback, in a temporary folder."""
 
 import os
 import shutil
@@ -20,6 +20,8 @@ def _program(name):
 
 
 class MariaDb:
+    program = "mariadbd"
+
     @staticmethod
     def why_missing():
         found = _program("mariadbd") and _program("mariadb-install-db")
@@ -27,15 +29,17 @@ class MariaDb:
 
     def __enter__(self):
         self._folder, self.port, self._server = Path(tempfile.mkdtemp()), free_port(), ExitStack()
-        self.socket = self._folder / "socket"
+        self.socket, self.authority = self._folder / "socket", self._folder / "data" / "ca.pem"
         self._options = ["--no-defaults", f"--datadir={self._folder / 'data'}", *_OPTIONS]
         self._options += ["--user=root"] if os.geteuid() == 0 else []
-        accounts = ["--auth-root-authentication-method=normal", "--skip-test-db"]
-        install = [_program("mariadb-install-db"), *self._options, *accounts]
-        subprocess.run(install, check=True, capture_output=True)
+        subprocess.run(self._install(), check=True, capture_output=True)
         self.start()
         self.execute(None, "CREATE USER reader")
         return self
+
+    def _install(self):
+        accounts = ["--auth-root-authentication-method=normal", "--skip-test-db"]
+        return [_program("mariadb-install-db"), *self._options, *accounts]
 
     def __exit__(self, *_):
         self.stop()
@@ -44,7 +48,7 @@ class MariaDb:
     def start(self):
         listening = ["--bind-address=127.0.0.1", f"--port={self.port}", f"--socket={self.socket}"]
         hasty = "--innodb-flush-log-at-trx-commit=0"
-        command = [_program("mariadbd"), *self._options, *listening, hasty]
+        command = [_program(self.program), *self._options, *listening, hasty]
         self._server.enter_context(running(command, self.port))
 
     def stop(self):
@@ -68,3 +72,28 @@ class MariaDb:
         self.execute(None, f"CREATE DATABASE {name} CHARACTER SET utf8mb4")
         self.execute(None, f"GRANT SELECT ON {name}.* TO reader")
         return name
+
+
+class MySql(MariaDb):
+    """It offers TLS, under an authority of its own, as Cloud SQL does."""
+
+    program = "mysqld"
+
+    @staticmethod
+    def why_missing():
+        found = _program("mysqld")
+        version = found and subprocess.check_output([found, "--version"], text=True)
+        return None if found and "MariaDB" not in version else "needs conda-forge's mysql-server"
+
+    def _install(self):
+        self._options += ["--mysqlx=OFF", "--skip-log-bin", "--performance-schema=OFF"]
+        (accounts := self._folder / "accounts.sql").write_text(
+            "CREATE USER root@'127.0.0.1';\n"
+            "GRANT ALL ON *.* TO root@'127.0.0.1' WITH GRANT OPTION;\n"
+        )
+        return [
+            _program("mysqld"),
+            *self._options,
+            "--initialize-insecure",
+            f"--init-file={accounts}",
+        ]

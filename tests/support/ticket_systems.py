@@ -41,6 +41,7 @@ class _System(StandIn):
 class Zendesk(_System):
     variable, ticket_id, other_id = "ADK_INSPECT_ZENDESK_ENDPOINT", "4417", "4418"
     status = None  # in place of what `facts` says
+    made_through_api_by = None  # the submitter is then the requester
 
     def __init__(self):
         super().__init__()
@@ -58,6 +59,11 @@ class Zendesk(_System):
         path = request.path.removeprefix("/api/v2/").removesuffix(".json")
         if path == f"tickets/{self.ticket_id}":
             return self._ticket(request.args.get("include"))
+        if path == f"tickets/{self.ticket_id}/audits":
+            maker = {"id": 4, "name": "Lee", "email": self.made_through_api_by}
+            author = 4 if maker["email"] else 3 if self.facts["createdBy"] else 1
+            users = {"users": [maker]} if request.args.get("include") == "users" else {}
+            return as_json({"audits": [{"id": 9, "author_id": author, "events": []}], **users})
         if path == "tickets/count":
             return as_json({"count": {"value": 1}})
         field = re.fullmatch(r"ticket_fields/(\d+)", path)

@@ -9,7 +9,7 @@ import tomlkit
 from google.api_core.exceptions import NotFound
 
 from adk_inspect.config import load_config
-from adk_inspect.stores.gcs import storage_client
+from adk_inspect.outbound.gcs import storage_client
 from adk_inspect.stores.traces.base import MAX_SPAN_BYTES
 from adk_inspect.traces.readers import LOG_READS_PER_MINUTE, TRACE_LOGS, TRACE_OBJECTS
 from tests.support.site import S

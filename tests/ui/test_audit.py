@@ -27,8 +27,6 @@ def test_who_read_this_customer_and_what_did_this_person_read(visit, tmp_path):
     expect(page.get_by_label("Customer’s user id")).to_be_focused()
     assert site.audit[-1]["detail"]["user"] == USER
 
-    expect(page.get_by_text("a search by customer cannot find them")).to_be_visible()
-
     page.get_by_role("link", name="Clear").click()
     page.get_by_role("link", name="reader@example.com").first.click()
     outcomes = page.locator("tbody td:last-child")
@@ -139,7 +137,7 @@ def test_a_printed_report_can_name_no_staff(visit, tmp_path):
     page.get_by_label("Customer’s user id").fill(USER)
     page.get_by_label("Staff names").select_option("Left out")
     page.get_by_role("button", name="Make report").click()
-    line = ["Staff member 1", "Support", "Ticket T-1", "Conversation", "s1billing", "Masked"]
+    line = ["Staff member 1", "billing", "Support", "Ticket T-1", "Conversation", "s1", "Masked"]
     expect(page.locator("tbody td:not(:first-child)")).to_have_text(line)
     assert tab.violations() == []
     page.emulate_media(media="print")

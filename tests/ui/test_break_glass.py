@@ -58,7 +58,7 @@ def test_from_a_refusal_through_approval_to_raw_mode_and_out(visit, site, pager)
     page.get_by_role("button", name="End access").click()
     expect(page.locator(".request")).to_contain_text("Revoked by engineer@example.com")
     page.go_back()
-    expect(page.get_by_role("heading", name="Raw access is not open")).to_be_visible()
+    expect(page.get_by_role("heading", name="This grant is not open")).to_be_visible()
     expect(page.locator(".raw-banner")).to_have_count(0)
 
 

@@ -1,6 +1,7 @@
 """Workflows, code execution, speech and agents used as tools, as ADK itself stores them."""
 
 import json
+
 import pytest
 from google.adk import Workflow
 from google.adk.agents import Agent

@@ -52,7 +52,7 @@ class Gate:
     find_ticket: Callable[[str], Ticket | None]
     find_break_glass: Callable[[str], BreakGlass | None]
     require_assignee: bool
-    refuse_own_tickets: bool = False
+    refuse_own: bool | None = None  # by default only where the author is known
 
     def decide(
         self,
@@ -82,6 +82,10 @@ class Gate:
             with suppress(Unavailable):
                 if grant := self.find_break_glass(break_glass_id):
                     note(grant.audited())
+        if ticket_id and not (refusal or scope.user):  # a ticket, by somebody without the role
+            with suppress(Unavailable, Forbidden):
+                if ticket := self.find_ticket(ticket_id):
+                    note(valid_ids(vars(ticket)))
         raise refusal or self._lacking(caller, holders)
 
     def _lacking(self, caller: str, holders: Holders) -> Forbidden:
@@ -109,7 +113,7 @@ class Gate:
         ids = valid_ids(opened._asdict())
         if scope in (Scope(), Scope(ticket.app, ticket.user)):
             note(ids)
-        if ticket.author == caller:
+        if caller in ticket.authors:
             note({"detail": {"ownTicket": "true"}})
         if self.require_assignee and ticket.assignee != caller:
             raise Forbidden(
@@ -131,13 +135,14 @@ class Gate:
                 "The ticket's app, user or session holds something other than an id.",
                 "Correct those fields in the ticket system.",
             )
-        if self.refuse_own_tickets and ticket.author == caller:
+        if self.refuse_own is not False and caller in ticket.authors:
             raise Forbidden(
                 "own_ticket",
                 "You made this ticket yourself, so it opens nothing for you.",
-                "Use a ticket that the customer or a colleague made.",
+                "Use a ticket that the customer or a colleague made. A desk that takes calls can"
+                " set tickets.refuse_own to false.",
             )
-        if self.refuse_own_tickets and not ticket.author_known:
+        if self.refuse_own and not ticket.author_known:
             raise Forbidden(
                 "ticket_author_unknown",
                 "The ticket does not say who made it, and one's own tickets are refused here.",
@@ -180,9 +185,12 @@ class Gate:
         if asked.level is Level.RAW and role is not Role.ENGINEER:
             raise _role_required((Role.ENGINEER,))
         if (status := grant.status) != "approved":
+            note({"detail": {"was": "withdrawn"}} if grant.withdrawn else {})
             raise Forbidden(
                 f"break_glass_{status}",
-                f"The break-glass grant is {status}.",
+                "The request was withdrawn."
+                if grant.withdrawn
+                else f"The break-glass grant is {status}.",
                 "Wait for an approver." if status == "pending" else "Request a new one.",
             )
         if asked.level is not Level.RAW:

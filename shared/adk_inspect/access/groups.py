@@ -38,7 +38,7 @@ def group_resolver(config: Config) -> InGroup | None:
 
 
 def _trouble(what: str, remedy: str) -> Unavailable:
-    cause = f"The group directory (Cloud Identity) {what}, so nothing was released."
+    cause = f"The group directory (Cloud Identity) {what}."
     return Unavailable("group_directory_unavailable", cause, remedy)
 
 

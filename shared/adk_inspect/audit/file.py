@@ -1,6 +1,5 @@
 """The audit trail on a laptop: JSON lines, only ever appended."""
 
-import codecs
 import json
 import os
 from collections.abc import Iterator
@@ -9,13 +8,13 @@ from typing import BinaryIO
 
 from pydantic import ValidationError
 
-from adk_inspect.audit.record import AuditPage, AuditQuery, AuditRecord
+from adk_inspect.audit.record import AuditPage, AuditQuery, AuditRecord, AuditTrail
 
 _SCAN_BYTES = 32 * 2**20  # a search reads this much a page, and its cursor goes on from there
 _BLOCK_BYTES = 2**18  # no record is longer: Cloud Logging would refuse it
 
 
-class FileAuditTrail:
+class FileAuditTrail(AuditTrail):
     def __init__(self, path: str) -> None:
         self._path = Path(path)
 
@@ -33,8 +32,11 @@ class FileAuditTrail:
         finally:
             os.close(file)
 
-    def search(self, query: AuditQuery) -> AuditPage:
+    def search(self, query: AuditQuery) -> AuditPage[AuditRecord]:
         wanted = [[_as_stored(value) for value in values] for values in query.choices.values()]
+        if customer := query.customer:
+            names = (customer.user, *customer.sessions, *customer.hashes)
+            wanted.append([_as_stored(name) for name in names])
         if query.grant_prefix:
             wanted.append([query.grant_prefix.encode()])
         records: list[AuditRecord] = []
@@ -63,7 +65,7 @@ class FileAuditTrail:
 
 
 def _as_stored(value: str) -> bytes:
-    return json.dumps(value, ensure_ascii=False).encode()
+    return json.dumps(value, ensure_ascii=False)[1:-1].encode()
 
 
 def _lines_backwards(file: BinaryIO, end: int) -> Iterator[tuple[int, bytes]]:
@@ -76,4 +78,4 @@ def _lines_backwards(file: BinaryIO, end: int) -> Iterator[tuple[int, bytes]]:
         # The first may have begun before the block, so it is left for the next.
         for line in reversed(lines[1:] if start and len(lines) > 1 else lines):
             end -= len(line)
-            yield end, line.removeprefix(codecs.BOM_UTF8).strip()
+            yield end, line.strip()

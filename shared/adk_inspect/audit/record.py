@@ -1,17 +1,19 @@
 """One line of the audit trail, and what a trail must do with it."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
-from typing import Any, Literal, NamedTuple, Protocol
+from typing import Any, Generic, Literal, NamedTuple, Protocol, TypeVar
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
 from adk_inspect.common.roles import Level
 
-Outcome = Literal["allowed", "denied", "unknown"]
+# A request that was allowed gets a second record if it then showed nothing, or did not take place.
+Outcome = Literal["allowed", "denied", "empty", "unknown"]
+OPEN_TICKET = "open_ticket"  # an open page repeats it, and it shows no conversation
 LARGEST_PAGE = 1000  # Cloud Logging refuses more
 
 
@@ -52,7 +54,9 @@ class AuditRecord(AuditModel):
 
     @property
     def all_sessions(self) -> tuple[str, ...]:
-        return (self.session, *self.sessions) if self.session else self.sessions
+        """Earlier releases put a trace's further sessions into `detail`."""
+        others = self.detail.get("otherSessions", "").split()
+        return (*filter(None, [self.session]), *self.sessions, *others)
 
     def has(self, name: str, values: tuple[str, ...]) -> bool:
         own = self.all_sessions if name == "session" else [getattr(self, name)]
@@ -62,12 +66,14 @@ class AuditRecord(AuditModel):
     def about_customer_data(self) -> bool:
         """Verdicts, steps on a grant and reports name a customer, but show nothing of theirs."""
         is_step = self.endpoint in ("break_glass", "audit", "verdicts")
+        is_step |= self.operation == "read_verdicts"
         is_shown = not is_step or self.operation == "list_granted_sessions"
         return bool(self.user or self.all_sessions) and is_shown
 
     @property
     def is_read(self) -> bool:
-        return self.outcome == "allowed" and self.about_customer_data
+        is_allowed = self.outcome == "allowed" and self.operation != OPEN_TICKET
+        return is_allowed and self.about_customer_data
 
     @property
     def is_refusal(self) -> bool:
@@ -88,6 +94,41 @@ class AuditRecord(AuditModel):
         return self.reason == "break_glass" and "problem" in self.detail
 
 
+class Act(NamedTuple):
+    """Something that one person did within one hour, however many requests it took."""
+
+    caller: str  # empty for whoever was not signed in
+    kind: str
+    thing: str
+    first: int  # in seconds since the epoch
+    last: int
+
+
+class Digest(AuditModel):
+    """What the review needs of one hour's records, so that it need not read them again."""
+
+    format_version: Literal[1] = 1
+    at: AwareDatetime  # the start of the hour
+    writing: str  # the same in each of an hour's parts
+    parts: int
+    acts: list[Act]
+    unreadable: int
+
+
+class Customer(NamedTuple):
+    """Some records name only a session, or the hash under which run rows know its user."""
+
+    user: str
+    sessions: frozenset[str] = frozenset()
+    hashes: frozenset[str] = frozenset()
+
+    def may_be_in(self, record: AuditRecord) -> bool:
+        if record.user:
+            return record.user == self.user
+        has_session = not self.sessions.isdisjoint(record.all_sessions)
+        return has_session or record.detail.get("userHash") in self.hashes
+
+
 @dataclass(frozen=True)
 class AuditQuery:
     equal: Mapping[str, str | tuple[str, ...]]  # by attribute name; a tuple means any of these
@@ -97,6 +138,8 @@ class AuditQuery:
     resume: Any = None  # from the page before
     grant_prefix: str = ""  # how `break_glass_id` starts
     where: Callable[[AuditRecord], bool] | None = None  # a test that only this process can make
+    customer: Customer | None = None
+    ticket_checks: bool = True  # whether to read the allowed ones, which are most of a trail
 
     @cached_property
     def choices(self) -> dict[str, tuple[str, ...]]:
@@ -108,12 +151,16 @@ class AuditQuery:
             and (not self.until or record.at < self.until)
             and all(record.has(name, values) for name, values in self.choices.items())
             and (record.break_glass_id or "").startswith(self.grant_prefix)
+            and (not self.customer or self.customer.may_be_in(record))
             and (not self.where or self.where(record))
         )
 
 
-class AuditPage(NamedTuple):
-    records: list[AuditRecord]  # newest first
+Entry = TypeVar("Entry", AuditRecord, Digest)
+
+
+class AuditPage(NamedTuple, Generic[Entry]):
+    records: list[Entry]  # newest first
     resume: Any  # None at the end
     unreadable: int
 
@@ -122,4 +169,11 @@ class AuditTrail(Protocol):
     def write(self, record: AuditRecord) -> None:
         """Returns only once the record is stored."""
 
-    def search(self, query: AuditQuery) -> AuditPage: ...
+    def search(self, query: AuditQuery) -> AuditPage[AuditRecord]: ...
+
+    def digests(self, query: AuditQuery) -> AuditPage[Digest]:
+        """Those of the query's period. A trail without a quota keeps none."""
+        return AuditPage([], None, 0)
+
+    def keep(self, digests: Sequence[Digest]) -> None:
+        """For a later `digests`."""

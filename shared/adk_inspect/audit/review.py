@@ -7,10 +7,10 @@ from typing import Literal
 
 from pydantic import Field
 
+from adk_inspect.audit.acts import Acts
 from adk_inspect.audit.figures import FIGURES, FigureName
-from adk_inspect.audit.record import AuditModel, AuditQuery
-from adk_inspect.audit.scan import TrailScan
-from adk_inspect.audit.tally import BURST, DAY, Activity, tally
+from adk_inspect.audit.record import AuditModel
+from adk_inspect.audit.tally import BURST, Activity, Peak, tally
 from adk_inspect.common.problems import BadInput
 from adk_inspect.common.roles import HOLDERS, Permission, Role
 from adk_inspect.config.audit import ReviewRules
@@ -18,7 +18,6 @@ from adk_inspect.config.audit import ReviewRules
 WEEK = timedelta(days=7)  # the period unless one is given, and the least that counts as the past
 _FEWEST_PAST_DAYS = 2
 _EARLIEST = datetime(1970, 1, 1, tzinfo=UTC)
-_SECOND = timedelta(seconds=1)  # `until` is exclusive, and a burst's last record belongs to it
 MarkKind = Literal["burst", "colleagues", "past"]
 
 
@@ -26,7 +25,7 @@ class Mark(AuditModel):
     kind: MarkKind
     figure: FigureName
     reason: str
-    since: datetime = Field(description="With `until`, the day or the minutes that it is about.")
+    since: datetime = Field(description="With `until`, the time from its first act to its last.")
     until: datetime
 
 
@@ -34,8 +33,8 @@ class PersonReview(AuditModel):
     caller: str
     role: str | None = Field(description="The one most used on customers; null if all was refused.")
     customers: int
-    reads: int = Field(description="Allowed requests for a customer's or a session's data.")
-    refusals: int
+    conversations: int
+    refusals: int = Field(description="Tickets, customers or conversations that were refused.")
     downloads: int
     value_checks: int
     break_glass: int = Field(description="Grants under which they read.")
@@ -63,19 +62,18 @@ class Review(AuditModel):
 
 
 def review_access(
-    scan: TrailScan, rules: ReviewRules, since: datetime | None, until: datetime | None
+    acts: Acts, rules: ReviewRules, since: datetime | None, until: datetime | None
 ) -> Review:
     until = until or datetime.now(UTC)
     since = since or _before(until, WEEK)
     if since > until:
         raise BadInput("bad_input", "The period ends before it starts.", "Give an earlier start.")
     past_since = _before(since, max(WEEK, until - since))
-    # Newest first, so what a quota cuts off is the past, and only then the period.
-    everyone = tally(scan.records(AuditQuery({}, past_since, until)), since)
-    reached = scan.stopped_at or past_since
-    past_days = max(0, (since - reached) // DAY)
+    everyone = tally(acts.between(past_since, until), since.timestamp(), until.timestamp())
+    reached = acts.scan.stopped_at or past_since
+    past_days = max(0, (since - reached).days)
     active = {caller: done for caller, done in everyone.items() if caller and done.in_period}
-    judge = _Judge(active, rules, since, until, past_days)
+    judge = _Judge(active, rules, past_days)
     people = [
         PersonReview.model_validate(
             {"caller": caller, "role": _role(done), "marks": list(judge.marks(caller))}
@@ -83,17 +81,17 @@ def review_access(
         )
         for caller, done in active.items()
     ]
-    people.sort(key=lambda p: (-len(p.marks), -p.customers, -p.reads, -p.refusals, p.caller))
+    people.sort(key=lambda p: (-len(p.marks), -p.customers, -p.conversations, p.caller))
     return Review(
         since=since,
         until=until,
         people=people,
-        not_signed_in=everyone.get(None, Activity()).totals["refusals"],
+        not_signed_in=everyone.get("", Activity()).totals["refusals"],
         coverage=Coverage(
-            complete=scan.stopped_at is None or reached < since,
+            complete=acts.scan.stopped_at is None or reached < since,
             read_since=max(since, reached),
             past_days=past_days,
-            unreadable=scan.unreadable,
+            unreadable=acts.unreadable,
         ),
     )
 
@@ -112,54 +110,38 @@ def _role(done: Activity) -> str | None:
 class _Judge:
     """Compares busiest days. Totals would mark whoever worked most days, and hide one bad day."""
 
-    def __init__(
-        self,
-        people: Mapping[str, Activity],
-        rules: ReviewRules,
-        since: datetime,
-        until: datetime,
-        past_days: int,
-    ) -> None:
-        self._since, self._until = since, until
+    def __init__(self, people: Mapping[str, Activity], rules: ReviewRules, past_days: int) -> None:
         self._people, self._rules, self._past_days = people, rules, past_days
         self._roles = {caller: _role(done) for caller, done in people.items()}
-        self._busiest = {
-            caller: {name: done.busiest(name, (d for d in done.days if d >= 0)) for name in FIGURES}
-            for caller, done in people.items()
-        }
 
     def marks(self, caller: str) -> Iterator[Mark]:
         done = self._people[caller]
-        if done.burst >= self._rules.burst_customers:
-            reason = f"Opened {done.burst:,} customers within {BURST.seconds // 60} minutes."
-            last = datetime.fromtimestamp(done.burst_end, UTC)
-            yield self._mark("burst", "customers", reason, last - BURST, BURST + _SECOND)
-        past = [day for day in done.days if -self._past_days <= day < 0]
+        if done.burst.number >= self._rules.burst_customers:
+            reason = f"Opened {done.burst.number:,} customers within {BURST // 60} minutes."
+            yield _mark("burst", "customers", reason, done.burst)
         for name, figure in FIGURES.items():
-            if (most := self._busiest[caller][name]) < figure.least:
+            if (peak := done.busiest[name]).number < figure.least:
                 continue
-            did = f"{most:,} {figure.noun} in one day"
-            day = max(d for d in done.days if d >= 0 and done.days[d][name] == most)
-            start = self._since + day * DAY
+            did = f"{peak.number:,} {figure.noun} in one day"
             others = [
-                busiest[name]
-                for other, busiest in self._busiest.items()
+                colleague.busiest[name].number
+                for other, colleague in self._people.items()
                 if other != caller
                 and (figure.whole_staff or self._roles[other] == self._roles[caller])
             ]
-            if others and self._far_above(most, usual := median_low(others)):
+            if others and self._far_above(peak.number, usual := median_low(others)):
                 reason = f"{did}, where a typical colleague's busiest day had {usual:,}."
-                yield self._mark("colleagues", name, reason, start, DAY)
-            before = done.busiest(name, past)
-            if len(past) >= _FEWEST_PAST_DAYS and self._far_above(most, before):
+                yield _mark("colleagues", name, reason, peak)
+            before = done.busiest_before[name]
+            has_past = min(done.past_days, self._past_days) >= _FEWEST_PAST_DAYS
+            if has_past and self._far_above(peak.number, before):
                 days = f"their own busiest of the {self._past_days:,} days before"
-                yield self._mark("past", name, f"{did}, where {days} had {before:,}.", start, DAY)
-
-    def _mark(
-        self, kind: MarkKind, figure: FigureName, reason: str, start: datetime, span: timedelta
-    ) -> Mark:
-        since, until = max(start, self._since), start + min(span, self._until - start)
-        return Mark(kind=kind, figure=figure, reason=reason, since=since, until=until)
+                yield _mark("past", name, f"{did}, where {days} had {before:,}.", peak)
 
     def _far_above(self, number: int, usual: int) -> bool:
         return number >= self._rules.factor * usual
+
+
+def _mark(kind: MarkKind, figure: FigureName, reason: str, peak: Peak) -> Mark:
+    since, until = (datetime.fromtimestamp(at, UTC) for at in (peak.first, peak.last + 1))
+    return Mark(kind=kind, figure=figure, reason=reason, since=since, until=until)

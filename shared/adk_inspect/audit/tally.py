@@ -1,83 +1,101 @@
-"""Each person's figures for a period and for each day, counted in bounded memory."""
+"""Each person's figures for a period, and their busiest times, counted in bounded memory.
+
+A day is any 24 hours, so neither midnight nor the hour of the review cuts an evening in two.
+"""
 
 import sqlite3
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta
+from itertools import groupby
+from operator import attrgetter
+from typing import NamedTuple
 
+from adk_inspect.audit.acts import READING_ROLE, REFUSED_CHECK, ROLE, TICKET
 from adk_inspect.audit.figures import FIGURES, FigureName
-from adk_inspect.audit.record import AuditRecord
+from adk_inspect.audit.record import Act
 
-DAY = timedelta(days=1)
-BURST = timedelta(minutes=5)
+DAY, BURST = 86_400, 300  # seconds
 
-# A row for each customer, grant or ticket that a person used on a day, with when they first did.
-_TABLE = """CREATE TABLE used (caller, figure, day, thing, at,
-    PRIMARY KEY (caller, figure, day, thing)) WITHOUT ROWID"""
-_ADD = """INSERT INTO used VALUES (?, ?, ?, ?, ?)
-    ON CONFLICT DO UPDATE SET at = min(at, excluded.at)"""
-_BY_DAY = "SELECT caller, figure, day, count(*) FROM used GROUP BY 1, 2, 3"
-_IN_PERIOD = "SELECT caller, figure, count(DISTINCT thing) FROM used WHERE day >= 0 GROUP BY 1, 2"
-# With max(), SQLite gives the other columns from the row that holds it.
-_BURSTS = """SELECT caller, max(opened), at FROM (
-    SELECT caller, at, count(*) OVER (PARTITION BY caller ORDER BY at RANGE ? PRECEDING) AS opened
-    FROM used WHERE figure = 'customers' AND day >= 0) GROUP BY 1"""
+
+class Peak(NamedTuple):
+    number: int = 0
+    first: int = 0
+    last: int = 0
 
 
 @dataclass
 class Activity:
-    """What one person did. Days count from the period's start, so those before it are negative."""
-
     totals: Counter[FigureName] = field(default_factory=Counter)  # in the period
-    days: defaultdict[int, Counter[FigureName]] = field(
-        default_factory=lambda: defaultdict(Counter)
-    )
-    roles: Counter[str] = field(default_factory=Counter)  # the period's allowed requests
+    busiest: dict[FigureName, Peak] = field(default_factory=dict)  # the day that ends in the period
+    busiest_before: Counter[FigureName] = field(default_factory=Counter)
+    burst: Peak = field(default_factory=Peak)  # of customers who were not opened earlier that day
+    past_days: int = 0  # on how many days before the period they worked
+    roles: Counter[str] = field(default_factory=Counter)  # of the period's allowed requests
     reading_roles: Counter[str] = field(default_factory=Counter)  # those of them for a customer
-    burst: int = 0  # the most customers opened, each for the first time that day, within BURST
-    burst_end: float = 0  # when the last of those was opened, as a timestamp
-
-    @property
-    def in_period(self) -> bool:
-        return max(self.days) >= 0
-
-    def busiest(self, figure: FigureName, days: Iterable[int]) -> int:
-        return max((self.days[day][figure] for day in days), default=0)
+    in_period: bool = False
 
 
-def tally(records: Iterable[AuditRecord], since: datetime) -> dict[str | None, Activity]:
-    """By caller; None is whoever was not signed in. Records from before `since` are their past."""
-    people: defaultdict[str | None, Activity] = defaultdict(Activity)
-
-    def count_and_pass_on_distinct() -> Iterator[tuple[object, ...]]:
-        for record in records:
-            person, day = people[record.caller], (record.at - since) // DAY
-            that_day = person.days[day]
-            if day >= 0 and record.outcome == "allowed":
-                person.roles[record.role] += 1
-                if record.is_read and record.user:
-                    person.reading_roles[record.role] += 1
-            for name, figure in FIGURES.items():
-                if not figure.counts(record):
-                    continue
-                if figure.distinct:
-                    thing = hash(figure.distinct(record))  # so no id is written to a disk
-                    yield record.caller or "", name, day, thing, record.at.timestamp()
-                else:
-                    that_day[name] += 1
-                    person.totals[name] += day >= 0
-
+def tally(acts: Iterable[Act], since: float, until: float) -> dict[str, Activity]:
+    """By caller. What they did before `since` is their past."""
     # A database without a name keeps a few megabytes in memory, and the rest in a temporary file.
     with closing(sqlite3.connect("")) as database:
-        database.execute(_TABLE)
-        database.executemany(_ADD, count_and_pass_on_distinct())
-        for caller, name, day, number in database.execute(_BY_DAY):
-            people[caller or None].days[day][name] = number
-        for caller, name, number in database.execute(_IN_PERIOD):
-            people[caller or None].totals[name] = number
-        for caller, number, at in database.execute(_BURSTS, (BURST.total_seconds(),)):
-            person = people[caller or None]
-            person.burst, person.burst_end = number, at
-    return people
+        database.execute("CREATE TABLE acts (caller, kind, thing, first, last)")
+        database.executemany("INSERT INTO acts VALUES (?, ?, ?, ?, ?)", acts)
+        rows = database.execute(
+            "SELECT DISTINCT * FROM acts WHERE first < ? ORDER BY caller, first, kind DESC",
+            (until,),
+        )
+        by_caller = groupby(map(Act._make, rows), attrgetter("caller"))
+        return {caller: _activity(own, int(since)) for caller, own in by_caller}
+
+
+def _activity(acts: Iterable[Act], since: int) -> Activity:
+    done, kinds, read_under = Activity(), defaultdict[str, list[Act]](list), dict[str, int]()
+    days = set()
+    for act in acts:
+        done.in_period |= act.last >= since
+        days.add((since - act.first - 1) // DAY)
+        if act.kind == TICKET:
+            read_under[act.thing] = act.last
+        kinds[act.kind].append(act)
+        # A page that is left open learns that its ticket was closed or passed on by being refused.
+        if act.kind == REFUSED_CHECK and act.first - read_under.get(act.thing, 0) > DAY:
+            kinds["refusals"].append(act)
+    done.past_days = sum(day >= 0 for day in days)
+    done.roles.update(act.thing for act in kinds[ROLE] if act.last >= since)
+    done.reading_roles.update(act.thing for act in kinds[READING_ROLE] if act.last >= since)
+    for name in FIGURES:
+        done.totals[name] = len({act.thing for act in kinds[name] if act.last >= since})
+        peaks = [*_windows(kinds[name], DAY)]
+        peak = done.busiest[name] = _highest(peaks, since)
+        before = (p.number for p in peaks if p.last < min(since, peak.first or since))
+        done.busiest_before[name] = max(before, default=0)
+    done.burst = _highest(_windows([*_new_that_day(kinds["customers"])], BURST), since)
+    return done
+
+
+def _highest(peaks: Iterable[Peak], since: int) -> Peak:
+    return max((p for p in peaks if p.last >= since), key=attrgetter("number"), default=Peak())
+
+
+def _windows(acts: Sequence[Act], seconds: int) -> Iterator[Peak]:
+    """For each act, how many different things there were in the time that ends with it."""
+    within, oldest = Counter[str](), 0
+    for act in acts:
+        within[act.thing] += 1
+        while act.first - (gone := acts[oldest]).first >= seconds:
+            within[gone.thing] -= 1
+            if not within[gone.thing]:
+                del within[gone.thing]
+            oldest += 1
+        yield Peak(len(within), acts[oldest].first, act.first)
+
+
+def _new_that_day(acts: Iterable[Act]) -> Iterator[Act]:
+    seen: dict[str, int] = {}
+    for act in acts:
+        if act.first - seen.get(act.thing, 0) > DAY:
+            yield act
+        seen[act.thing] = act.last

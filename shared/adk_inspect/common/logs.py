@@ -3,11 +3,14 @@
 import json
 import sys
 import traceback
+from contextlib import suppress
 from pathlib import Path
 
 
 def log(severity: str, event: str, **fields: object) -> None:
-    sys.stderr.write(json.dumps({"severity": severity, "event": event, **fields}) + "\n")
+    """A log whose disk is full must not turn an answer that names its cause into a crash."""
+    with suppress(OSError):
+        sys.stderr.write(json.dumps({"severity": severity, "event": event, **fields}) + "\n")
 
 
 def log_failure(event: str, error: BaseException, **fields: str) -> None:

@@ -6,7 +6,9 @@ Settings stay strings. The stores, the recorder and the stack all ask here for t
 import os
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
+from ipaddress import ip_address
 from pathlib import Path
 from typing import ClassVar, Self
 from urllib.parse import parse_qsl, unquote, urlsplit
@@ -22,6 +24,12 @@ def scheme(where: str) -> str:
     """The kind of backend that a checked address names; `file` for a plain path."""
     name = where.partition("://")[0] if "://" in where else "file"
     return "postgresql" if name == "postgres" else name
+
+
+def is_loopback(host: str | None) -> bool:
+    with suppress(ValueError):
+        return ip_address(host or "").is_loopback
+    return host == "localhost"
 
 
 def _steps(where: str) -> list[str]:
@@ -79,6 +87,14 @@ class SqlServer:
             options.pop("user", unquote(parts.username or "")),
             passwords[0] if passwords else unquote(parts.password or ""),
             options,
+        )
+
+    @property
+    def is_local(self) -> bool:
+        """Whether it is reached by loopback or a socket, where nobody can listen in."""
+        hosts = self.options.get("hostaddr") or self.host or os.environ.get("PGHOST", "")
+        return "service" not in self.options and all(
+            host[:1] in "/@" or is_loopback(host) for host in hosts.split(",")
         )
 
     @property

@@ -16,6 +16,8 @@ from adk_inspect.config.addresses import (
 )
 from adk_inspect.config.base import Section, location
 
+UNKNOWN_ZONE = "unknown"  # local times are then shown as if they were UTC, and answers say so
+
 
 class SessionStoreKind(NamedTuple):
     starts: str  # a pattern for the start of its checked address
@@ -73,8 +75,15 @@ def _check_zone(name: str) -> str:
     return name
 
 
+def _check_store_zone(name: str) -> str:
+    return name if name == UNKNOWN_ZONE else _check_zone(name)
+
+
+Zone = Annotated[str, AfterValidator(_check_zone)]
+
+
 class StoreSettings(Section):
     sessions: Annotated[str, location(_SESSION_FORMS, path=True)]
     artifacts: Annotated[str, location(Bucket.FORM, path=True)] | None = None
     # Of the machine that the agent ran on, for a database that keeps its local time.
-    time_zone: Annotated[str, AfterValidator(_check_zone)] | None = None
+    time_zone: Annotated[str, AfterValidator(_check_store_zone)] | None = None

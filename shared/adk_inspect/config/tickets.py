@@ -15,6 +15,7 @@ _SITE = r"[A-Za-z0-9][A-Za-z0-9-]{0,62}"
 _FORMS = {
     "zendesk://SUBDOMAIN": rf"zendesk://{_SITE}(\.zendesk\.com)?/?",
     "jira://SITE": rf"jira://{_SITE}(\.atlassian\.net)?/?",
+    "gs://BUCKET/FILE": r"gs://[a-z0-9][a-z0-9_.-]+(/[^/\s*?#\"\\]+)+",
     "https://HOST/PATH (with no query)": r"https?://[^\s?#{}\\]+",
 }
 _FOR_EVERY_SOURCE = {"source", "require_assignee", "refuse_own"}
@@ -63,7 +64,7 @@ _Text = Annotated[str, Field(min_length=1), BeforeValidator(_as_text)]
 class Tickets(Section):
     source: Annotated[str, location(_FORMS, path=True), AfterValidator(_check_source)]
     require_assignee: bool = True
-    refuse_own: bool = False
+    refuse_own: bool | None = None
     app: Id | None = None
     app_field: _Text | None = None
     user_field: _Text | None = None
@@ -76,7 +77,7 @@ class Tickets(Section):
 
     @property
     def needs_secret(self) -> bool:
-        return scheme(self.source) != "file"
+        return scheme(self.source) not in ("file", "gs")
 
     @property
     def fields(self) -> dict[str, str]:

@@ -65,7 +65,7 @@ class SessionArtifacts:
 ARTIFACTS: ScopedBackend[ArtifactStore, SessionArtifacts] = ScopedBackend(
     "artifact_store",
     "artifact store",
-    "apps.NAME.artifacts",
+    "apps.{app}.artifacts",
     lambda _, app: app.artifacts if app else None,
     lambda where, config: open_artifact_store(where, config.limits.timeout_seconds),
     scoped=SessionArtifacts,

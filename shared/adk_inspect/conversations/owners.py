@@ -13,10 +13,11 @@ from adk_inspect.adk.events import SessionRef
 from adk_inspect.common.keys import user_hash
 from adk_inspect.conversations.sessions import SESSIONS
 from adk_inspect.pipeline.backends import ScopedBackend
-from adk_inspect.stores.sessions.base import SessionStore
+from adk_inspect.stores.sessions.base import SessionStore, SessionSummary, TimeRange
 
 _RANDOM = re.compile(r"[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}")
 _MOST_SEARCHED, _MOST_EVENTS, _AT_ONCE = 2000, 5000, 4
+_MOST_LISTED, _LISTED_AT_ONCE = 20_000, 1000
 
 
 class Mention(NamedTuple):
@@ -34,6 +35,16 @@ class Owners:
         if decision.scope.app is None:
             raise LookupError("this permit is not for one app")
         self._store, self._app = store, decision.scope.app
+
+    def sessions_of(self, user: str) -> list[str]:
+        found: list[SessionSummary] = []
+        while len(found) < _MOST_LISTED:
+            after = found[-1].position if found else None
+            page = self._store.sessions(self._app, user, TimeRange(), after, _LISTED_AT_ONCE)
+            found += page
+            if len(page) < _LISTED_AT_ONCE:
+                break
+        return [session.id for session in found]
 
     def candidates(self, sessions: Collection[str]) -> dict[str, list[SessionRef]]:
         """For each id, the sessions that have it."""

@@ -96,7 +96,7 @@ class UserSessions:
 SESSIONS: ScopedBackend[SessionStore, UserSessions] = ScopedBackend(
     "session_store",
     "session store",
-    "apps.NAME.sessions",
+    "apps.{app}.sessions",
     lambda _, app: app.sessions if app else None,
     lambda where, config: open_session_store(where, config.limits.timeout_seconds, config.apps),
     installed_by=lambda where: session_store_kind(where).extra,

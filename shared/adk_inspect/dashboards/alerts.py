@@ -44,7 +44,7 @@ class _Side:
             if row["measure"] == "looping" and subject:
                 side.repeated[subject] += row["size"]
                 subject = None
-            side.runs += row["facts_count"] * (row["measure"] == "answered")
+            side.runs += row["facts_count"] * (row["measure"] == "looping")
             sums = (float(row[name]) for name in ("total", "squares", "cubes"))
             topic = _Topic(row["measure"], subject, row["rules"])
             side.samples[topic] = side.samples.pop(topic, Sample()) + Sample(row["size"], *sums)

@@ -6,7 +6,6 @@ de-duplicated once, when it first appears, so a query costs the same however the
 
 # ruff: noqa: S608  # Statements are built from the schema's constants. Values are parameters.
 
-import codecs
 import json
 import os
 import tempfile
@@ -181,7 +180,6 @@ class _Batch:
             done.position += end
             self._files[name] = done
             lines = [line.strip() for line in chunk[:end].split(b"\n")]
-            lines[0] = lines[0].removeprefix(codecs.BOM_UTF8)
             done.bad_lines += sum(map(bool, lines))  # until they prove to be rows
             opening = b'{"from_file":%d,' % (len(self._files) - 1)
             # A torn line is left out here, where it cannot take the next one with it.
@@ -260,7 +258,7 @@ def _whole_lines(chunk: bytes) -> int:
     """How much of `chunk` is finished. A last line with no newline may still be being written."""
     end = chunk.rfind(b"\n") + 1
     try:
-        orjson.loads(chunk[end:].removeprefix(codecs.BOM_UTF8))
+        orjson.loads(chunk[end:])
     except orjson.JSONDecodeError:
         return end or (len(chunk) if len(chunk) == _CHUNK_BYTES else 0)
     return len(chunk)

@@ -19,6 +19,7 @@ from adk_inspect.common.problems import Unavailable
 from adk_inspect.runs.names import UNKNOWN
 from adk_inspect.runs.schema import (
     FORMAT_VERSION,
+    MENDS,
     RUNS,
     SCORES,
     STEPS,
@@ -101,7 +102,10 @@ def statement(name: str, rows_of: Callable[[Table], str], present: frozenset[str
 def in_scope(table: Table) -> str:
     if table is SCORES:  # A score can come long after its run, and need not name its app.
         return "(app IS NULL OR app = @app) AND scored_at >= @since"
-    if table is VERDICTS:  # Its event can be just outside a range that holds the start of its run.
+    if table in (
+        VERDICTS,
+        MENDS,
+    ):  # Its event can be just outside a range that holds the start of its run.
         return (
             "app = @app AND event_at >= TIMESTAMP_SUB(@since, INTERVAL 1 HOUR)"
             " AND event_at < TIMESTAMP_ADD(@until, INTERVAL 1 HOUR)"

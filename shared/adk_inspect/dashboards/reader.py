@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import Any, get_args
 
+from adk_inspect.common.keys import KEY_VARIABLE
 from adk_inspect.common.problems import SetupError
 from adk_inspect.config import Config
 from adk_inspect.config.dashboards import Dashboards
@@ -111,8 +112,15 @@ class AppRuns:
             raise LookupError("ids cannot be shown without the hashing key")
         return shown_id(value, self._rules.masker, self.key)
 
-    def warnings(self, selection: Selection) -> list[str]:
-        return self._engine.warnings(self._app, selection.since, selection.until)
+    def warnings(self, selection: Selection, *, of_customers: bool = False) -> list[str]:
+        found = self._engine.warnings(self._app, selection.since, selection.until)
+        if of_customers and (count := self._query("unhashed", selection, {})[0]["run_count"]):
+            found = [
+                *found,
+                f"{count:,} run(s) were recorded without {KEY_VARIABLE}, so each of their"
+                " conversations counts as a customer of its own. Give the agents that key.",
+            ]
+        return found
 
     def _is_readable(self, vocabulary: Vocabulary, word: str) -> bool:
         return word != names.UNKNOWN and self._checks[vocabulary](word) == word

@@ -127,7 +127,7 @@ def summarise_runs(
     return views.RunsSummaryView(
         runs=found.get("run_count", 0),
         conversations=found.get("conversation_count", 0),
-        users=found["user_count"] or None if found else 0,
+        users=found["user_count"] if found else 0,
         first_run_at=found.get("first_run_at"),
         last_run_at=found.get("last_run_at"),
         unknown_runs=unknown.get("run_count", 0),
@@ -162,6 +162,7 @@ def run_view(runs: AppRuns, row: QueryRow, link: TraceLink) -> views.RunView:
         **{name: row[name] and runs.id(row[name]) for name in _CHOSEN_IDS},
         "trace_url": link(row["trace_id"]) if row["trace_id"] else None,
         "duration_ms": _ms(row["ended_at"] - row["started_at"]),
+        "outcome": "unknown" if row["outcome_known"] is False else row["outcome"],
         "looping": row["max_repeat"] >= LOOP_REPEATS,
         "agent_path": row["agent_path"].split(">") if row["agent_path"] else [],
         "tokens": {kind: row[f"{kind}_tokens"] for kind in views.RunTokensView.model_fields},

@@ -1,22 +1,30 @@
 """The `audit` function: who read this customer's data, and is anybody snooping?"""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
-from datetime import UTC
+from datetime import UTC, datetime
 from functools import partial
 from typing import Any, Literal
+from zoneinfo import ZoneInfo
 
 from pydantic import Field
 from werkzeug import Response
 
+from adk_inspect.audit.acts import Acts
 from adk_inspect.audit.figures import FIGURES, FigureName
 from adk_inspect.audit.record import LARGEST_PAGE, AuditPage, AuditQuery, AuditRecord, Outcome
-from adk_inspect.audit.report import report_customer
+from adk_inspect.audit.report import Theirs, visits_and_attempts
 from adk_inspect.audit.review import review_access
 from adk_inspect.audit.scan import TrailScan, scan_for_request
 from adk_inspect.common.ids import Email, Id
+from adk_inspect.common.problems import Unavailable
 from adk_inspect.common.roles import Permission
+from adk_inspect.config.addresses import scheme
+from adk_inspect.config.stores import Zone
+from adk_inspect.conversations.customers import CustomerRecords
+from adk_inspect.conversations.owners import OWNERS
 from adk_inspect.pipeline.backends import AUDIT
 from adk_inspect.pipeline.csv_files import csv_file
 from adk_inspect.pipeline.inputs import Flag, Paged, Timed
@@ -26,7 +34,7 @@ from adk_inspect.views.audit import AuditView, CustomerReportView, ReviewView
 
 # Its own code keeps a slow search from raising the alert on failed audit writes.
 AUDIT_SEARCH = replace(AUDIT, code="audit_search", label="audit trail", patience=4)
-_FIELDS = {"caller", "user", "ticket", "app", "session", "outcome", "break_glass_id"}
+_FIELDS = {"caller", "ticket", "app", "session", "outcome", "break_glass_id"}
 _SHORT_GRANT_ID = re.compile(r"[0-9a-f]{6,31}")
 
 
@@ -70,38 +78,50 @@ class ReportInput(TrailInput):
     user: Id
     app: Id | None = None
     names: Flag = Field(default=True, description="If false, staff are numbered and not named.")
-    sessions: str | None = Field(
-        default=None, max_length=2000, description="More of their session ids, with commas between."
-    )
+    time_zone: Zone = Field(default="UTC", description="Its days are the lines of the report.")
 
     def audited(self) -> dict[str, Any]:
         return super().audited() | {"user": self.user}
 
 
-def _read_page(permit: Permit, query: AuditQuery) -> AuditPage:
+def _read_page(permit: Permit, query: AuditQuery) -> AuditPage[AuditRecord]:
     return permit.use(AUDIT_SEARCH, lambda trail: trail.search(query))
 
 
 def _scan(permit: Permit) -> TrailScan:
-    return scan_for_request(permit.config.audit, partial(_read_page, permit))
+    return scan_for_request(permit.config.audit, partial(permit.use, AUDIT_SEARCH))
+
+
+def _records_of(permit: Permit, user: str, app: str | None) -> CustomerRecords:
+    earlier = _read_page(permit, AuditQuery({"user": user}, None, None, ticket_checks=False))
+    return CustomerRecords(permit, user, app, earlier.records)
+
+
+def _gaps(theirs: CustomerRecords | None) -> list[Literal["session_owners"]]:
+    return ["session_owners"] if theirs and not theirs.is_whole else []
 
 
 def search(permit: Permit, asked: AuditSearchInput) -> AuditView | Response:
-    cursors = permit.cursors(asked.model_dump(exclude={"limit", "cursor", "format"}))
-    page = _read_page(permit, replace(asked.query(), resume=cursors.read(asked.cursor)))
-    cursor = None if page.resume is None else cursors.write(page.resume)
+    theirs = _records_of(permit, asked.user, asked.app) if asked.user else None
+    customer = theirs.customer if theirs else None
+    terms = asked.model_dump(exclude={"limit", "cursor", "format"})
+    cursors = permit.cursors(terms, customer and sorted(customer.sessions))
+    query = replace(asked.query(), customer=customer, resume=cursors.read(asked.cursor))
+    records, resume, unreadable = _read_page(permit, query)
+    records = [found.record for found in theirs.among(records)] if theirs else records
+    cursor = None if resume is None else cursors.write(resume)
     if asked.format == "json":
         return AuditView(
-            records=page.records,
-            unreadable=page.unreadable,
-            unavailable=["session_only_records"] if asked.user else [],
-            next_cursor=cursor,
+            records=records, unreadable=unreadable, unavailable=_gaps(theirs), next_cursor=cursor
         )
-    headers = {
-        "X-Unreadable": str(page.unreadable),
-        **({"X-Next-Cursor": cursor} if cursor else {}),
-    }
-    return _as_csv(page.records, headers)
+    if _gaps(theirs):  # a file has no room to say that it lacks some
+        raise Unavailable(
+            "session_store_unavailable",
+            "A session store did not say which sessions are this customer's.",
+            "Try again when it is back.",
+        )
+    headers = {"X-Unreadable": str(unreadable), **({"X-Next-Cursor": cursor} if cursor else {})}
+    return _as_csv(records, headers)
 
 
 def _as_csv(records: Iterable[AuditRecord], headers: Mapping[str, str]) -> Response:
@@ -112,18 +132,40 @@ def _as_csv(records: Iterable[AuditRecord], headers: Mapping[str, str]) -> Respo
 
 
 def summarize(permit: Permit, asked: TrailInput) -> ReviewView:
-    review = review_access(_scan(permit), permit.config.audit.review, asked.since, asked.until)
+    has_quota = scheme(permit.config.audit.sink) == "logging"
+    acts = Acts(_scan(permit), datetime.now(UTC) if has_quota else None)
+    review = review_access(acts, permit.config.audit.review, asked.since, asked.until)
+    with suppress(Unavailable):  # it is logged, and only the next review is the slower for it
+        acts.keep_digests()
     return ReviewView(**dict(review))
 
 
 def report(permit: Permit, asked: ReportInput) -> CustomerReportView:
-    query = AuditQuery({"app": asked.app} if asked.app else {}, asked.since, asked.until)
-    sessions = filter(None, map(str.strip, (asked.sessions or "").split(",")))
-    found = report_customer(_scan(permit), asked.user, query, sessions, names=asked.names)
-    return CustomerReportView(**dict(found))
+    theirs, scan, unreadable = _records_of(permit, asked.user, asked.app), _scan(permit), 0
+    equal = {"app": asked.app} if asked.app else {}
+    query = AuditQuery(
+        equal, asked.since, asked.until, customer=theirs.customer, ticket_checks=False
+    )
+
+    def found() -> Iterator[Theirs]:
+        nonlocal unreadable
+        for page in scan.records(query):
+            unreadable += page.unreadable
+            yield from theirs.among(page.records)
+
+    visits, attempts = visits_and_attempts(found(), ZoneInfo(asked.time_zone), names=asked.names)
+    return CustomerReportView(
+        **asked.model_dump(include={"user", "since", "until"}),
+        visits=visits,
+        attempts=attempts,
+        refused=sum(attempt.requests for attempt in attempts),
+        stopped_at=scan.stopped_at,
+        unreadable=unreadable,
+        unavailable=_gaps(theirs),
+    )
 
 
-_for_auditors = partial(Route, permission=Permission.SEARCH_AUDIT, uses=(AUDIT_SEARCH,))
+_for_auditors = partial(Route, permission=Permission.SEARCH_AUDIT, uses=(AUDIT_SEARCH, OWNERS))
 FUNCTION = Function(
     "audit",
     (

@@ -52,7 +52,7 @@ class PanelInput(RangeInput):
 class RunsInput(RangeInput, Paged, RunFilter):
     version: Text | None = None
     _found: RunsView | None = None  # by an id, and so read before the audit record
-    _sessions: list[str]  # those of the runs that were read
+    _rows: list[QueryRow]  # the runs that were read
 
     def audited(self) -> dict[str, Any]:
         ids = self.model_dump(include={*ID_FILTERS, "user_hash"}, by_alias=True, exclude_none=True)
@@ -85,12 +85,21 @@ def _use(permit: Permit, read: Callable[[AppRuns], T]) -> T:
 
 
 def name_the_listed_sessions(permit: Permit, asked: RunsInput, note: Note) -> None:
-    """A search for one run or trace is a read of its session."""
-    if asked.by_id:
+    """A search for one run, trace, session or user is a read of its sessions."""
+    if asked.by_id or asked.session_id or asked.user_hash:
         asked._found = _read_runs(permit, asked)
-        if sessions := asked._sessions:
-            others = {"otherSessions": " ".join(sessions[1:20])} if sessions[1:] else {}
-            note({"session": sessions[0], "detail": others})
+        note(_whose(asked._rows))
+
+
+def _whose(rows: list[QueryRow]) -> dict[str, Any]:
+    """Rows name no user. With these, a search of the trail can find whose the runs were."""
+    if not (sessions := [*dict.fromkeys(names.identifier(row["session_id"]) for row in rows)]):
+        return {}
+    ids = dict.fromkeys(names.identifier(row["invocation_id"]) for row in rows[:20])
+    hashes = {row["user_hash"] for row in rows}
+    user = {"userHash": hex_id(*hashes)} if len(hashes) == 1 and all(hashes) else {}
+    detail = {"invocationIds": " ".join(ids), **user}
+    return {"session": sessions[0], "sessions": sessions[1:], "detail": detail}
 
 
 def list_runs(permit: Permit, asked: RunsInput) -> RunsView:
@@ -109,7 +118,7 @@ def _read_runs(permit: Permit, asked: RunsInput) -> RunsView:
     def read(runs: AppRuns) -> RunsView:
         rows = find_runs(runs, selection, asked, asked.limit + 1, before=before)
         page, link, next_cursor = rows[: asked.limit], _trace_link(permit, asked.app), None
-        asked._sessions = [*dict.fromkeys(names.identifier(row["session_id"]) for row in page)]
+        asked._rows = page
         if len(rows) > len(page):
             times = (selection.since, selection.until, page[-1]["started_at"])
             next_cursor = cursors.write([*map(datetime.isoformat, times), page[-1]["run_id"]])
@@ -119,7 +128,7 @@ def _read_runs(permit: Permit, asked: RunsInput) -> RunsView:
             runs=[run_view(runs, row, link) for row in page],
             summary=None if before or asked.by_id else summarise_runs(runs, selection, asked),
             next_cursor=next_cursor,
-            warnings=runs.warnings(selection),
+            warnings=runs.warnings(selection, of_customers=not (before or asked.by_id)),
         )
 
     return _use(permit, read)
@@ -136,8 +145,7 @@ def name_the_runs_session(permit: Permit, asked: RunInput, note: Note) -> None:
             "List its runs, by invocationId if that is what you have.",
         )
     asked._found = run
-    user = {"userHash": hex_id(run["user_hash"])} if run["user_hash"] else {}
-    note({"session": names.identifier(run["session_id"]), "detail": user})
+    note(_whose([run]))
 
 
 def show_run(permit: Permit, asked: RunInput) -> RunDetailView:

@@ -185,8 +185,10 @@ def _note_sessions(found: Iterable[Tree], redactor: Redactor, note: Note) -> Non
 
     runs = [run for tree in found for run in tree.runs if not run.nodes[0].caller]
     if sessions := [*dict.fromkeys(recorded(run.session) for run in runs if run.session)]:
-        others = {"otherSessions": " ".join(sessions[1:20])} if sessions[1:] else {}
-        note({"session": sessions[0], "detail": others})
+        # Where two users' sessions share an id, these tell whose it was.
+        ids = [*dict.fromkeys(redactor.id(run.invocation) for run in runs if run.invocation)]
+        detail = {"invocationIds": " ".join(ids[:20])} if ids else {}
+        note({"session": sessions[0], "sessions": sessions[1:], "detail": detail})
 
 
 def _find_outline(permit: Permit, asked: AppTraceInput, note: Note) -> None:

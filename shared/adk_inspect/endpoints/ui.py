@@ -60,6 +60,7 @@ def describe_caller(permit: Permit, _: Input) -> MeView:
     return MeView(
         email=permit.caller,
         roles=roles,
+        roles_for={name: [*dict.fromkeys(held.roles)] for name, held in HOLDERS.items()},
         permissions=[p for p, holders in HOLDERS.items() if set(holders.roles) & set(roles)],
         apps=[
             AppView(name=name, artifacts=bool(app.artifacts), traces=bool(app.traces))

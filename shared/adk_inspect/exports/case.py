@@ -10,14 +10,13 @@ from adk_inspect.common.roles import Level
 from adk_inspect.conversations.conversation import Conversation
 from adk_inspect.conversations.redacting import policy
 from adk_inspect.conversations.sessions import MAX_BATCH_ROWS, MAX_BATCH_WEIGHT
-from adk_inspect.exports.outcomes import with_outcome
 from adk_inspect.ledger.arguments import holds_id
 from adk_inspect.ledger.entries import CallEntry, EventEntry
 from adk_inspect.pipeline.permit import Permit
 from adk_inspect.redaction.allow_list import NOTHING, AllowList
 from adk_inspect.redaction.made_up import MadeUp
+from adk_inspect.redaction.outcomes import with_outcome
 from adk_inspect.redaction.redactor import MAX_MASKED
-from adk_inspect.redaction.shown import ShownMap
 from adk_inspect.redaction.stand_ins import StandIns, TooMuchToMaskError, leaves, phrase_of
 from adk_inspect.runs.schema import Cause
 from adk_inspect.views import eval_set as views
@@ -114,15 +113,14 @@ class _Writer:
         # Reading state takes a role of its own, so here no value of it is shown.
         state = self._values.state(source.first_state(), NOTHING)
         self._hear(state)
+        state[CASE_KEY] = name
         for entry, event in source.events.items():
             self._read(event, entry)
         user = self._values.data({"user_id": ref.user}, NOTHING).popitem()[1]
         notes = views.EvalNotes(
             description=" ".join(source.remarks()), faults=self._faults, calls=self._notes
         )
-        session = views.EvalSessionInput(
-            app_name=ref.app, user_id=user, state=ShownMap(state, **{CASE_KEY: name})
-        )
+        session = views.EvalSessionInput(app_name=ref.app, user_id=user, state=state)
         return views.EvalCase(
             eval_id=name, adk_inspect=notes, conversation=self._turns, session_input=session
         )
@@ -132,7 +130,11 @@ class _Writer:
             asked, self._is_faulty = self._content("user", event), False
             self._hear(asked.parts[0].text)
             number = f"turn-{len(self._turns) + 1}"
-            self._turns.append(views.EvalInvocation(invocation_id=number, user_content=asked))
+            self._turns.append(
+                views.EvalInvocation(
+                    invocation_id=number, user_content=asked, creation_timestamp=event.at or 0
+                )
+            )
         if not self._turns:
             return
         turn = self._turns[-1]

@@ -1,10 +1,13 @@
 """Finds agents' data under a path, as `adk web` and `adk eval` leave it."""
 
+from collections import defaultdict
 from pathlib import Path
+from typing import Any
 
 from adk_inspect.common.keys import state_folder
 from adk_inspect.common.problems import SetupError, Unavailable
 from adk_inspect.config.addresses import SqliteFile, scheme
+from adk_inspect.config.stores import UNKNOWN_ZONE
 from adk_inspect.stores.sessions import open_session_store
 from adk_inspect.stores.sessions.base import SessionStore
 
@@ -13,6 +16,11 @@ _EXPECTED = (
     "Give an agent's folder with .adk/session.db, a session database, an exported .json session"
     " or an .evalset_result.json."
 )
+
+
+def as_found(apps: dict[str, Any]) -> dict[str, Any]:
+    """Settings to read stores by. Nobody has yet said in which zone an older one keeps time."""
+    return {name: {"time_zone": UNKNOWN_ZONE, **settings} for name, settings in apps.items()}
 
 
 def own_audit_trail() -> str:
@@ -51,17 +59,18 @@ class AgentData:
 
     def apps(self) -> dict[str, dict[str, str]]:
         """Each app's store settings. A store that fails keeps the apps that it was seen to have."""
-        apps: dict[str, dict[str, str]] = {}
-        self.faults = []
+        holders, self.faults = defaultdict[str, list[str]](list), []
         for sessions in self._session_stores():
             try:
                 self._names[sessions] = self.store(sessions).apps()
             except Unavailable as problem:
                 self.faults.append(f"{SqliteFile.at(sessions).path}: {problem}")
-            names = self._names.get(sessions, [])
-            if twice := apps.keys() & names:
-                raise SetupError(f"Two folders hold sessions of {min(twice)}. Give one of them.")
-            apps |= dict.fromkeys(names, stores_beside(sessions))
+            for name in self._names.get(sessions, []):
+                holders[name].append(sessions)
+        apps = {name: stores_beside(held[0]) for name, held in holders.items() if not held[1:]}
+        for name in sorted(holders.keys() - apps.keys()):
+            places = " and ".join(SqliteFile.at(store).path for store in holders[name])
+            self.faults.append(f"{name}: its sessions are in {places}. Open one of them by itself.")
         if not apps:
             raise SetupError(
                 "\n".join(self.faults) or f"{self.path} holds no sessions. {_EXPECTED}"

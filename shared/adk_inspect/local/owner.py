@@ -13,7 +13,7 @@ from adk_inspect.common.keys import keyed_hash
 from adk_inspect.common.logs import log_failure
 from adk_inspect.config import Config, parse_config
 from adk_inspect.local.app import LocalApp
-from adk_inspect.local.discovery import TIMEOUT_SECONDS, AgentData, own_audit_trail
+from adk_inspect.local.discovery import TIMEOUT_SECONDS, AgentData, as_found, own_audit_trail
 from adk_inspect.local.options import local_operator
 from adk_inspect.local.survey.sample import SampledSession, Sampler
 from adk_inspect.local.survey.survey import TOOL_SETTINGS, Survey
@@ -135,7 +135,7 @@ class OwnerApp(LocalApp):
         )
 
     def _config(self, apps: dict[str, Any]) -> Config:
-        settings = {"apps": apps, "audit": {"sink": own_audit_trail()}, **_SECTIONS}
+        settings = {"apps": as_found(apps), "audit": {"sink": own_audit_trail()}, **_SECTIONS}
         return parse_config(settings, self._data.path)
 
 

@@ -33,12 +33,27 @@ def token_source() -> Callable[[], str]:
     return cached(recent, lock=threading.Lock())(_id_token)
 
 
+def _of_service_account(credentials: Any, client_id: str, transport: Any) -> str:
+    """`fetch_id_token` knows no federation or impersonation, and would sign in as the machine."""
+    from google.auth import external_account, impersonated_credentials
+    from google.oauth2.id_token import fetch_id_token
+
+    if isinstance(credentials, external_account.Credentials):
+        if not credentials.service_account_email:
+            raise SetupError(f"A federated identity must impersonate an account. {SIGN_IN_ADVICE}")
+        credentials = credentials._initialize_impersonated_credentials()  # it has no public way
+    if not isinstance(credentials, impersonated_credentials.Credentials):
+        return str(fetch_id_token(transport, client_id))
+    signed = impersonated_credentials.IDTokenCredentials(credentials, client_id, include_email=True)
+    signed.refresh(transport)
+    return str(signed.token)
+
+
 def _id_token() -> str:
     try:
         from google.auth.exceptions import GoogleAuthError
         from google.auth.transport.requests import Request
         from google.oauth2.credentials import Credentials as PersonCredentials
-        from google.oauth2.id_token import fetch_id_token
     except ImportError:
         raise SetupError(
             f'Set {_TOKEN_VARIABLE}, or install the extra that signs in: pip install ".[gcp]"'
@@ -49,7 +64,7 @@ def _id_token() -> str:
             credentials.refresh(transport)
             token = credentials.id_token
         elif client_id := os.environ.get(_CLIENT_VARIABLE, "").strip():
-            token = fetch_id_token(transport, client_id)
+            token = _of_service_account(credentials, client_id, transport)
         else:
             raise SetupError(f"A service account needs {_CLIENT_VARIABLE}. {SIGN_IN_ADVICE}")
     except GoogleAuthError as error:

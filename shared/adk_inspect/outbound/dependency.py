@@ -54,6 +54,6 @@ class Dependency:
         log_failure(f"{self._code}_unavailable", error)
         return Unavailable(
             f"{self._code}_unavailable",
-            f"The {self._label} {what}, so nothing was released.",
+            f"The {self._label} {what}.",
             "Try again shortly. If it lasts, ask an operator to run `adk-inspect doctor`.",
         )

@@ -1,6 +1,7 @@
 """What a handler is given: the outcome of the decision, and its only way to a store."""
 
 from collections.abc import Callable, Collection
+from dataclasses import replace
 from typing import Any, TypeVar, overload
 
 from adk_inspect.access.break_glass.model import Request
@@ -69,6 +70,13 @@ class Permit:
         if self._enter is None:
             raise LookupError("this permit leads to no other")
         return self._enter(Scope(self.decision.scope.app, user, session))
+
+    def of_app(self, app: str) -> "Permit":
+        """For a request that is about no one app, such as an auditor's."""
+        if self.decision.scope != Scope():
+            raise LookupError("this permit is already for one app")
+        decision = replace(self.decision, scope=Scope(app))
+        return Permit(self._services, self.caller, decision, self._operation, self._uses)
 
     def holds(self, role: Role) -> bool:
         return self._services.members.first_held(self.caller, (role,)) is not None

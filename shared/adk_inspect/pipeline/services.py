@@ -33,7 +33,7 @@ class Services:
         self.config, self.key, self.local = config, key, local
         self.members = Members(config.roles, in_group)
         require_assignee = config.tickets.require_assignee if config.tickets else True
-        refuse_own = bool(config.tickets and config.tickets.refuse_own)
+        refuse_own = config.tickets.refuse_own if config.tickets else None
         self.gate = Gate(
             self.members, self._ticket, self._break_glass, require_assignee, refuse_own
         )
@@ -74,7 +74,7 @@ class Services:
             raise NotFound(
                 "not_configured",
                 f"No {backend.label} is configured.",
-                f"Ask an operator to set {backend.setting} in the configuration.",
+                f"Ask an operator to set {backend.setting.format(app=app)} in the configuration.",
             )
         client, guard = self._open[backend, where]
         return guard.call(lambda: work(client))

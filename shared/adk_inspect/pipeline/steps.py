@@ -90,7 +90,8 @@ class Pipeline:
             caller = self._identify(request)
             asked = parse_input(request, route, segments, draft.note)
             decision = Decision(Level.METADATA, "signed_in", asked.scope())
-            return _handle(route, Permit(self._services, caller, decision, route.name, ()), asked)
+            permit = Permit(self._services, caller, decision, route.name, ())
+            return _response(permit, route.handler(permit, asked))
 
         try:
             draft.note(named_in_path(segments))
@@ -103,18 +104,22 @@ class Pipeline:
             problem = _as_problem(error, request_id)
             self._audit(draft, "denied", problem.code)
             raise problem from None
+        record = self._audit(draft, "allowed", permit.decision.reason, _level_shown(route, permit))
         try:
-            self._audit(draft, "allowed", permit.decision.reason, _level_shown(route, permit))
-            return _handle(route, permit, asked)
-        except OutcomeUnknown as problem:
-            with suppress(Unavailable):  # it is logged, and the caller must still hear of the doubt
-                self._audit(draft, "unknown", problem.code)
-            raise
-        except Problem as problem:
-            # A late refusal, or a step that was allowed and then did not take place.
-            if isinstance(problem, BadInput | Forbidden) or route.writes:
+            answer = route.handler(permit, asked)
+            response = _response(permit, answer)
+        except Exception as error:
+            problem = _as_problem(error, request_id)
+            if isinstance(problem, OutcomeUnknown):
+                self._add(draft, "unknown", problem.code)
+            elif isinstance(problem, BadInput | Forbidden) or route.writes:
                 self._audit(draft, "denied", problem.code)
-            raise
+            elif record.is_read:
+                self._add(draft, "empty", problem.code)
+            raise problem from None
+        if record.is_read and isinstance(answer, View) and answer.is_empty:
+            self._add(draft, "empty", "nothing_found")
+        return response
 
     def _validate(
         self,
@@ -170,14 +175,19 @@ class Pipeline:
 
     def _audit(
         self, draft: _Draft, outcome: Outcome, reason: str, level: Level | None = None
-    ) -> None:
+    ) -> AuditRecord:
         now = datetime.now(UTC)
         record = AuditRecord(at=now, outcome=outcome, reason=reason, level=level, **draft)
         self._services.call(AUDIT, None, lambda trail: trail.write(record))
+        return record
+
+    def _add(self, draft: _Draft, outcome: Outcome, reason: str) -> None:
+        """Says how a request ended. If this write fails, it is logged and the first stands."""
+        with suppress(Unavailable):
+            self._audit(draft, outcome, reason)
 
 
-def _handle(route: Route[Any], permit: Permit, asked: Input) -> Response:
-    answer = route.handler(permit, asked)
+def _response(permit: Permit, answer: View | Response) -> Response:
     response = json_response(answer) if isinstance(answer, View) else answer
     if expires := permit.decision.expires:  # so that a page clears raw text by its own clock
         left = int((expires - datetime.now(UTC)).total_seconds())
@@ -216,6 +226,7 @@ def problem_response(problem: Problem, request_id: str) -> Response:
         status=problem.status,
         detail=str(problem),
         code=problem.code,
+        cause=problem.cause,
         remedy=problem.remedy,
         request_id=request_id,
     )

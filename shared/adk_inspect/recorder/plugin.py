@@ -7,7 +7,6 @@ has just emptied the processor's caches. It also evicts silent runs. Another wri
 import asyncio
 import atexit
 import os
-import re
 import threading
 import time
 import weakref
@@ -34,11 +33,13 @@ from adk_inspect.config import load_config
 from adk_inspect.config.addresses import run_store
 from adk_inspect.ledger.effects import Effect
 from adk_inspect.ledger.rules import Rules
-from adk_inspect.recorder.live import OpenRun, Task
+from adk_inspect.recorder.endings import Termination, pauses_between_requests
+from adk_inspect.recorder.live import OpenRun
 from adk_inspect.recorder.tracker import Settings, Tracker
 from adk_inspect.recorder.writer import Writer, start_thread
 from adk_inspect.runs import logger, names
 from adk_inspect.runs.run import Raised, Speaker
+from adk_inspect.runs.schema import SCORES
 from adk_inspect.runs.scores import score_row
 from adk_inspect.runs.settings import AppRules
 from adk_inspect.runs.sinks import hashing_key, open_sink
@@ -46,10 +47,9 @@ from adk_inspect.tool_errors import ToolErrorRule
 
 _READ_SECONDS = 1.0
 _CLOSE_SECONDS = 3.0  # ADK gives a plugin five, and raises after that.
-# Analysts read it, so it is no customer's comment, address or number.
-_SCORE_NAME = re.compile(r"(?!.*\d{7})\S[^@]{0,63}")
+_WAIT_SECONDS = 2.0
 
-_State = tuple[str | os.PathLike[str], Settings, int]
+_State = tuple[str | os.PathLike[str], Settings, int, float | None]
 _recorders: "weakref.WeakSet[InvocationRecorder]" = weakref.WeakSet()
 
 
@@ -68,6 +68,8 @@ class InvocationRecorder(BasePlugin):
         admission_phrases: How it admits a failure.
         max_queued_rows: While the store is down, runs past this many rows are dropped.
         evict_after: Seconds of silence after which an open run is written as cancelled.
+        wait: The most seconds that the end of a run waits for its rows to be written. By default
+            that is 2 where the platform stops the CPU between requests, and otherwise 0.
     """
 
     def __init__(
@@ -83,7 +85,10 @@ class InvocationRecorder(BasePlugin):
         admission_phrases: Sequence[str] = (),
         max_queued_rows: int = 50_000,
         evict_after: float = 900.0,
+        wait: float | None = None,
     ) -> None:
+        if wait is not None and not (isinstance(wait, int | float) and 0 <= wait <= 60):
+            raise ValueError("wait must be from 0 to 60 seconds.")
         phrases = (
             _texts("claim_phrases", claim_phrases),
             _texts("admission_phrases", admission_phrases),
@@ -104,20 +109,21 @@ class InvocationRecorder(BasePlugin):
         location, version = run_store(store), names.version(agent_version)
         settings = Settings(version, apps, given, None, evict_after)
         self.__setstate__(
-            (location if isinstance(location, Path) else store, settings, max_queued_rows)
+            (location if isinstance(location, Path) else store, settings, max_queued_rows, wait)
         )
 
     # Deploying to Agent Engine copies and pickles an app. Only the settings should travel.
 
     def __getstate__(self) -> _State:
-        return self._store, self._settings._replace(key=None), self._max_rows
+        return self._store, self._settings._replace(key=None), self._max_rows, self._wait
 
     def __setstate__(self, state: _State) -> None:
         super().__init__(name="adk_inspect_recorder")
-        self._store, settings, self._max_rows = state
+        self._store, settings, self._max_rows, self._wait = state
         self._settings = settings._replace(key=hashing_key(self._store))
         self._reset()
         _recorders.add(self)
+        _termination.watch()
 
     def score(
         self,
@@ -130,19 +136,23 @@ class InvocationRecorder(BasePlugin):
     ) -> None:
         """Record a rating or a judge's score of a conversation. Higher is better.
 
-        It replaces the conversation's earlier score of that name, and never waits for the store.
+        It replaces the conversation's earlier score of that name, and waits as a run's end does.
         `app` is by default the one that this recorder has served, if that is only one. `user_id`
         is needed only where different users' sessions share an id.
         """
-        if not (isinstance(name, str) and _SCORE_NAME.fullmatch(name)):
-            raise ValueError("A score's name must be a short label, such as csat.")
+        if app is not None and not isinstance(app, str):
+            raise ValueError("A score's app must be its name, as in app=app.name.")
+        if user_id is not None and not isinstance(user_id, str):
+            raise ValueError("A score's user_id must be a string, as ADK has it.")
         apps = [*self._apps]
         app = app or (apps[0] if len(apps) == 1 else None)
         if user_id and not app:
             raise ValueError("A score with a user_id also needs its app.")
         user = user_hash(self._settings.key, app, user_id) if app and user_id else None
         at = datetime.fromtimestamp(get_time(), UTC)
-        self._writer.submit_score(score_row(app, session_id, user, name, value, at))
+        self._writer.submit_row(SCORES, score_row(app, session_id, user, name, value, at))
+        if seconds := self._patience:
+            self._writer.flush(seconds, once=True)
 
     async def on_user_message_callback(
         self, *, invocation_context: InvocationContext, user_message: types.Content
@@ -198,18 +208,16 @@ class InvocationRecorder(BasePlugin):
         self._note_exception(tool_context, tool, error)
 
     async def after_run_callback(self, *, invocation_context: InvocationContext) -> None:
-        self._note(Tracker.finish, invocation_context, None)
+        await self._end(invocation_context, None)
 
     async def on_run_error_callback(
         self, *, invocation_context: InvocationContext, error: Exception
     ) -> None:
-        self._note(Tracker.finish, invocation_context, type(error).__name__)
+        await self._end(invocation_context, type(error).__name__)
 
     async def close(self) -> None:
-        """Flush, unless the store is down. The recorder stays usable: runners may share it."""
-        closing = asyncio.to_thread(self._close, asyncio.current_task())
-        with suppress(TimeoutError):  # Reading the notes can take time too. The thread goes on.
-            await asyncio.wait_for(closing, _CLOSE_SECONDS)
+        """Tries once more to write. The recorder stays usable: runners may share it."""
+        await self._write_within(_CLOSE_SECONDS)
 
     def flush(self, timeout: float = _CLOSE_SECONDS) -> bool:
         """Write the runs that have ended or stopped. False if the store did not take them in time.
@@ -221,15 +229,34 @@ class InvocationRecorder(BasePlugin):
             caller = asyncio.current_task()
         except RuntimeError:  # This thread has no event loop.
             caller = None
-        self._submit_open(lambda run: run.has_stopped(caller))
-        written = self._writer.flush(timeout)
-        if not written:
-            logger.warning("Some runs are still unwritten after %g seconds.", timeout)
-        return written
+        return self._write(lambda run: run.has_stopped(caller), timeout, once=False)
 
-    def _close(self, caller: Task | None) -> None:
-        self._submit_open(lambda run: run.has_stopped(caller))
-        self._writer.flush(_CLOSE_SECONDS, unless_failing=True)
+    @property
+    def _patience(self) -> float:
+        """How long to wait for the store, because there may be no later."""
+        if _termination.has_begun:
+            return _CLOSE_SECONDS
+        return _WAIT_SECONDS * pauses_between_requests() if self._wait is None else self._wait
+
+    async def _end(self, context: InvocationContext, failure_class: str | None) -> None:
+        self._note(Tracker.finish, context, failure_class)
+        if (seconds := self._patience) and not _parent_of(context):
+            await self._write_within(seconds)
+
+    async def _write_within(self, seconds: float) -> None:
+        caller = asyncio.current_task()
+        writing = asyncio.to_thread(self._write, lambda run: run.has_stopped(caller), seconds)
+        # Reading the notes can take time too, and an exiting interpreter starts no thread.
+        with suppress(TimeoutError, RuntimeError):
+            await asyncio.wait_for(writing, seconds)
+
+    def _write(
+        self, chosen: Callable[[OpenRun], bool], seconds: float, *, once: bool = True
+    ) -> bool:
+        self._submit_open(chosen)
+        if not (written := self._writer.flush(seconds, once=once)):
+            logger.warning("%s are still unwritten.", self._writer.unwritten)
+        return written
 
     def _submit_open(self, chosen: Callable[[OpenRun], bool]) -> None:
         with self._lock:
@@ -249,8 +276,7 @@ class InvocationRecorder(BasePlugin):
     def _note_start(self, read: Callable[..., object], context: InvocationContext) -> None:
         try:
             self._apps[context.session.app_name] = None
-            # AgentTool sets this private attribute. Reading it by name costs more than the hook.
-            parent = (context.__pydantic_private__ or {}).get("_parent_invocation_id")
+            parent = _parent_of(context)
             origin = parent, trace.get_current_span(), asyncio.current_task(), context.run_config
             self._note(read, context, origin)
         except Exception as error:
@@ -283,6 +309,7 @@ class InvocationRecorder(BasePlugin):
             self._notes.append((read, context.invocation_id, get_time(), stored, *more))
             if not self._reading:
                 self._reading = True
+                _termination.watch()
                 if not start_thread(self._keep_reading, "adk-inspect-reader"):
                     self._reading = False
         except Exception as error:
@@ -339,11 +366,18 @@ def _told(error: Exception) -> Raised:
     return Raised(code, f"{code}: {error}")
 
 
+def _parent_of(context: InvocationContext) -> str | None:
+    """AgentTool sets this private attribute. Reading it by name costs more than a hook."""
+    return (context.__pydantic_private__ or {}).get("_parent_invocation_id")
+
+
 @atexit.register
 def _flush_all() -> None:
     for recorder in list(_recorders):
-        recorder._submit_open(lambda _: True)
-        recorder.flush()
+        recorder._write(lambda _: True, _CLOSE_SECONDS, once=False)
+
+
+_termination = Termination(_flush_all, _CLOSE_SECONDS + 0.5)
 
 
 def _reset_all() -> None:

@@ -16,6 +16,7 @@ from adk_inspect.recorder.live import FollowedSession, OpenRun, Stored, Task
 from adk_inspect.recorder.writer import Writer
 from adk_inspect.runs import logger
 from adk_inspect.runs.run import Raised, RunIdentity, RunRecord, Speaker
+from adk_inspect.runs.schema import MENDS
 from adk_inspect.runs.settings import AppRules
 
 _MAX_OPEN_RUNS = 10_000
@@ -150,6 +151,7 @@ class Tracker:
             blind = bool(parent_id or (config and config.get_session_config))
             followed = FollowedSession(app.rules, blind=blind)
             followed.catch_up(stored)
+        followed.runs.watch_others()
         identity, caller = self._identify(invocation, session, span), parent.run if parent else None
 
         def begin(open_run: OpenRun, started_at: float) -> RunRecord:
@@ -205,6 +207,8 @@ class Tracker:
         self._submit_ended(open_run)
         for rows in open_run.run.rows(unfinished=unfinished):
             self._writer.submit(rows)
+        for mend in open_run.run.mends():
+            self._writer.submit_row(MENDS, mend)
 
     def _submit_ended(self, open_run: OpenRun) -> None:
         while open_run.ended:

@@ -5,15 +5,17 @@ import uuid
 from collections import deque
 from collections.abc import Callable
 from datetime import UTC, datetime
+from functools import partial
 from itertools import islice
 
 from adk_inspect.runs import logger, names
-from adk_inspect.runs.schema import FORMAT_VERSION, LOSSES, SCORES, RunRows, TableRow
+from adk_inspect.runs.schema import FORMAT_VERSION, LOSSES, MENDS, SCORES, RunRows, Table, TableRow
 from adk_inspect.runs.sinks import Sink, write_runs
 
 _INTERVAL_SECONDS = 2.0
 _LONGEST_BACKOFF_SECONDS = 30.0
 _RUNS_PER_BATCH = 200
+_LOST = {SCORES: "dropped_scores", MENDS: "dropped_runs"}  # a run without its mend is not whole
 
 
 class Writer:
@@ -28,30 +30,32 @@ class Writer:
         self._working = False
         # Rows leave only once written, so what is in flight counts against the bound.
         self._queue: deque[RunRows] = deque()
-        self._scores: list[TableRow] = []
+        self._others: dict[Table, list[TableRow]] = {table: [] for table in _LOST}
         self._queued_rows = 0
-        self._flushing = 0
-        self._failing = False
+        self._attempts = self._failed = 0  # how many were begun, and the latest that failed
         self._losses: dict[str, TableRow] = {}
         self._reports: list[TableRow] = []
 
     def submit(self, rows: RunRows) -> None:
         with self._changed:
-            if self._queued_rows + _size(rows) > self._max_rows:
-                self.count_loss(rows.run["app"], "dropped_runs")
-            else:
+            if self._has_room(_size(rows), rows.run["app"], "dropped_runs"):
                 self._queue.append(rows)
-                self._queued_rows += _size(rows)
                 self._start()
 
-    def submit_score(self, score: TableRow) -> None:
+    def submit_row(self, table: Table, row: TableRow) -> None:
         with self._changed:
-            if self._queued_rows >= self._max_rows:
-                self._count_lost_score(score)
-            else:
-                self._scores.append(score)
-                self._queued_rows += 1
+            if self._has_room(1, row["app"] or names.UNKNOWN, _LOST[table]):
+                self._others[table].append(row)
                 self._start()
+
+    def _has_room(self, rows: int, app: str, column: str) -> bool:
+        if self._queued_rows + rows <= self._max_rows:
+            self._queued_rows += rows
+            return True
+        if not self._losses.get(app, {}).get(column):  # once for each report
+            logger.warning("The queue is full, so rows are dropped. They count as %s.", column)
+        self.count_loss(app, column)
+        return False
 
     def count_loss(self, app: str, column: str) -> None:
         with self._changed:
@@ -69,34 +73,29 @@ class Writer:
             self._losses[app][column] += 1
             self._start()
 
-    def flush(self, timeout: float, *, unless_failing: bool = False) -> bool:
-        """Wait until everything is written. False if time ran out; the thread keeps trying."""
+    def flush(self, timeout: float, *, once: bool = False) -> bool:
+        """Waits until everything is written, or with `once` until one new try has failed.
+
+        False if rows are left. The thread keeps trying.
+        """
         with self._changed:
-            if self._idle():
-                return True
-            if unless_failing and self._failing:
-                return False
+            self._start()
             if not self._working:  # An exiting interpreter starts no threads.
-                return self._drain()
-            self._flushing += 1
+                return self._attempt() and self._idle()
+            begun = self._attempts
             self._wake.set()
-            self._changed.wait_for(
-                lambda: self._idle() or (unless_failing and self._failing), timeout
-            )
-            self._flushing -= 1
+            self._changed.wait_for(lambda: self._idle() or (once and self._failed > begun), timeout)
             return self._idle()
 
-    def _drain(self) -> bool:
-        while not self._idle():
-            if not self._attempt():
-                return False
-        return True
+    @property
+    def unwritten(self) -> str:
+        return f"{len(self._queue):,} runs and {sum(map(len, self._others.values())):,} other rows"
 
     def _idle(self) -> bool:
-        return not (self._queue or self._scores or self._losses or self._reports)
+        return not (self._queue or any(self._others.values()) or self._losses or self._reports)
 
     def _start(self) -> None:
-        if not self._working:
+        if not (self._working or self._idle()):
             self._working = start_thread(self._work, "adk-inspect-writer")
 
     def _work(self) -> None:
@@ -104,61 +103,52 @@ class Writer:
         while True:
             self._wake.wait(pause)
             self._wake.clear()
-            while self._attempt():
-                pause = _INTERVAL_SECONDS
-                with self._changed:
-                    if self._idle():
-                        self._working = False
-                        self._changed.notify_all()
-                        return
-                    if len(self._queue) < _RUNS_PER_BATCH and not self._flushing:
-                        break
-            else:
-                pause = min(pause * 2, _LONGEST_BACKOFF_SECONDS)
+            is_well = self._attempt()
+            pause = _INTERVAL_SECONDS if is_well else min(pause * 2, _LONGEST_BACKOFF_SECONDS)
+            with self._changed:
+                self._changed.notify_all()
+                if self._idle():
+                    self._working = False
+                    return
 
     def _attempt(self) -> bool:
-        try:
-            self._write_runs()
-            self._write_scores()
-            self._write_losses()
-        except Exception as error:
-            # Only the class is logged: a client's message can quote rows and credentials.
-            logger.warning("Could not write runs (%s), and will try again.", type(error).__name__)
-            with self._changed:
-                self._failing = True
-                self._changed.notify_all()
-            return False
-        self._failing = False
-        return True
+        """Each table is tried by itself, so one that fails holds no other back."""
+        with self._changed:
+            self._attempts = number = self._attempts + 1
+        others = (partial(self._write_others, table) for table in self._others)
+        for write in (self._write_runs, *others, self._write_losses):
+            try:
+                write()
+            except Exception as error:
+                # Only the class is logged: a client's message can quote rows and credentials.
+                if self._failed < number:
+                    kind = type(error).__name__
+                    logger.warning("Could not write runs (%s), and will try again.", kind)
+                self._failed = number
+        return self._failed < number
 
     def _write_runs(self) -> None:
-        with self._changed:
-            batch = list(islice(self._queue, _RUNS_PER_BATCH))
-        if not batch:
-            return
-        refused = write_runs(self._sink, batch)
-        if refused:
-            logger.warning("The store refused %d runs. Upgrade the stack first.", len(refused))
-        with self._changed:
-            for rows in batch:
-                self._queue.popleft()
-                self._queued_rows -= _size(rows)
-                if rows.run["run_id"] in refused:
-                    self.count_loss(rows.run["app"], "dropped_runs")
+        for _ in range(0, len(self._queue), _RUNS_PER_BATCH):
+            with self._changed:
+                batch = list(islice(self._queue, _RUNS_PER_BATCH))
+            if refused := write_runs(self._sink, batch):
+                logger.warning("The store refused %d runs. Upgrade the stack first.", len(refused))
+            with self._changed:
+                for rows in batch:
+                    self._queue.popleft()
+                    self._queued_rows -= _size(rows)
+                    if rows.run["run_id"] in refused:
+                        self.count_loss(rows.run["app"], "dropped_runs")
 
-    def _write_scores(self) -> None:
-        batch = self._scores.copy()
-        refused = self._sink.write(SCORES, batch)
-        if refused:
-            logger.warning("The store refused %d scores. Check its tables' schema.", len(refused))
+    def _write_others(self, table: Table) -> None:
+        batch = self._others[table].copy()
+        if refused := self._sink.write(table, batch):
+            logger.warning("The store refused %d %s. Check its schema.", len(refused), table.name)
         with self._changed:
-            del self._scores[: len(batch)]
+            del self._others[table][: len(batch)]
             self._queued_rows -= len(batch)
-            for score in refused:
-                self._count_lost_score(score)
-
-    def _count_lost_score(self, score: TableRow) -> None:
-        self.count_loss(score["app"] or names.UNKNOWN, "dropped_scores")
+            for row in refused:
+                self.count_loss(row["app"] or names.UNKNOWN, _LOST[table])
 
     def _write_losses(self) -> None:
         with self._changed:

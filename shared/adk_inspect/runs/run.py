@@ -1,6 +1,6 @@
 """Writes down one run, as the ledger has it. The plugin and both backfills share this."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, datetime
 from typing import NamedTuple
 
@@ -64,6 +64,8 @@ class RunRecord:
         """By agent, the model that it asked, for responses that do not name theirs."""
         self.durations: dict[str | None, float] = {}
         """By call id, in seconds, where somebody timed the call itself."""
+        self.is_outcome_known = True
+        """A backfill clears it where its source does not show how the run ended."""
         self._has_tool = has_tool
         self._parent_run_id = parent.identity.run_id if parent else None
         self._root_invocation: str = parent._root_invocation if parent else identity.invocation_id
@@ -183,6 +185,20 @@ class RunRecord:
         summary.revise(self.session.ledger)
         return [summary.rows, *self.session.revisions(None if unfinished else summary)]
 
+    def mends(self) -> Iterator[TableRow]:
+        """Rows for the findings of runs that another instance wrote, and that no longer hold."""
+        for old, new in self.session.mended():
+            first, tool = old.run.entries[0], self._tool(old.tool) if old.tool else ""
+            yield {
+                "format_version": FORMAT_VERSION,
+                "app": self._shared["app"],
+                "session_id": names.identifier(self.identity.session_id),
+                "invocation_id": names.identifier(first.invocation or ""),
+                "event_at": datetime.fromtimestamp(first.at or self.started_at, UTC),
+                "finding": named(old, tool),
+                "became": new and named(new, tool),
+            }
+
     def _summary(self, unfinished: bool) -> RunSummary:
         identity, steps, ending = self.identity, self._steps, self._ending
         outcome = "cancelled" if unfinished else ending.outcome
@@ -203,6 +219,7 @@ class RunRecord:
             "repeated_tool": repeated_tool,
             "agent_path": ">".join(steps.agent_path),
             "outcome": outcome,
+            "outcome_known": self.is_outcome_known,
             "error_code": self.check.plain(code) if code else None,
             "failure_class": None,
             "evicted": unfinished,

@@ -143,6 +143,7 @@ RUNS = Table(
         Column("answer_ms", "FLOAT", "Time from the start to the last answer.", False),
         Column("models", "INTEGER", "How many rows it has in usage.", False),
         Column("rules", "STRING", "Names the rules and settings that gave its findings.", False),
+        Column("outcome_known", "BOOLEAN", "False if its source cannot tell its outcome.", False),
     ),
 )
 
@@ -259,4 +260,23 @@ VERDICTS = Table(
     ),
 )
 
-TABLES = (RUNS, STEPS, USAGE, LOSSES, SCORES, VERDICTS)
+# The instance that sees a problem mended may not be the one that wrote its run, and cannot read it.
+MENDS = Table(
+    name="mends",
+    key=("session_id", "invocation_id", "finding"),
+    partition_by="event_at",
+    cluster_by=("app",),
+    keep_days=400,
+    preference="event_at",
+    columns=(
+        _FORMAT,
+        Column("app", "STRING", "The ADK app name."),
+        Column("session_id", "STRING", "The conversation."),
+        Column("invocation_id", "STRING", "That of the earlier run."),
+        Column("event_at", "TIMESTAMP", "The time of that run's first event."),
+        Column("finding", "STRING", "SEVERITY/TYPE/TOOL of a finding that no longer holds."),
+        Column("became", "STRING", "The finding that took its place, if any.", False),
+    ),
+)
+
+TABLES = (RUNS, STEPS, USAGE, LOSSES, SCORES, VERDICTS, MENDS)

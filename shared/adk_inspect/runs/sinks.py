@@ -2,11 +2,12 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import date
 from functools import cached_property
 from importlib.util import find_spec
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
@@ -53,6 +54,15 @@ def write_runs(sink: Sink, runs: Sequence[RunRows]) -> set[str]:
     return {row["run_id"] for row in refused}
 
 
+def _encoded(rows: Sequence[TableRow], refused: list[TableRow]) -> Iterator[tuple[TableRow, bytes]]:
+    """A row that is no JSON would fail every try, and hold back all the rows behind it."""
+    for row in rows:
+        try:
+            yield row, orjson.dumps(row)
+        except orjson.JSONEncodeError:
+            refused.append(row)
+
+
 class FolderSink:
     """Appends JSON lines to `TABLE/DAY.jsonl`, which any number of processes may share."""
 
@@ -61,8 +71,9 @@ class FolderSink:
 
     def write(self, table: Table, rows: Sequence[TableRow]) -> list[TableRow]:
         days: defaultdict[date, list[bytes]] = defaultdict(list)
-        for row in rows:
-            days[row[table.partition_by].date()].append(orjson.dumps(row))
+        refused: list[TableRow] = []
+        for row, line in _encoded(rows, refused):
+            days[row[table.partition_by].date()].append(line)
         for day, lines in days.items():
             path = self._folder / table.name / f"{day}.jsonl"
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -72,7 +83,7 @@ class FolderSink:
             with path.open("ab", buffering=0) as file:
                 if file.write(data) != len(data):
                     raise OSError(f"The disk took only part of a write to {path}.")
-        return []
+        return refused
 
 
 class BigQuerySink:
@@ -91,17 +102,17 @@ class BigQuerySink:
         return bigquery_client(self._dataset.project)
 
     def write(self, table: Table, rows: Sequence[TableRow]) -> list[TableRow]:
-        refused = []
-        for start in range(0, len(rows), _ROWS_PER_INSERT):
-            batch = rows[start : start + _ROWS_PER_INSERT]
+        refused: list[TableRow] = []
+        encoded = _encoded(rows, refused)
+        while batch := [*islice(encoded, _ROWS_PER_INSERT)]:
             errors = self._client.insert_rows_json(
                 self._dataset.table_id(table.name),
-                orjson.loads(orjson.dumps(batch)),
+                [orjson.loads(line) for _, line in batch],
                 skip_invalid_rows=True,
                 retry=None,  # type: ignore[arg-type]  # The caller retries.
                 timeout=_INSERT_TIMEOUT_SECONDS,
             )
             if any(cause["reason"] != "invalid" for row in errors for cause in row["errors"]):
                 raise ConnectionError("BigQuery could not store some valid rows.")
-            refused += [batch[row["index"]] for row in errors]
+            refused += [batch[row["index"]][0] for row in errors]
         return refused

@@ -22,8 +22,8 @@ def optional(notices: list[NoticeView]) -> Iterator[None]:
     try:
         yield
     except (Unavailable, TooFrequent) as problem:
-        cause = problem.cause.replace("so nothing was released", "so what it holds is left out")
-        notices.append(NoticeView(code=problem.code, message=f"{cause} {problem.remedy}"))
+        message = f"{problem.cause} What it holds is left out. {problem.remedy}"
+        notices.append(NoticeView(code=problem.code, message=message))
 
 
 class Content:

@@ -119,7 +119,7 @@ def _open_logs(view: str, config: Config) -> ContentLogs:
 TRACE_LOGS: ScopedBackend[ContentLogs, PermittedLogs] = ScopedBackend(
     "trace_logs",
     "log view for traces",
-    "apps.NAME.trace_logs",
+    "apps.{app}.trace_logs",
     lambda _, app: app.trace_logs if app else None,
     _open_logs,
     patience=2,
@@ -128,7 +128,7 @@ TRACE_LOGS: ScopedBackend[ContentLogs, PermittedLogs] = ScopedBackend(
 TRACE_OBJECTS: ScopedBackend[ContentObjects, ContentObjects] = ScopedBackend(
     "trace_objects",
     "bucket for traces",
-    "apps.NAME.trace_objects",
+    "apps.{app}.trace_objects",
     lambda _, app: app.trace_objects if app else None,
     lambda where, config: open_content_objects(where, config.limits.timeout_seconds),
     scoped=_permitted_objects,
@@ -136,7 +136,7 @@ TRACE_OBJECTS: ScopedBackend[ContentObjects, ContentObjects] = ScopedBackend(
 TRACES: ScopedBackend[TraceSource, PermittedSpans] = ScopedBackend(
     "trace_source",
     "trace source",
-    "apps.NAME.traces",
+    "apps.{app}.traces",
     lambda _, app: app.traces if app else None,
     lambda where, config: open_trace_source(where, config.limits.timeout_seconds * 4),
     patience=4,

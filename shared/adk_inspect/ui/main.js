@@ -7,7 +7,7 @@ import { actAs, Api, Problem } from "./lib/api.js";
 import { fill, h, region } from "./lib/dom.js";
 import { keepFor } from "./lib/memory.js";
 import { match, place, remember, sessionPath } from "./lib/router.js";
-import { navigation, SECTIONS } from "./routes.js";
+import { navigation, SECTIONS, NEEDS } from "./routes.js";
 import { applyTheme, bar } from "./shell/bar.js";
 import { leaveGrant, watchGrant } from "./shell/grant.js";
 import { confirmTicket, watchTicket } from "./shell/ticket.js";
@@ -113,6 +113,18 @@ async function build(me, signal) {
   };
   /** @param {Problem} why */
   const onRefused = (why) => {
+    const needed = NEEDS[name];
+    // IAP turns away whoever lacks a function's roles, and gives no reason.
+    if (
+      why.code === "gateway" &&
+      why.status === 403 &&
+      needed &&
+      !me.permissions.includes(needed)
+    ) {
+      const held = me.roles.length ? `You have ${me.roles.join(" and ")}.` : "You have none.";
+      why.message = `This needs the role ${me.rolesFor[needed].join(" or ")}. ${held}`;
+      why.remedy = "Ask an operator to add you under [roles].";
+    }
     if (!(why.code in TICKET_TITLES)) return;
     keepFor();
     if (underTicket && !signal.aborted) withdraw(why);

@@ -75,6 +75,27 @@ export const SECTIONS = [
   },
 ];
 
+/** What each page's first request needs. @type {Record<string, Permission>} */
+export const NEEDS = {
+  ticket: "open_ticket",
+  sessions: "list_sessions",
+  conversation: "read_timeline",
+  state: "read_state",
+  artifacts: "list_artifacts",
+  sessionTraces: "read_traces",
+  sessionTrace: "read_traces",
+  traces: "search_traces",
+  trace: "search_traces",
+  dashboards: "use_dashboards",
+  runs: "use_dashboards",
+  run: "use_dashboards",
+  requests: "list_break_glass",
+  granted: "list_granted_sessions",
+  audit: "search_audit",
+  review: "search_audit",
+  report: "search_audit",
+};
+
 /** The parts of the product that this person can use. @param {MeView} me */
 export function navigation(me) {
   /** @param {Permission} permission */

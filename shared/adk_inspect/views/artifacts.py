@@ -40,6 +40,10 @@ class ArtifactsView(View):
     unavailable: list[Gap]
     next_cursor: Opaque | None
 
+    @property
+    def is_empty(self) -> bool:
+        return not self.artifacts
+
 
 class SignedUrlView(View):
     url: Annotated[str, Unredacted("only a caller who may download the file gets it")]

@@ -38,6 +38,11 @@ class View(BaseModel):
         defer_build=True,
     )
 
+    @property
+    def is_empty(self) -> bool:
+        """Whether it shows nothing of a customer's, so that the trail can say so."""
+        return False
+
 
 class ProblemView(View):
     """An RFC 9457 problem document."""
@@ -47,6 +52,7 @@ class ProblemView(View):
     status: int
     detail: OwnWords
     code: OwnWords
+    cause: OwnWords
     remedy: OwnWords
     request_id: Opaque
 

@@ -182,9 +182,10 @@ class OutcomesRow(ReleaseView):
     """One version, newest first."""
 
     runs: int
-    answered: Rate
+    known_runs: int = Field(description="Those whose outcome is known. `answered` is over these.")
+    answered: Rate | None
     answered_runs: int
-    answered_interval: IntervalView
+    answered_interval: IntervalView | None
     looping: Rate
     looping_runs: int
     looping_interval: IntervalView

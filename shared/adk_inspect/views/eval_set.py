@@ -44,6 +44,7 @@ class EvalInvocation(AdkView):
     user_content: EvalContent
     final_response: EvalContent | None = None
     intermediate_data: EvalSteps = Field(default_factory=EvalSteps)
+    creation_timestamp: float
 
 
 class EvalSessionInput(AdkView):

@@ -33,6 +33,7 @@ class LocalView(View):
 class MeView(View):
     email: Staff
     roles: list[Role]
+    roles_for: dict[Permission, list[Role]]
     permissions: list[Permission] = Field(description="Some also need a ticket or a grant.")
     apps: list[AppView]
     dashboards: bool

@@ -71,7 +71,7 @@ class RunView(View):
     repeated_tool: Name | None
     looping: bool
     agent_path: list[Name]
-    outcome: Outcome
+    outcome: Outcome | Literal["unknown"]
     error_code: Code | None
     failure_class: Code | None
     tokens: RunTokensView
@@ -100,6 +100,10 @@ class RunsView(View):
     summary: RunsSummaryView | None = Field(description="On the first page, unless by an id.")
     next_cursor: Opaque | None
     warnings: Warnings
+
+    @property
+    def is_empty(self) -> bool:
+        return not self.runs
 
 
 class StepView(View):

@@ -26,3 +26,7 @@ class SessionsView(View):
     sessions: list[SessionView]
     unavailable: list[Gap]
     next_cursor: Opaque | None
+
+    @property
+    def is_empty(self) -> bool:
+        return not self.sessions

@@ -56,6 +56,10 @@ class SummariesView(View):
     unavailable: list[Gap]
     next_cursor: Opaque | None
 
+    @property
+    def is_empty(self) -> bool:
+        return not self.sessions
+
 
 class HitView(View):
     session: Decided
@@ -74,6 +78,10 @@ class SearchView(View):
     )
     unavailable: list[Gap]
     next_cursor: Opaque | None = Field(description="Send it with the same words to go on.")
+
+    @property
+    def is_empty(self) -> bool:
+        return not self.sessions_searched
 
 
 def summary_view(

@@ -181,6 +181,10 @@ class SessionTracesView(View):
     notices: list[NoticeView]
     next_cursor: Opaque | None
 
+    @property
+    def is_empty(self) -> bool:
+        return not self.traces
+
 
 class TraceSearchView(View):
     view: Literal["session", "trace", "span"]
@@ -189,3 +193,7 @@ class TraceSearchView(View):
     cut: bool
     notices: list[NoticeView]
     next_cursor: Opaque | None
+
+    @property
+    def is_empty(self) -> bool:
+        return not self.rows

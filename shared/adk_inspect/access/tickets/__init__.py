@@ -20,6 +20,10 @@ def open_ticket_source(settings: Tickets, timeout: float) -> TicketSource:
             from adk_inspect.access.tickets.contract import ContractTickets
 
             return ContractTickets(settings, timeout)
+        case "gs":
+            from adk_inspect.access.tickets.bucket import BucketTickets
+
+            return BucketTickets(settings.source, timeout)
         case _:
             from adk_inspect.access.tickets.file import FileTickets
 

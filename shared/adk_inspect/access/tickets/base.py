@@ -20,8 +20,8 @@ class Ticket:
     session: str | None = None
     # What else it says of the customer, such as {"requester": {"name": …}}. Only ever masked.
     details: Mapping[str, Any] = field(default_factory=dict, repr=False)
-    author: str | None = None  # who made it, named like the assignee
-    author_known: bool = False  # if so, no `author` means somebody who cannot be a caller
+    authors: tuple[str | None, ...] = ()  # who made it, named like the assignee
+    author_known: bool = False  # if so, no name means somebody who cannot be a caller
 
 
 class TicketSource(Protocol):
@@ -53,11 +53,11 @@ def address(email: object) -> str | None:
 
 
 def authorship(fields: Mapping[str, Any]) -> dict[str, Any]:
-    """A ticket's `author` and `author_known`, from the `createdBy` of the contract or the file."""
+    """A ticket's `authors` and `author_known`, from the `createdBy` of the contract or the file."""
     for key, value in fields.items():
         if re.sub(r"[\W_]", "", key).lower() == "createdby":
             author = address(value)
-            return {"author": author, "author_known": author is not None or value in (None, "")}
+            return {"authors": (author,), "author_known": bool(author) or value in (None, "")}
     return {}
 
 

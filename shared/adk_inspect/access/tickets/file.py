@@ -65,18 +65,22 @@ def _index(content: bytes) -> dict[str, list[dict[str, Any]]]:
 
 
 class FileTickets:
-    def __init__(self, path: str) -> None:
-        self._path = Path(path)
+    def __init__(self, place: str) -> None:
+        self._place = place
 
-    def _rows(self) -> dict[str, list[dict[str, Any]]]:
+    def _start(self, size: int) -> bytes:
         try:
-            if self._path.stat().st_size > MAX_FILE_BYTES:
-                cause = f"The ticket file is larger than {MAX_FILE_BYTES // 2**20} MiB."
-                raise ticket_trouble(cause, "Remove closed tickets, or connect a ticket system.")
-            return _index(self._path.read_bytes())
+            with Path(self._place).open("rb") as file:
+                return file.read(size)
         except OSError as error:
             cause = f"The ticket file cannot be read: {error.strerror}."
             raise ticket_trouble(cause, "Check `tickets.source` in the configuration.") from None
+
+    def _rows(self) -> dict[str, list[dict[str, Any]]]:
+        if len(content := self._start(MAX_FILE_BYTES + 1)) > MAX_FILE_BYTES:
+            cause = f"The ticket file is larger than {MAX_FILE_BYTES // 2**20} MiB."
+            raise ticket_trouble(cause, "Remove closed tickets, or connect a ticket system.")
+        return _index(content)
 
     def ticket(self, ticket_id: str) -> Ticket | None:
         rows = self._rows().get(ticket_id)

@@ -119,7 +119,7 @@ class JiraTickets(RemoteTickets):
         # A hidden address leaves a doubt only if it could be a caller's. Where the caller must be
         # the assignee, whose address is known, it cannot.
         no_caller = creator.kind != "atlassian" or self._settings.require_assignee
-        return {"author": author, "author_known": author is not None or no_caller}
+        return {"authors": (author,), "author_known": author is not None or no_caller}
 
     def _assignee(self, account: _Account | None) -> str | None:
         if account is None:

@@ -94,7 +94,7 @@ class RemoteTickets(ABC):
         return ticket
 
     def _trouble(self, what: str, remedy: str = ASK_AN_OPERATOR) -> Unavailable:
-        return ticket_trouble(f"{self.name} {what}, so nothing was released.", remedy)
+        return ticket_trouble(f"{self.name} {what}.", remedy)
 
     def _request(self, method: str, url: str, **options: Any) -> Answer:
         if monotonic() < self._paused_until:

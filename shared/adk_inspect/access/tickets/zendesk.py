@@ -5,6 +5,7 @@ import threading
 from time import monotonic
 from typing import Any, Literal
 
+from cachetools import LRUCache
 from pydantic import BaseModel, ConfigDict, Field, StrictInt
 
 from adk_inspect.access.tickets.base import Ticket, address
@@ -52,6 +53,15 @@ class _TicketAnswer(BaseModel):
     users: list[_User]
 
 
+class _Audit(BaseModel):
+    author_id: StrictInt
+
+
+class _AuditsAnswer(BaseModel):
+    audits: list[_Audit]
+    users: list[_User] = []
+
+
 class _FieldSettings(BaseModel):
     active: bool
     editable_in_portal: bool = False
@@ -74,6 +84,7 @@ class ZendeskTickets(RemoteTickets):
         self._origin = f"http://{local}" if local else f"https://{subdomain}.zendesk.com"
         self._token, self._renew_at = "", 0.0
         self._signing_in = threading.Lock()
+        self._makers: LRUCache[int, _User] = LRUCache(4096)  # they never change
 
     def _access_token(self, refused: str | None = None) -> str:
         with self._signing_in:  # requests that arrive together share one new token
@@ -123,16 +134,34 @@ class ZendeskTickets(RemoteTickets):
         known = requester.model_dump() if requester else {}
         values |= {f"requester.{key}": value for key, value in known.items()}
         assignee = users.get(ticket.assignee_id or 0)
-        submitter = users.get(ticket.submitter_id or 0)
+        submitter, maker = users.get(ticket.submitter_id or 0), self._maker(ticket.id, users)
         return Ticket(
             id=str(ticket.id),
             is_open=ticket.status in _OPEN,
             assignee=address(assignee.email if assignee else None),
-            author=address(submitter.email if submitter else None),
-            author_known=submitter is not None,
+            authors=tuple(address(user.email) for user in (submitter, maker) if user),
+            author_known=maker is not None,
             details={"requester": {key: known.get(key) for key in ("name", "email", "phone")}},
             **self._scope(values),
         )
+
+    def _maker(self, ticket_id: int, users: dict[int, _User]) -> _User | None:
+        """Whoever uses the API can name any submitter. An audit's author cannot be set."""
+        with self._lock:
+            if maker := self._makers.get(ticket_id):
+                return maker
+        answer = self._get(f"tickets/{ticket_id}/audits.json?include=users&page%5Bsize%5D=1")
+        if answer.status == 404:
+            return None
+        found = self._parse(answer, _AuditsAnswer)
+        users = users | {user.id: user for user in found.users}
+        if found.audits:  # oldest first. Zendesk itself is the author -1, and no user.
+            author = found.audits[0].author_id
+            maker = users.get(author, _User(id=author) if author < 0 else None)
+        if maker:
+            with self._lock:
+                self._makers[ticket_id] = maker
+        return maker
 
     def _custom_fields(self) -> dict[str, _FieldSettings]:
         found = {}

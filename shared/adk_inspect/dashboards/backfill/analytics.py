@@ -15,7 +15,7 @@ from adk_inspect.dashboards.backfill.analytics_events import (
     LoggedRun,
     as_map,
 )
-from adk_inspect.dashboards.backfill.settings import AppSettings
+from adk_inspect.dashboards.backfill.settings import AppSettings, only_thought
 from adk_inspect.dashboards.bigquery import explained, job_config
 from adk_inspect.dashboards.queries import Parameters, QueryRow, read_sql
 from adk_inspect.outbound.google_apis import bigquery_client
@@ -122,6 +122,8 @@ class _Invocation:
         traceback = as_map(closing and closing["payload"]).get("error_traceback")
         failure_class = (_exception_class(traceback) or names.UNKNOWN) if failed or died else None
         run.end(closing["timestamp"].timestamp() if closing else run.started_at, failure_class)
+        said = [event for event in self._events if event.kind == "final"]
+        run.is_outcome_known = bool(closing or died) and not (said and all(map(only_thought, said)))
         rows = run.rows(unfinished=not (closing or died))
         if not run.is_child:  # Its parent has yet to ask for its findings.
             self._session.ledger.forget()

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from adk_inspect.adk.events import Event, SessionRef
-from adk_inspect.dashboards.backfill.settings import AppSettings
-from adk_inspect.ledger.entries import RunEntry
+from adk_inspect.dashboards.backfill.settings import AppSettings, only_thought
+from adk_inspect.ledger.entries import EventEntry, RunEntry
 from adk_inspect.runs.run import RunRecord
 from adk_inspect.runs.schema import RunRows
 from adk_inspect.stores.sessions.base import SessionStore
@@ -20,6 +20,13 @@ def read_events(store: SessionStore, ref: SessionRef) -> list[Event]:
         events += page
         if len(page) < _PAGE:
             return [event for event in events if not event.partial]
+
+
+def _tells_outcome(last: Event, entry: EventEntry) -> bool:
+    """A run whose events just stop may have died, been cancelled, or still be going on."""
+    if entry.run.ending.outcome == "unanswered":
+        return not (entry.by_customer or last.calls or last.results or entry.run.turn.in_doubt)
+    return not only_thought(last)
 
 
 def session_runs(
@@ -42,4 +49,6 @@ def session_runs(
             )
         if record := records.get(entry.run):
             record.read(event, entry, event.at)
+            if event.kind != "system":
+                record.is_outcome_known = _tells_outcome(event, entry)
     return (rows for record in records.values() for rows in record.rows())

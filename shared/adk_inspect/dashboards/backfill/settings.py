@@ -16,6 +16,12 @@ from adk_inspect.runs.session import SessionRuns
 from adk_inspect.runs.settings import AppRules
 
 
+def only_thought(event: Event) -> bool:
+    """Whether what looks like an answer may be a thought, in a source that does not mark those."""
+    usage = event.usage
+    return event.kind == "final" and bool(usage and usage.thoughts and not usage.output)
+
+
 class AppSettings:
     def __init__(self, config: Config, app: str, version: str, key: bytes | None) -> None:
         self.app, self._version, self._key = app, version, key

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from itertools import islice
 
 from adk_inspect.dashboards.backfill import corrections
@@ -18,6 +19,7 @@ Tally = Counter[str]
 _BATCH = 2000
 _SESSIONS_PER_QUERY = 20_000
 _CLOCK_SLACK = timedelta(hours=1)  # Two sources time the start of one run differently.
+_SAME_TIME = timedelta(seconds=1)
 
 
 def store_runs(store: str, app: str, runs: Iterable[RunRows], *, rejudge: bool) -> Tally:
@@ -115,15 +117,48 @@ def _with_stored(
             "since": min(starts) - _CLOCK_SLACK,
             "until": max(starts) + _CLOCK_SLACK,
             "invocation_ids": sorted({rows.run["invocation_id"] for rows in batch}),
+            "session_ids": sorted({rows.run["session_id"] for rows in batch}),
         },
     )
     by_id, from_elsewhere = {row["run_id"]: row for row in known}, defaultdict(list)
     for row in known:
         if row["source"] != batch[0].run["source"]:
             from_elsewhere[row["session_id"], row["invocation_id"]].append(row)
-    for rows in batch:
-        run = rows.run
+    stored, strangers = {}, defaultdict(list)
+    for run in (rows.run for rows in batch):
         others = from_elsewhere[run["session_id"], run["invocation_id"]]
         # A resumed invocation has several runs.
-        nearest = min(others, key=lambda r: abs(r["started_at"] - run["started_at"]), default=None)
-        yield rows, by_id.get(run["run_id"]) or nearest
+        nearest = min(others, key=partial(_apart, run), default=None)
+        if found := by_id.get(run["run_id"]) or nearest:
+            stored[run["run_id"]] = found
+        else:
+            strangers[run["session_id"]].append(run)
+    for name in {(rows.run["session_id"], rows.run["invocation_id"]) for rows in batch}:
+        del from_elsewhere[name]
+    stored |= _by_time(strangers, (row for rows in from_elsewhere.values() for row in rows))
+    return ((rows, stored.get(rows.run["run_id"])) for rows in batch)
+
+
+def _apart(one: TableRow, other: TableRow) -> timedelta:
+    apart: timedelta = abs(one["started_at"] - other["started_at"])
+    return apart
+
+
+def _by_time(runs: dict[str, list[TableRow]], others: Iterable[TableRow]) -> dict[str, TableRow]:
+    """Java's Firestore store keeps no invocation ids. Two runs of a session at one time are one."""
+    pairs = [
+        (run, other)
+        for other in others
+        for run in runs.get(other["session_id"], ())
+        if not (other["parent_run_id"] or run["parent_run_id"])
+        and run["started_at"] - _SAME_TIME <= other["ended_at"]
+        and other["started_at"] - _SAME_TIME <= run["ended_at"]
+        and other["user_hash"] in (None, run["user_hash"])
+    ]
+    found: dict[str, TableRow] = {}
+    taken = set()
+    for run, other in sorted(pairs, key=lambda pair: _apart(*pair)):
+        if run["run_id"] not in found and other["run_id"] not in taken:
+            found[run["run_id"]] = other
+            taken.add(other["run_id"])
+    return found

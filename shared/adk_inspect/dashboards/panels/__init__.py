@@ -121,5 +121,5 @@ def read_panel(runs: AppRuns, name: str, selection: Selection) -> PanelView:
         truncated=len(rows) > panel.most_rows,
         coverage=coverage,
         agreement=problems.agreement(runs, selection) if name == "problems" else None,
-        warnings=runs.warnings(selection),
+        warnings=runs.warnings(selection, of_customers=name in ("problems", "conversations")),
     )

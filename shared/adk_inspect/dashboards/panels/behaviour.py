@@ -25,13 +25,13 @@ def outcomes(runs: AppRuns, selection: Selection) -> list[views.OutcomesRow]:
     def view(row: QueryRow) -> views.OutcomesRow:
         count, answered, looping = row["run_count"], row["answered_runs"], row["looping_runs"]
         query = replace(selection, version=row["agent_version"]).runs_query
-        tool = row["repeated_tool"]
+        tool, known = row["repeated_tool"], row["known_runs"]
         return views.OutcomesRow(
             **row,
             first_run_at=releases.first_run(row["agent_version"]),
             runs=count,
-            answered=answered / count,
-            answered_interval=_interval(answered, count),
+            answered=answered / known if known else None,
+            answered_interval=_interval(answered, known) if known else None,
             looping=looping / count,
             looping_interval=_interval(looping, count),
             runs_query=query(),

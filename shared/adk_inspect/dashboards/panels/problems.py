@@ -54,7 +54,7 @@ def problems(runs: AppRuns, selection: Selection) -> list[views.ProblemsRow]:
 
 
 def _touched(part: QueryRow) -> QueryRow:
-    return {"conversations": part["conversation_count"], "users": part["user_count"] or None}
+    return {"conversations": part["conversation_count"], "users": part["customer_count"]}
 
 
 def agreement(runs: AppRuns, selection: Selection) -> views.AgreementView:

@@ -39,13 +39,11 @@ def conversations(runs: AppRuns, selection: Selection) -> list[views.Conversatio
         query = replace(selection, version=row["agent_version"]).runs_query
         problems = _share(row["with_problem"], row["problem_known"], query(severity="problem"))
         handoffs = _share(row["handed_off"], row["handoff_known"], query(handedOff=True))
-        # Runs that were recorded with no key have no user hash.
-        users_known = problems and (row["user_count"] or not problems.count)
         return views.ConversationsRow(
             agent_version=row["agent_version"],
             first_run_at=releases.first_run(row["agent_version"]),
             conversations=row["conversation_count"],
-            users=row["user_count"] if users_known else None,
+            users=row["user_count"] if problems else None,
             problem_share=problems,
             handoff_share=handoffs,
             runs_query=query(),
@@ -118,7 +116,7 @@ def trends(runs: AppRuns, selection: Selection) -> list[views.TrendsRow]:
                 row["failure_count"], row["result_count"], query(failedTool=ANY_TOOL)
             ),
             looping=_share(row["looping"], count, query(looping=True)),
-            not_answered=_share(row["not_answered"], count, query(answered=False)),
+            not_answered=_share(row["not_answered"], row["outcome_count"], query(answered=False)),
             releases=[
                 views.ReleaseView(agent_version=version, first_run_at=at)
                 for version, at in first_runs

@@ -12,9 +12,9 @@ WHERE (@version IS NULL OR agent_version = @version)
   AND (@trace_id IS NULL OR STARTS_WITH(trace_id, @trace_id))
   AND (@session_id IS NULL OR session_id = @session_id)
   AND (@user_hash IS NULL OR user_hash = @user_hash)
-  AND (@outcome IS NULL OR outcome = @outcome)
+  AND (@outcome IS NULL OR (outcome = @outcome AND outcome_known IS NOT FALSE))
   AND (@repeated_tool IS NULL OR repeated_tool = @repeated_tool)
-  AND (@answered IS NULL OR (outcome = 'answered') = @answered)
+  AND (@answered IS NULL OR (outcome_known IS NOT FALSE AND (outcome = 'answered') = @answered))
   AND (@looping IS NULL OR (max_repeat >= @loop_repeats) = @looping)
   AND (@evicted IS NULL OR evicted = @evicted)
   AND (@min_tool_calls IS NULL OR tool_calls >= @min_tool_calls)
@@ -30,7 +30,7 @@ WHERE (@version IS NULL OR agent_version = @version)
   AND run_id IN (
     SELECT run_id
     FROM `each-score`
-    WHERE name = @score_name AND (@max_score IS NULL OR value <= @max_score)
+    WHERE name = LOWER(@score_name) AND (@max_score IS NULL OR value <= @max_score)
   )
   -- end
   -- with @by_step

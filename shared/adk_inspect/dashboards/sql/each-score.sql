@@ -1,7 +1,7 @@
 -- A conversation's latest score of each name, with its last run before the score, or its first.
 WITH latest AS (
   SELECT session_id, user_hash, name, value, scored_at
-  FROM `scores`
+  FROM (SELECT * REPLACE (LOWER(name) AS name) FROM `scores`)
   WHERE TRUE
   QUALIFY ROW_NUMBER() OVER (
     PARTITION BY session_id, user_hash, name ORDER BY scored_at DESC, score_id DESC

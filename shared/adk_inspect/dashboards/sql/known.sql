@@ -1,4 +1,4 @@
 -- What a backfill has written already, or a recorder.
 SELECT *
 FROM `runs`
-WHERE invocation_id IN UNNEST(@invocation_ids)
+WHERE invocation_id IN UNNEST(@invocation_ids) OR session_id IN UNNEST(@session_ids)

@@ -5,7 +5,8 @@ WITH histogram AS (
     tool_calls,
     IF(max_repeat >= @loop_repeats, repeated_tool, NULL) AS looping_tool,
     COUNT(*) AS run_count,
-    COUNTIF(outcome = 'answered') AS answered_runs
+    COUNTIF(outcome_known IS NOT FALSE) AS known_runs,
+    COUNTIF(outcome_known IS NOT FALSE AND outcome = 'answered') AS answered_runs
   FROM `runs`
   WHERE (@version IS NULL OR agent_version = @version)
     AND parent_run_id IS NULL
@@ -32,6 +33,7 @@ named AS (
 SELECT
   agent_version,
   SUM(run_count) AS run_count,
+  SUM(known_runs) AS known_runs,
   SUM(answered_runs) AS answered_runs,
   SUM(IF(looping_tool IS NULL, 0, run_count)) AS looping_runs,
   MIN(IF(runs_up_to_here * 100 >= version_runs * 95, tool_calls, NULL)) AS p95_tool_calls,

@@ -11,7 +11,6 @@ counted AS (
   SELECT
     problem, finding, tool, reason, release_part, bucket,
     COUNT(DISTINCT customer) AS customer_count,
-    COUNT(DISTINCT user_hash) AS user_count,
     COUNT(DISTINCT conversation) AS conversation_count,
     MIN(started_at) AS first_seen,
     MAX(started_at) AS last_seen

@@ -2,6 +2,7 @@ WITH conversations AS (
   SELECT
     matched,
     user_hash,
+    session_id,
     COUNT(*) AS run_count,
     MIN(started_at) AS first_run_at,
     MAX(started_at) AS last_run_at
@@ -13,7 +14,7 @@ SELECT
   matched,
   SUM(run_count) AS run_count,
   COUNT(*) AS conversation_count,
-  COUNT(DISTINCT user_hash) AS user_count,
+  COUNT(DISTINCT COALESCE(user_hash, session_id)) AS user_count,
   MIN(first_run_at) AS first_run_at,
   MAX(last_run_at) AS last_run_at
 FROM conversations

@@ -14,6 +14,7 @@ facts AS (
     started_at,
     IF(outcome = 'answered', 1.0, 0.0) AS value
   FROM root_runs
+  WHERE outcome_known IS NOT FALSE
   UNION ALL
   SELECT
     agent_version, customer, 'looping', IF(max_repeat >= @loop_repeats, repeated_tool, NULL), NULL,

@@ -2,7 +2,8 @@ WITH of_runs AS (
   SELECT
     DIV(UNIX_MICROS(started_at), @bucket_micros) AS bucket,
     COUNT(*) AS run_count,
-    COUNTIF(outcome != 'answered') AS not_answered,
+    COUNTIF(outcome_known IS NOT FALSE AND outcome != 'answered') AS not_answered,
+    COUNTIF(outcome_known IS NOT FALSE) AS outcome_count,
     COUNTIF(max_repeat >= @loop_repeats) AS looping,
     COUNTIF(problems > 0) AS with_problem,
     COUNT(problems) AS problem_known,

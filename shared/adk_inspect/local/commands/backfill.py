@@ -1,28 +1,38 @@
 """`adk-inspect backfill`."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
+from functools import lru_cache
 
 import click
 from pydantic import TypeAdapter, ValidationError
 from tqdm import tqdm
 
+from adk_inspect.access.decision import Decision, Scope, valid_ids
+from adk_inspect.common.keys import KEY_VARIABLE
 from adk_inspect.common.problems import Problem, SetupError, describe
+from adk_inspect.common.roles import Level
 from adk_inspect.config import Config
 from adk_inspect.config.addresses import PROJECT
 from adk_inspect.dashboards.backfill.sessions import read_events, session_runs
 from adk_inspect.dashboards.backfill.settings import AppSettings
 from adk_inspect.dashboards.backfill.storing import relabel_runs, store_runs
-from adk_inspect.dashboards.queries import EPOCH
+from adk_inspect.dashboards.queries import EPOCH, QueryRow
 from adk_inspect.dashboards.reader import dashboard_settings
 from adk_inspect.dashboards.selection import Selection
-from adk_inspect.local.options import config_option
+from adk_inspect.local.auditing import audit_command
+from adk_inspect.local.options import config_option, operator_option
+from adk_inspect.pipeline.backends import AUDIT
 from adk_inspect.pipeline.inputs import Time
+from adk_inspect.pipeline.services import Services
 from adk_inspect.runs import names
 from adk_inspect.runs.schema import RunRows
 from adk_inspect.runs.sinks import hashing_key
 from adk_inspect.stores.sessions import open_session_store
+
+_Audit = Callable[..., None]  # takes an app, and perhaps a user and a session
+_MOST_REMEMBERED = 100_000
 
 
 def _time(text: str) -> datetime:
@@ -46,6 +56,7 @@ def chosen_apps(config: Config, only: str | None) -> list[str]:
 
 @click.command("backfill")
 @config_option
+@operator_option
 @click.option("--app", "only", metavar="NAME", help="One app.  [default: every app]")
 @click.option(
     "--analytics",
@@ -71,6 +82,7 @@ def chosen_apps(config: Config, only: str | None) -> list[str]:
 @click.option("--until", type=_time, metavar="TIME", help="Only runs that began before then.")
 def command(
     config: Config,
+    caller: str,
     only: str | None,
     analytics: str | None,
     agent_version: str,
@@ -94,13 +106,22 @@ def command(
             "--relabel needs another --agent-version, and no --rejudge or --analytics."
         )
     faults: list[str] = []
-    key = hashing_key(store)
+    key, services = hashing_key(store), Services(config, b"", [AUDIT])
+    if key is None and relabel is None:
+        raise SetupError(
+            f"Set {KEY_VARIABLE} to the agents' key, so that customers can be counted."
+        )
+
+    def audit(*ids: str | None) -> None:
+        decision = Decision(Level.METADATA, "backfill", Scope(*ids))
+        audit_command(services, caller, "derive_runs", decision)
+
     for app in apps:
         settings = AppSettings(config, app, agent_version, key)
         if analytics:
-            runs = _from_analytics(settings, analytics, since, until)
+            runs = _from_analytics(settings, analytics, since, until, audit)
         else:
-            runs = _from_sessions(config, settings, faults)
+            runs = _from_sessions(config, settings, faults, audit)
         try:
             if relabel is None:
                 chosen = (rows for rows in runs if since <= rows.run["started_at"] < until)
@@ -122,8 +143,10 @@ def command(
         raise click.ClickException("\n".join(faults))
 
 
-def _from_sessions(config: Config, settings: AppSettings, faults: list[str]) -> Iterator[RunRows]:
-    app = settings.app
+def _from_sessions(
+    config: Config, settings: AppSettings, faults: list[str], audit: _Audit
+) -> Iterator[RunRows]:
+    audit(app := settings.app)
     store = open_session_store(
         config.apps[app].sessions, config.limits.timeout_seconds, config.apps
     )
@@ -136,6 +159,7 @@ def _from_sessions(config: Config, settings: AppSettings, faults: list[str]) -> 
         return
     failed = damaged = timeless = 0
     for ref in tqdm(refs, desc=app, unit=" sessions"):
+        audit(*ref)
         try:
             session = store.session(ref)
             events = read_events(store, ref) if session else []
@@ -154,12 +178,20 @@ def _from_sessions(config: Config, settings: AppSettings, faults: list[str]) -> 
 
 
 def _from_analytics(
-    settings: AppSettings, table_id: str, since: datetime, until: datetime
+    settings: AppSettings, table_id: str, since: datetime, until: datetime, audit: _Audit
 ) -> Iterator[RunRows]:
     try:
         from adk_inspect.dashboards.backfill.analytics import AnalyticsTable, analytics_runs
     except ImportError:
         raise SetupError('BigQuery needs the gcp extra. In a clone: pip install ".[gcp]"') from None
-    table, app = AnalyticsTable(table_id), settings.app
+    audit(app := settings.app)
+    table, audit_once = AnalyticsTable(table_id), lru_cache(_MOST_REMEMBERED)(audit)
     days = tqdm(table.days(since, until), desc=app, unit=" days")
-    yield from analytics_runs(settings, (row for day in days for row in table.rows(app, day)))
+
+    def rows() -> Iterator[QueryRow]:
+        for row in (row for day in days for row in table.rows(app, day)):
+            ids = valid_ids({"user": row["user_id"], "session": row["session_id"]})
+            audit_once(app, ids.get("user"), ids.get("session"))
+            yield row
+
+    yield from analytics_runs(settings, rows())

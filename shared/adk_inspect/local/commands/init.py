@@ -9,7 +9,13 @@ from adk_inspect.common.problems import SetupError
 from adk_inspect.config import Config, load_config, parse_config
 from adk_inspect.config.addresses import scheme, without_password
 from adk_inspect.conversations.sessions import SESSIONS
-from adk_inspect.local.discovery import TIMEOUT_SECONDS, AgentData, own_audit_trail, stores_beside
+from adk_inspect.local.discovery import (
+    TIMEOUT_SECONDS,
+    AgentData,
+    as_found,
+    own_audit_trail,
+    stores_beside,
+)
 from adk_inspect.local.doctor.explain import explain
 from adk_inspect.local.options import checked, operator_option
 from adk_inspect.local.survey.printing import HOW_TO_READ, additions, new_app, quoted
@@ -124,7 +130,7 @@ def _reading(stores: dict[str, dict[str, str]], present: Config | None) -> Confi
         "audit": {"sink": own_audit_trail()},
         "limits": {"timeout_seconds": TIMEOUT_SECONDS},
     }
-    config = parse_config({"apps": stores, **sections}, Path.cwd())
+    config = parse_config({"apps": as_found(stores), **sections}, Path.cwd())
     if present is None:
         return config
     apps = {

@@ -7,6 +7,7 @@ from datetime import datetime
 import click
 
 from adk_inspect.audit import open_audit_trail
+from adk_inspect.audit.acts import Acts
 from adk_inspect.audit.figures import FIGURES
 from adk_inspect.audit.review import Review, review_access
 from adk_inspect.audit.scan import TrailScan
@@ -32,7 +33,9 @@ def command(config: Config, since: datetime | None, until: datetime | None, as_j
     """
     trail = open_audit_trail(config.audit, config.limits.timeout_seconds)
     try:
-        review = review_access(TrailScan(trail.search), config.audit.review, since, until)
+        review = review_access(
+            Acts(TrailScan(lambda work: work(trail))), config.audit.review, since, until
+        )
     except Problem:
         raise
     except Exception as error:

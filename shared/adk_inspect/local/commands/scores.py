@@ -7,6 +7,7 @@ from typing import BinaryIO
 import click
 
 from adk_inspect.common.keys import user_hash
+from adk_inspect.common.masking import LANGUAGES
 from adk_inspect.config import Config
 from adk_inspect.dashboards.backfill.score_files import FileScore, read_scores
 from adk_inspect.dashboards.backfill.storing import store_scores, users_of_sessions
@@ -14,11 +15,14 @@ from adk_inspect.dashboards.reader import dashboard_settings
 from adk_inspect.local.commands.backfill import chosen_apps
 from adk_inspect.local.options import config_option
 from adk_inspect.redaction.text import Masker
+from adk_inspect.redaction.text.lexicon import lexicon_of
+from adk_inspect.redaction.text.passage import tokens_of
 from adk_inspect.runs.schema import TableRow
-from adk_inspect.runs.scores import score_row
+from adk_inspect.runs.scores import score_name, score_row
 from adk_inspect.runs.sinks import hashing_key
 
 _LARGEST_FILE = 64 * 2**20
+_USUAL = 3.8  # a Zipf frequency
 _MOST_NAMES = 50
 _MOST_FAULTS = 10
 
@@ -45,7 +49,7 @@ def command(file: BinaryIO, config: Config, only: str | None, wanted: tuple[str,
         raise click.UsageError("Say with --app which app the scores are for.")
     found = read_scores(_text(file), wanted)
     _stop_at(found.faults or ([] if found.scores else ["The file holds no scores."]))
-    latest = [*{(s.session_id, s.user_id, s.name): s for s in found.scores}.values()]
+    latest = [*{(s.session_id, s.user_id, score_name(s.name)): s for s in found.scores}.values()]
     if not wanted:
         _stop_at(_personal_names(latest, Masker(config.redaction.patterns)))
     rows = _rows(latest, app, hashing_key(store) if any(s.user_id for s in latest) else None)
@@ -60,8 +64,8 @@ def command(file: BinaryIO, config: Config, only: str | None, wanted: tuple[str,
     store_scores(store, rows)
 
     click.echo(f"{app}: imported {len(rows):,} scores.")
-    for name in sorted({score.name for score in latest}):
-        values = [score.value for score in latest if score.name == name]
+    for name in sorted({row["name"] for row in rows}):
+        values = [row["value"] for row in rows if row["name"] == name]
         click.echo(f"  {name}: {len(values):,}, with a mean of {sum(values) / len(values):g}")
     if found.blank:
         click.echo(f"Left out {found.blank:,} cells with no score.")
@@ -94,8 +98,21 @@ def _personal_names(scores: Sequence[FileScore], masker: Masker) -> list[str]:
     return [
         f"Line {line}: the score's name looks like personal data. {remedy}"
         for name, line in reversed(lines.items())
-        if masker.mask_field("name", name) != name
+        if _is_personal(name, masker)
     ]
+
+
+def _is_personal(name: str, masker: Masker) -> bool:
+    """A name is too short to show its language, so one of any language's everyday words will do."""
+    if masker.mask_field("name", name) == name:
+        return False
+    words = tokens_of(name)
+    lexicons = (lexicon_of(frozenset([code]), frozenset()) for code in sorted(LANGUAGES))
+    is_usual = (
+        all(lexicon.foreign(word) >= _USUAL and not lexicon.is_listed(word) for word in words)
+        for lexicon in lexicons
+    )
+    return not (words and all(map(str.isalpha, words)) and any(is_usual))
 
 
 def _rows(scores: Sequence[FileScore], app: str, key: bytes | None) -> list[TableRow]:

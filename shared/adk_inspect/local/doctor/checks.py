@@ -168,7 +168,7 @@ class Doctor:
         for app in self._apps:
             runs, recent = store.of_app(app), Selection(now - _RECENT, now)
             (health,) = runs.rows("health", recent)
-            found += runs.warnings(recent)
+            found += runs.warnings(recent, of_customers=True)
             if not health["run_count"]:
                 found.append(
                     f"It holds no run of {app} from the last {_RECENT.days} days. Add"

@@ -70,10 +70,9 @@ def _own_words(error: BaseException) -> str:
 
 def explain(error: BaseException, config: Config) -> str:
     """The cause and a remedy, without any secret."""
-    if isinstance(error, SetupError):
+    is_told = isinstance(error, Problem) and not (error.__cause__ and _from_client(error.__cause__))
+    if is_told or isinstance(error, SetupError):
         return str(error)
-    if isinstance(error, Problem) and not (error.__cause__ and _from_client(error.__cause__)):
-        return str(error).replace(", so nothing was released", "")
     cause = (error.__cause__ or error) if isinstance(error, Problem) else error
     if not _from_client(cause):
         return (

@@ -69,7 +69,7 @@ def _outcome(subject: str, faults: list[str | None]) -> Outcome:
     return Outcome("FAIL" if notes else "OK", subject, notes)
 
 
-def _fault(answer: _Answer, function: Function) -> str | None:
+def _fault(answer: _Answer, function: Function, app: str = "NAME") -> str | None:
     """A refusal by the function's own rules is none: it shows that the function works."""
     if not answer.request_id:
         known = (_BY_IAP if answer.from_iap else _BY_PLATFORM).get(answer.status)
@@ -82,7 +82,7 @@ def _fault(answer: _Answer, function: Function) -> str | None:
     settings = {f"{backend.code}_unavailable": backend.setting for backend in function.backends}
     advice = _BY_CODE.get(answer.code) or "Read the function's log."
     if setting := settings.get(answer.code):
-        advice = f"Check {setting}, and that this function's account can reach it."
+        advice = f"Check {setting.format(app=app)}, and that this function's account can reach it."
     return f"{answer.body.get('detail', answer.status)} {advice}"
 
 
@@ -140,7 +140,8 @@ class _SiteDoctor:
         def without_ticket(route: Route[Any]) -> bool:
             return bool(route.permission and self._holds(HOLDERS[route.permission].always))
 
-        routes = [route for route in function.routes if route.method == "GET"]
+        # A function that only takes a POST still shows that it is there, by refusing the method.
+        routes = [route for route in function.routes if route.method == "GET"] or function.routes
         route = min(routes, key=lambda r: (not without_ticket(r), r.path.count("{"), len(r.path)))
         apps = [app["name"] for app in self._me["apps"] if without_ticket(route)] or [NOBODY]
         targets = {_target(route, app): app for app in apps}
@@ -153,9 +154,9 @@ class _SiteDoctor:
             if answer.from_iap and answer.status == 403 and not self._holds(function.roles):
                 needed = " or ".join(function.roles)
                 return Outcome("WARN", subject, [f"It is guarded. Only {needed} can try it."])
-            if fault := _fault(answer, function):
-                faults.append(fault.replace("apps.NAME.", f"apps.{app}."))
-            elif answer.request_id:
+            if fault := _fault(answer, function, app):
+                faults.append(fault)
+            elif answer.request_id and route.method == "GET":
                 self._audited = answer.request_id
         return _outcome(subject, [*faults])
 

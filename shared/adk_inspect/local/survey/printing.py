@@ -21,7 +21,7 @@ _OTHER_SETTINGS = {
     "languages": '["en"]  # those that customers write in; see docs/masking.md',
 }
 _TIME_ZONE = """\
-# This older database keeps the agent's local time. Name the zone that the agent ran in:
+# This older database keeps the agent's local time. It opens only once you name the agent's zone:
 # time_zone = "America/Los_Angeles\""""
 
 

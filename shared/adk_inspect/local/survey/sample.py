@@ -1,24 +1,22 @@
 """A bounded sample of an app's sessions. Each read is audited first, or else is not made."""
 
 import secrets
-import uuid
 from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
-from datetime import UTC, datetime
 from itertools import islice
 from time import monotonic
 from typing import NamedTuple
 
 from adk_inspect.access.decision import Decision, Scope
 from adk_inspect.adk.events import Event, SessionRef
-from adk_inspect.audit.record import AuditRecord
 from adk_inspect.common.problems import NotFound
 from adk_inspect.common.roles import Level
 from adk_inspect.config import Config
 from adk_inspect.conversations.conversation import Conversation
 from adk_inspect.conversations.sessions import SESSIONS
 from adk_inspect.ledger.effects import Effect
+from adk_inspect.local.auditing import audit_command
 from adk_inspect.pipeline.backends import AUDIT
 from adk_inspect.pipeline.permit import Permit
 from adk_inspect.pipeline.services import Services
@@ -111,16 +109,5 @@ class Sampler:
 
     def _audited(self, scope: Scope) -> Permit:
         decision = Decision(self._level, self._command, scope)
-        record = AuditRecord(
-            at=datetime.now(UTC),
-            request_id=uuid.uuid4().hex,
-            caller=self._caller,
-            endpoint=self._command,
-            operation=self._operation,
-            outcome="allowed",
-            reason=decision.reason,
-            level=decision.level,
-            **scope._asdict(),
-        )
-        self._services.call(AUDIT, None, lambda trail: trail.write(record))
+        audit_command(self._services, self._caller, self._operation, decision)
         return Permit(self._services, self._caller, decision, self._operation, (SESSIONS,))

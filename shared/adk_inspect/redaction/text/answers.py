@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import groupby, pairwise
 
 from adk_inspect.common.masking import word_set
-from adk_inspect.redaction.text.cues import GRAMMAR, GREETINGS, TITLES
+from adk_inspect.redaction.text.cues import DETERMINERS, GRAMMAR, GREETINGS, TITLES
 from adk_inspect.redaction.text.dates import BIRTH_WORDS, DATE, readings
 from adk_inspect.redaction.text.labels import label_before
 from adk_inspect.redaction.text.languages import in_english
@@ -171,6 +171,9 @@ def _stated_words(passage: Passage, echoed: set[str], kind: Kind) -> Iterator[in
         if not _INSTEAD.isdisjoint(clause.values()) or len(bare) > _LONGEST_ANSWER:
             bare = []
         elif kind is Kind.NAME and not all(passage.typed(n).istitle() for n in bare):
+            bare = [
+                n for n in bare if passage.at(n - 1) not in DETERMINERS or passage.gap(n) != " "
+            ]
             is_alone = len(clause) <= 3 and len(bare) == 1 and tokens[bare[0]] in passage.rare
             is_alone |= len(tokens) == 1 and "your" in echoed
             likely = {n + step for n in bare if tokens[n] in passage.unusual for step in (-1, 0, 1)}

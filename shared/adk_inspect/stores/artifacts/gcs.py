@@ -15,6 +15,7 @@ from google.oauth2 import service_account
 from adk_inspect.adk.decode import seconds
 from adk_inspect.adk.events import SessionRef
 from adk_inspect.config import addresses
+from adk_inspect.outbound.gcs import storage_client
 from adk_inspect.outbound.google_apis import default_credentials
 from adk_inspect.outbound.http_session import http_session
 from adk_inspect.outbound.retry import again_if_reset
@@ -28,7 +29,6 @@ from adk_inspect.stores.artifacts.base import (
     too_many_artifacts,
     version_number,
 )
-from adk_inspect.stores.gcs import storage_client
 
 _FIELDS = (
     "items(name,size,contentType,contentEncoding,timeCreated,generation,metadata),nextPageToken"

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from importlib import import_module
 from zoneinfo import ZoneInfo
 
-from adk_inspect.config.stores import StoreSettings, session_store_kind
+from adk_inspect.config.stores import UNKNOWN_ZONE, StoreSettings, session_store_kind
 from adk_inspect.stores.sessions.base import SessionStore
 
 
@@ -16,7 +16,7 @@ def open_session_store(
     reader = getattr(import_module(kind.module), kind.reader.partition(".")[2])
     store: SessionStore = reader(where, timeout)
     store.time_zones = {
-        name: ZoneInfo(app.time_zone)
+        name: None if app.time_zone == UNKNOWN_ZONE else ZoneInfo(app.time_zone)
         for name, app in (apps or {}).items()
         if app.time_zone and app.sessions == where
     }

@@ -53,7 +53,7 @@ class SessionStore(ABC):
 
     patience = 1  # a read's deadline as a multiple, for a store that takes many requests for it
     has_unique_ids = False  # no two users' sessions can have one id
-    time_zones: Mapping[str, tzinfo] = MappingProxyType({})  # by app, for times that have none
+    time_zones: Mapping[str, tzinfo | None] = MappingProxyType({})  # by app, for local times
 
     @abstractmethod
     def sessions(

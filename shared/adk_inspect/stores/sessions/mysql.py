@@ -4,12 +4,14 @@ import math
 import re
 import ssl
 from collections.abc import Mapping, Sequence
+from types import MappingProxyType
 from typing import Any
 
 import pymysql
 from pymysql.constants import CR, ER
 
 from adk_inspect.common.problems import SetupError
+from adk_inspect.config.addresses import SqlServer
 from adk_inspect.stores.sessions.sql_server import ServerSessions, select_not_granted
 
 _NOT_GRANTED = (ER.DBACCESS_DENIED_ERROR, ER.TABLEACCESS_DENIED_ERROR, ER.COLUMNACCESS_DENIED_ERROR)
@@ -17,14 +19,20 @@ _KILLED, _IDLE_TOO_LONG = 1927, 4031  # MariaDB's and MySQL's own
 _LOST = (CR.CR_SERVER_GONE_ERROR, CR.CR_SERVER_LOST, ER.SERVER_SHUTDOWN, _KILLED, _IDLE_TOO_LONG)
 _WRITES = re.compile(r"GRANT .*\b(ALL PRIVILEGES|INSERT|UPDATE|DELETE|DROP|ALTER)\b.* ON (\S+) TO ")
 _TLS_FILES = ("ssl_ca", "ssl_cert", "ssl_key")
-_TLS_SWITCHES = ("ssl", "ssl_check_hostname", "ssl_verify_cert", "ssl_verify_identity")
+_TLS_SWITCHES = (
+    "ssl",
+    "ssl_check_hostname",
+    "ssl_verify_cert",
+    "ssl_verify_identity",
+    "ssl_disabled",
+)
 _SWITCH = {"true": True, "1": True, "false": False, "0": False}
 
 
-def _tls(options: Mapping[str, str]) -> ssl.SSLContext | None:
-    """Any TLS option requires TLS, and checks the server. Without one it is used if offered."""
+def _tls(server: SqlServer) -> dict[str, Any]:
+    """Beyond this machine, or with any TLS option, TLS is required and the server is checked."""
     asked: dict[str, Any] = {}
-    for key, value in options.items():
+    for key, value in server.options.items():
         if key in _TLS_FILES:
             asked[key] = value
         elif key in _TLS_SWITCHES and value.lower() in _SWITCH:
@@ -32,10 +40,12 @@ def _tls(options: Mapping[str, str]) -> ssl.SSLContext | None:
         elif re.search("ssl|tls", key, re.IGNORECASE):  # dropping it could weaken the connection
             raise SetupError(
                 f"A mysql:// URL has the option {key}, or a value of it, that is not known."
-                f" Use ssl=true, or {', '.join(_TLS_FILES)}."
+                f" Use ssl, ssl_verify_cert, {', '.join(_TLS_FILES)}."
             )
-    if not any(asked.values()):
-        return None
+    if asked.pop("ssl_disabled", False) or asked.get("ssl") is False:
+        return {"ssl_disabled": True}
+    if server.is_local and not asked:
+        return {}
     try:
         context = ssl.create_default_context(cafile=asked.get("ssl_ca"))
         if "ssl_cert" in asked:
@@ -44,13 +54,16 @@ def _tls(options: Mapping[str, str]) -> ssl.SSLContext | None:
         raise SetupError("A mysql:// URL names a certificate or key that cannot be read.") from None
     context.verify_flags &= ~ssl.VERIFY_X509_STRICT  # which MySQL's own certificates would fail
     context.check_hostname = asked.get("ssl_check_hostname", asked.get("ssl_verify_identity", True))
-    return context
+    if asked.get("ssl_verify_cert") is False:
+        context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
+    return {"ssl": context}
 
 
 class MysqlSessions(ServerSessions):
     """It knows no stored order: InnoDB keeps rows by their key, which starts with a random id."""
 
     _driver = "pymysql"
+    _in_tunnel = MappingProxyType({"ssl_disabled": True})  # or it would start TLS within TLS
     _payload_time = (
         "IF(JSON_VALID(event_data), JSON_EXTRACT(event_data, '$.timestamp') + 0e0, NULL)"
     )
@@ -60,7 +73,7 @@ class MysqlSessions(ServerSessions):
         super().__init__(url, timeout)
         if not self._server.database:
             raise SetupError("A mysql:// URL names no database. End it with /DATABASE.")
-        self._tls = _tls(self._server.options)
+        self._tls = _tls(self._server)
 
     def _settings(self) -> dict[str, Any]:
         waits = dict.fromkeys(("connect_timeout", "read_timeout", "write_timeout"), self._timeout)
@@ -75,7 +88,7 @@ class MysqlSessions(ServerSessions):
             user=server.user,
             password=(password or "").encode(),
             database=server.database,
-            ssl=self._tls,
+            **self._tls,
             **self._settings(),
         )
 

@@ -1,6 +1,8 @@
 """PostgreSQL, as ADK's `DatabaseSessionService` writes it."""
 
 import math
+import os
+import ssl
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -29,6 +31,11 @@ def _libpq_settings(server: SqlServer) -> dict[str, str]:
             settings[key] = value
         elif "ssl" in key:  # dropping it, like other drivers' tuning, could weaken the connection
             raise SetupError(f"A postgresql:// URL has the unknown option {key}. Use sslmode.")
+    if "sslmode" not in settings and not server.is_local:
+        settings["sslmode"] = "verify-full"
+        if "sslrootcert" not in settings and "PGSSLROOTCERT" not in os.environ:
+            # The wheel's own OpenSSL would look for the system's authorities in the wrong place.
+            settings["sslrootcert"] = ssl.get_default_verify_paths().cafile or "system"
     return settings
 
 

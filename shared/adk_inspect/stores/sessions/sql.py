@@ -2,11 +2,13 @@
 
 from abc import abstractmethod
 from collections.abc import Collection, Generator, Iterator, Mapping, Sequence
+from datetime import UTC
 from functools import partial
 from typing import Any
 
 from adk_inspect.adk.decode import MAX_EVENT_WEIGHT, seconds
 from adk_inspect.adk.events import Event, Gap, Position, SessionRef
+from adk_inspect.common.problems import Unavailable
 from adk_inspect.stores.sessions.base import (
     Session,
     SessionStore,
@@ -132,7 +134,9 @@ class SqlSessions(SessionStore):
         if is_schema_0:
             gaps = (Gap.ACTIONS, Gap.STATE_REPLAY)
             gaps += () if "usage_metadata" in columns else (Gap.TOKEN_USAGE,)
-            gaps += () if ref.app in self.time_zones else (Gap.TIME_ZONE,)
+            if ref.app not in self.time_zones:
+                raise _no_zone()
+            gaps += () if self.time_zones[ref.app] else (Gap.TIME_ZONE,)
         return make_session(seconds(mark[0]), own, user, app, gaps, mark=mark, appended=mark[2])
 
     def events(
@@ -199,11 +203,8 @@ class SqlSessions(SessionStore):
         ids, times, from_go = keys(_IS_GOS)
         if all(from_go):
             return EventOrder(ids, times, filled(times))
-        zone = self.time_zones.get(ref.app)
-        by = from_local(filled(times), zone)
-        if zone:
-            times = [time and true for time, true in zip(times, by, strict=True)]
-        return EventOrder(ids, times, by)
+        by = from_local(filled(times), self.time_zones.get(ref.app) or UTC)
+        return EventOrder(ids, [time and true for time, true in zip(times, by, strict=True)], by)
 
     def _keys(
         self, ref: SessionRef, stored: Sequence[str], last: int, more: str
@@ -262,13 +263,16 @@ class SqlSessions(SessionStore):
         if WHOLE_EVENT in self._checked_columns() or self.time_zones:
             return []
         first = self._rows(f"SELECT {_IS_GOS} FROM events LIMIT 1", **_BRACE)
-        return [] if all(from_go for (from_go,) in first) else [_NO_ZONE]
+        if not all(from_go for (from_go,) in first):
+            raise _no_zone()
+        return []
 
 
-_NO_ZONE = (
-    "This older database keeps the agent's local time, which is shown as if it were UTC."
-    ' Set the app\'s time_zone, such as "America/Los_Angeles" or "UTC".'
-)
+def _no_zone() -> Unavailable:
+    return unreadable_store(
+        "This older database keeps the agent's local time, and its zone is not configured.",
+        'Set the app\'s time_zone, such as "America/Los_Angeles" or "UTC".',
+    )
 
 
 def _was_cut(row: Sequence[Any]) -> bool:

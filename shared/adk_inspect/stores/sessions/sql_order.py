@@ -17,7 +17,6 @@ from adk_inspect.adk.events import SessionRef
 _MOST_KEPT_EVENTS = 100_000
 _HOUR = 3600
 _OVERTAKING_SECONDS = 60  # parallel agents store their events slightly out of time order
-_CLOCK_CHANGE_HOURS = (23, 0, 1, 2, 3)
 
 
 class EventOrder:
@@ -60,22 +59,18 @@ def rises(times: Sequence[float]) -> bool:
     return all(earlier <= later for earlier, later in pairwise(times))
 
 
-def from_local(readings: Sequence[float], zone: tzinfo | None) -> list[float]:
+def from_local(readings: Sequence[float], zone: tzinfo) -> list[float]:
     """Instants for a wall clock's readings, which are given in stored order and as if in UTC.
 
     An hour comes twice when clocks go back, and only a step back among the readings tells the
-    second from the first. Without a zone, the result is good for ordering alone.
+    second from the first.
     """
     instants: list[float] = []
-    shift = 0
     for reading in readings:
-        local = datetime.fromtimestamp(reading, UTC).replace(tzinfo=zone or UTC)
-        instant = local.timestamp() + shift
+        local = datetime.fromtimestamp(reading, UTC).replace(tzinfo=zone)
+        instant = local.timestamp()
         if instants and _OVERTAKING_SECONDS < instants[-1] - instant <= _HOUR:
-            if zone:
-                instant = max(instant, local.replace(fold=1).timestamp())
-            elif local.hour in _CLOCK_CHANGE_HOURS:
-                shift, instant = shift + _HOUR, instant + _HOUR
+            instant = max(instant, local.replace(fold=1).timestamp())
         instants.append(instant)
     return instants
 

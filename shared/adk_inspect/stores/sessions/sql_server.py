@@ -7,13 +7,14 @@ import threading
 import time
 from abc import abstractmethod
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
+from types import MappingProxyType
 from typing import Any
 
-from adk_inspect.common.problems import Unavailable
+from adk_inspect.common.problems import SetupError, Unavailable
 from adk_inspect.config.addresses import SqlServer
 from adk_inspect.config.stores import session_store_kind
 from adk_inspect.outbound.deadline import seconds_left, stopped_at_deadline
@@ -36,10 +37,13 @@ def select_not_granted() -> Unavailable:
 
 class ServerSessions(SqlSessions):
     _driver: str  # as the Cloud SQL connector names it
+    _in_tunnel: Mapping[str, Any] = MappingProxyType({})  # the driver's settings within that
 
     def __init__(self, url: str, timeout: float) -> None:
         super().__init__()
         self._server, self._timeout = SqlServer.at(url), timeout
+        if self._server.options.get("ip_type", "public") not in ("public", "private"):
+            raise SetupError("A database URL's ip_type must be public or private.")
         self._password_variable = session_store_kind(url).password_variable or ""
         self._slots = threading.BoundedSemaphore(POOL_SIZE)
         self._idle: deque[tuple[float, Any]] = deque()
@@ -118,10 +122,9 @@ class ServerSessions(SqlSessions):
             cloud_sql = import_module("adk_inspect.stores.sessions.cloud_sql")
 
             login = {"user": server.user, "password": password, "db": server.database}
-            seconds = seconds_left(self._timeout)
-            return cloud_sql.connect(
-                server.cloud_sql_instance, self._driver, seconds, login | self._settings()
-            )
+            way = {"ip_type": server.options.get("ip_type", "public"), **self._in_tunnel}
+            settings, seconds = login | way | self._settings(), seconds_left(self._timeout)
+            return cloud_sql.connect(server.cloud_sql_instance, self._driver, seconds, settings)
         return self._dial(password)
 
     def warnings(self) -> list[str]:

@@ -8,8 +8,8 @@ from google.api_core.exceptions import Forbidden, NotFound, RequestRangeNotSatis
 from google.cloud.storage import Bucket
 
 from adk_inspect.config import addresses
+from adk_inspect.outbound.gcs import storage_client
 from adk_inspect.outbound.retry import again_if_reset
-from adk_inspect.stores.gcs import storage_client
 
 _UNSAFE_NAME = re.compile(r"(^|/)\.{0,2}(/|$)|[\x00-\x1f\\]")
 

@@ -50,8 +50,7 @@ function inPageWords(cause) {
 /** @param {Response} response */
 async function problemOf(response) {
   if (response.headers.get("Content-Type")?.startsWith("application/problem+json")) {
-    const { status, code, detail, remedy, requestId } = await response.json();
-    const cause = detail.replace(remedy, "").trim();
+    const { status, code, cause, remedy, requestId } = await response.json();
     const problem =
       code === "bad_input"
         ? new Problem(status, code, inPageWords(cause), "Correct it and try again.", requestId)

@@ -68,7 +68,7 @@ export function bar(me, switchTo) {
     me && [
       h(
         "span",
-        { class: "audited", title: "Each read and each refusal is recorded with your name." },
+        { class: "audited", title: "Each read is recorded with your name, before it is answered." },
         icon("shield"),
         h("span", { class: "long" }, "Reads are audited"),
         h("span", { class: "short" }, "Audited"),

@@ -40,6 +40,12 @@ async function endAccess(grant) {
   go(REQUESTS);
   await new Api()
     .post(path`/break-glass/${grant}/revoke`)
+    .catch((error) => {
+      if (!(error instanceof Problem) || error.code === "already_decided") throw error;
+      const stands = error.code === "outcome_unknown" ? "may still be" : "is still";
+      const cause = `The grant ${stands} open. ${error.message}`;
+      throw new Problem(error.status, error.code, cause, "Press Revoke in the list to end it.");
+    })
     .finally(() => location.hash === REQUESTS && go(REQUESTS));
 }
 

@@ -18,7 +18,7 @@ const TABS = [
 /** The review's figures, by their names in the API. */
 export const FIGURES = {
   customers: "Customers",
-  reads: "Reads",
+  conversations: "Conversations",
   refusals: "Refusals",
   downloads: "Downloads",
   valueChecks: "Value checks",
@@ -48,6 +48,17 @@ export function period({ from, to, since, until }) {
     throw new Problem(400, "dates_reversed", "From is later than To.", "Swap the two dates.");
   }
   return from || to ? dayRange(from, to) : { since, until };
+}
+
+/** @param {string[]} unavailable */
+export function ownersNotice(unavailable) {
+  return (
+    unavailable.length > 0 &&
+    notice(
+      "warn",
+      "A session store did not answer, so reads of this customer’s traces and runs may be missing. Try again later.",
+    )
+  );
 }
 
 /** @param {number} entries */

@@ -12,7 +12,14 @@ import { fill, h } from "../../lib/dom.js";
 import { clock, dateTime, day, timeZone, words } from "../../lib/format.js";
 import { href, hrefWith } from "../../lib/router.js";
 import { exportCsv } from "./export.js";
-import { auditFrame, FIGURES, period, periodFields, unreadableNotice } from "./parts.js";
+import {
+  auditFrame,
+  FIGURES,
+  ownersNotice,
+  period,
+  periodFields,
+  unreadableNotice,
+} from "./parts.js";
 
 /** @import { AuditRecord, AuditView, Page } from "../../lib/types.js" */
 /** @typedef {AuditRecord & {overtaken: boolean}} Line `overtaken` by its request's next record */
@@ -53,8 +60,8 @@ export function recordsPage(page) {
       /** @type {AuditView} */
       const answer = await api.get("/audit", { ...asked, limit: PAGE, cursor });
       unreadable += answer.unreadable;
-      damaged.hidden = !unreadable;
-      fill(damaged, unreadableNotice(unreadable));
+      damaged.hidden = !unreadable && !answer.unavailable.length;
+      fill(damaged, unreadableNotice(unreadable), ownersNotice(answer.unavailable));
       const rows = answer.records.map((record) => {
         if (record.outcome !== "allowed") failed.add(record.requestId);
         return { ...record, overtaken: failed.has(record.requestId) };
@@ -102,6 +109,7 @@ export function recordsPage(page) {
           ["", "Any"],
           ["allowed", "Allowed"],
           ["denied", "Denied"],
+          ["empty", "Nothing shown"],
           ["unknown", "Not known"],
         ],
         query.outcome,
@@ -125,7 +133,6 @@ export function recordsPage(page) {
     },
     card({ padded: true }, fields),
     fromReview(query),
-    query.user && sessionOnlyNotice(query),
     card(
       {
         title: narrowed ? "Matching records" : "Latest records",
@@ -155,16 +162,6 @@ function fromReview({ figure, since, until, from, to }) {
   );
 }
 
-/** @param {Page["query"]} query */
-function sessionOnlyNotice({ user, app, from, to }) {
-  return notice(
-    "neutral",
-    "Ops’ reads of a trace or a run can name only its session, so a search by customer cannot find them. Search by session, or make the ",
-    h("a", { href: href("/audit/report", { user, app, from, to }) }, "customer report"),
-    ", which follows the customer’s known sessions.",
-  );
-}
-
 /** A value that narrows the search to itself. @param {string} term @param {string | null} text */
 function narrowing(term, text) {
   return text
@@ -184,6 +181,7 @@ function particulars(record) {
   const list = facts([
     ["Function", record.endpoint],
     ["Allowed by", record.outcome === "allowed" && words(record.reason)],
+    ["Sessions", record.sessions.join(", ")],
     ["Event", record.eventId],
     ["Artifact", record.artifact && `${record.artifact}, version ${record.artifactVersion}`],
     ["Grant", record.breakGlassId && grantLink(record.breakGlassId)],
@@ -196,13 +194,18 @@ function particulars(record) {
     ),
     ["Request", record.requestId],
   ]);
-  return h("details", null, h("summary", null, words(record.operation)), list);
+  const withdraws = record.operation === "revoke_break_glass" && record.detail.was === "pending";
+  const name = withdraws ? "Withdraw request" : words(record.operation);
+  return h("details", null, h("summary", null, name), list);
 }
 
 /** @param {Line} record */
 function outcome({ outcome, operation, reason, level, detail, overtaken }) {
+  const why = detail.was === "withdrawn" ? "The request was withdrawn" : words(reason);
   if (outcome === "denied")
-    return [badge("Denied", "bad"), h("div", { class: "muted small" }, words(reason))];
+    return [badge("Denied", "bad"), h("div", { class: "muted small" }, why)];
+  if (outcome === "empty")
+    return [badge("Nothing shown", "neutral"), h("div", { class: "muted small" }, why)];
   if (outcome === "unknown")
     return [
       badge("Not known", "warn"),

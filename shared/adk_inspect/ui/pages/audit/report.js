@@ -10,9 +10,9 @@ import { facts } from "../../components/text.js";
 import { h } from "../../lib/dom.js";
 import { clock, count, dateTime, day, number, timeZone, words } from "../../lib/format.js";
 import { path } from "../../lib/router.js";
-import { auditFrame, period, periodFields, unreadableNotice } from "./parts.js";
+import { auditFrame, ownersNotice, period, periodFields, unreadableNotice } from "./parts.js";
 
-/** @import { CustomerReportView, Page, Visit } from "../../lib/types.js" */
+/** @import { Attempt, CustomerReportView, Page, Visit } from "../../lib/types.js" */
 
 const LEVELS = {
   metadata: ["No text", "times and the names of steps, without anything that was written."],
@@ -21,24 +21,34 @@ const LEVELS = {
 };
 /** @type {[RegExp, string][]} */
 const SUBJECTS = [
-  [/^open_ticket$/, "Check of the ticket"],
-  [/^list_sessions$/, "List of conversations"],
+  [/^(list_sessions|read_summaries)$/, "List of conversations"],
   [/^read_(timeline|summary|transcript)$/, "Conversation"],
   [/^search_conversations$/, "Search of conversations"],
-  [/^export_eval_case$/, "Copy of a conversation, for testing"],
+  [/^export_eval/, "Copy of a conversation, for testing"],
   [/^read_state$/, "The agent’s notes"],
   [/^list_artifacts$/, "List of files"],
   [/^download_artifact$/, "File download"],
+  [/^list_granted_sessions$/, "Your id, among customers who met one fault"],
+  [/^derive_runs$/, "Counted for statistics"],
   [/trace|span|run/, "Technical log"],
 ];
+/** @type {Record<string, string>} */
+const ROLES = {
+  support: "works on your tickets",
+  state_reader: "works on your tickets, and may read the assistant’s notes",
+  downloader: "works on your tickets, and may download files",
+  ops: "keeps the assistant running",
+  analyst: "studies how the assistant behaves",
+  engineer: "mends the assistant’s faults",
+};
+const COMMAND = "is a command that an operator ran on the stored conversations";
 
 /** @param {Page} page */
 export function reportPage(page) {
-  const { user, app, sessions, names } = page.query;
+  const { user, app, names } = page.query;
   const fields = filters(
     field("Customer’s user id", input("user", user, { required: true })),
     field("App", input("app", app, { placeholder: "Any" })),
-    field("Further session ids", input("sessions", sessions, { placeholder: "With commas" })),
     periodFields(page.query),
     field(
       "Staff names",
@@ -54,7 +64,7 @@ export function reportPage(page) {
     h("button", { class: "primary", name: "report" }, "Make report"),
   );
   const ask = async () => {
-    const asked = { app, sessions, names, ...period(page.query) };
+    const asked = { app, names, timeZone, ...period(page.query) };
     return sheet(await page.api.get(path`/audit/customers/${user ?? ""}`, asked), app);
   };
   return auditFrame(
@@ -69,7 +79,8 @@ export function reportPage(page) {
 }
 
 /** @param {CustomerReportView} report @param {string | undefined} app */
-function sheet({ user, since, until, visits, refused, stoppedAt, unreadable }, app) {
+function sheet(report, app) {
+  const { user, since, until, visits, attempts, stoppedAt, unreadable, unavailable } = report;
   const people = new Set(visits.map(({ person }) => person)).size;
   const head = facts([
     ["Customer", h("bdi", null, user)],
@@ -78,14 +89,16 @@ function sheet({ user, since, until, visits, refused, stoppedAt, unreadable }, a
     ["To", dateTime(until ?? Date.now())],
     ["Time zone", timeZone],
     ["Seen by", count(people, "person", "people")],
-    ["Refused requests", number(refused)],
   ]);
   const notes = [
     ...Object.values(LEVELS).map(([name, meaning]) => [h("strong", null, name), ` is ${meaning}`]),
-    "Each line is one person’s requests on one day. An allowed request is listed even if it found nothing. A refused one shows nothing.",
+    ...[...new Set(visits.map(({ role }) => role))].map((role) => [
+      h("strong", null, words(role)),
+      ` ${Object.hasOwn(ROLES, role) ? ROLES[role] : COMMAND}.`,
+    ]),
+    "Each line is one person’s requests on one day. The app is the assistant that you talked to.",
     visits.some(({ bySession }) => bySession) &&
-      "* These records name only the conversation’s id, which another customer’s could share.",
-    "Technical logs name no customer. Reads of them are listed only for conversations that other records tie to this customer, or whose ids were given for this report.",
+      "* Another customer’s conversation has the same id, so this may have been about theirs.",
   ];
   return card(
     { title: "Access to your data", actions: action("Print", () => print(), { icon: "file" }) },
@@ -98,11 +111,16 @@ function sheet({ user, since, until, visits, refused, stoppedAt, unreadable }, a
           `This report is incomplete: access before ${dateTime(stoppedAt)} may be missing. Make it again in a minute, for a shorter period.`,
         ),
       unreadableNotice(unreadable),
+      ownersNotice(unavailable),
       head,
     ),
     visits.length
       ? table({ label: "Access to this customer’s data", columns: COLUMNS, rows: visits })
-      : empty("No access was found"),
+      : empty("Nobody was shown this customer’s data"),
+    attempts.length > 0 && [
+      h("h3", { class: "card-body" }, "Requests that showed nothing"),
+      table({ label: "Requests that showed nothing", columns: ATTEMPTS, rows: attempts }),
+    ],
     h(
       "div",
       { class: "card-body report-notes muted small" },
@@ -124,23 +142,31 @@ function subjects({ operations }) {
   );
 }
 
-/** @type {import("../../components/table.js").Column<Visit>[]} */
-const COLUMNS = [
+/** @type {import("../../components/table.js").Column<Visit | Attempt>[]} */
+const WHEN_AND_WHO = [
   {
     label: "When",
     cell: ({ first, last }) => [
       h("span", { class: "nowrap" }, day(first)),
       " ",
       clock(first),
-      dateTime(last) !== dateTime(first) &&
-        h(
-          "div",
-          { class: "muted" },
-          `to ${day(last) === day(first) ? clock(last) : dateTime(last)}`,
-        ),
+      dateTime(last) !== dateTime(first) && h("div", { class: "muted" }, `to ${clock(last)}`),
     ],
   },
   { label: "Who", cell: ({ person }) => person },
+  { label: "App", cell: ({ app }) => h("bdi", null, app ?? "–") },
+];
+
+/** @type {import("../../components/table.js").Column<Attempt>[]} */
+const ATTEMPTS = [
+  ...WHEN_AND_WHO,
+  { label: "Why", cell: ({ outcome }) => (outcome === "denied" ? "Refused" : "Nothing came back") },
+  { label: "Requests", number: true, cell: ({ requests }) => number(requests) },
+];
+
+/** @type {import("../../components/table.js").Column<Visit>[]} */
+const COLUMNS = [
+  ...WHEN_AND_WHO,
   { label: "Role", cell: ({ role }) => words(role) },
   {
     label: "Under",
@@ -148,16 +174,14 @@ const COLUMNS = [
       ticket
         ? ["Ticket ", h("bdi", null, ticket)]
         : breakGlassId
-          ? `Emergency access ${breakGlassId.slice(0, 6)}, approved by a second person`
+          ? `Access ${breakGlassId.slice(0, 6)}, approved by a second person`
           : "Their role",
   },
   { label: "What", cell: subjects },
   {
     label: "Conversations",
-    cell: ({ app, sessions, bySession }) => [
+    cell: ({ sessions, bySession }) =>
       sessions.map((id) => h("div", null, h("bdi", null, id), bySession && " *")),
-      h("bdi", { class: "muted small" }, app),
-    ],
   },
   { label: "Shown", cell: ({ level }) => (level ? LEVELS[level][0] : "–") },
 ];

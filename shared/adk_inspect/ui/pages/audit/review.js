@@ -41,7 +41,7 @@ function findings({ since, until, people, notSignedIn, coverage }) {
     !coverage.complete &&
       notice(
         "warn",
-        `Only the time since ${dateTime(coverage.readSince)} was read, to stay within Cloud Logging’s quota. Choose fewer days, or run “adk-inspect review”, which waits for the quota.`,
+        `Only the time since ${dateTime(coverage.readSince)} was read, to stay within Cloud Logging’s quota. Review again in a minute, which goes on from there, or run “adk-inspect review”, which waits for the quota.`,
       ),
     unreadableNotice(coverage.unreadable),
     marked.length > 0

@@ -54,15 +54,18 @@ export function outcomes({ rows }, link, changes) {
     const higherIsBetter = measure === "answered";
     /** @param {OutcomesRow} row */
     const rate = (row) => ({
-      ...row[`${measure}Interval`],
+      ...(row[`${measure}Interval`] ?? { low: 0, high: 0 }),
       count: row[`${measure}Runs`],
-      of: row.runs,
-      rate: row[measure],
+      of: higherIsBetter ? row.knownRuns : row.runs,
+      rate: row[measure] ?? 0,
       runsQuery: higherIsBetter ? row.notAnsweredQuery : row.loopingQuery,
     });
     const cell = rateCells(rows.map(rate), link, { what, higherIsBetter });
     /** @param {OutcomesRow} row */
-    return (row) => cell(rate(row), gotWorse(changes, row.agentVersion, [measure]));
+    return (row) =>
+      row[measure] === null
+        ? "Unknown"
+        : cell(rate(row), gotWorse(changes, row.agentVersion, [measure]));
   };
   /** @param {OutcomesRow} row */
   const repeated = (row) =>

@@ -27,7 +27,7 @@ const RANGES = {
   "90d": ["Last 90 days", 90 * 24],
   "400d": ["Last 400 days", 400 * 24],
 };
-/** @type {Record<RunView["outcome"], Tone>} */
+/** @type {Record<string, Tone>} */
 export const OUTCOMES = {
   answered: "ok",
   paused: "accent",
@@ -146,7 +146,7 @@ export const score = (value) =>
 
 /** @param {RunView} run */
 export function outcomeBadge(run) {
-  return badge(words(run.outcome), OUTCOMES[run.outcome]);
+  return badge(words(run.outcome), OUTCOMES[run.outcome] ?? "neutral");
 }
 
 /** A finding's title and tone, as in a conversation.

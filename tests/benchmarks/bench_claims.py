@@ -13,6 +13,7 @@ import tempfile
 import warnings
 from pathlib import Path
 
+from tests.benchmarks.targets import measure_with, verdict
 from tests.support.replay import read_conversations, replay, suggested_site
 from tests.support.site import APP
 
@@ -83,9 +84,8 @@ def report(what, found, counted, target=None, *, at_most=False):
     hits = sum(bool(each & counted) for each in found)
     rate = hits / len(found) if found else target or 0
     is_met = target is None or (rate <= target if at_most else rate >= target)
-    verdict = f" (target: {target:.0%}) {'met' if is_met else 'MISSED'}" if target else ""
-    print(f"  {what}: {hits} of {len(found)} = {rate:.1%}{verdict}")
-    return is_met
+    judged = f" (target: {target:.0%}) {verdict(is_met)}" if target else ""
+    print(f"  {what}: {hits} of {len(found)} = {rate:.1%}{judged}")
 
 
 def main():
@@ -93,33 +93,26 @@ def main():
     parser.add_argument("files", nargs="*", type=Path)
     if not (files := parser.parse_args().files):
         print("Skipped: name files of conversations, as tests/benchmarks/bench_claims.py explains")
-        return 0
+        return
     logging.disable()
     warnings.simplefilter("ignore")
-    met, sound, problem = [], [], {"problem"}
+    sound, problem = [], {"problem"}
     for path in files:
         print(path.name)
         found, is_shop = measure(path), path.stem == "shop"
         sound += found["sound"]
-        met += [
-            report("Successful, with a problem", found["sound"], problem, 0.02, at_most=True),
-            report("Successful, with a check", found["sound"], {"check"}),
-            report(
-                "Write failed: a problem or a check", found["failed"], {"problem", "check"}, 0.9
-            ),
-            *(
-                report(f"{what}: a problem", found[kind], problem, target if is_shop else None)
-                for what, kind, target in (
-                    ("Write failed", "failed", 0.85),
-                    ("No write", "missing", 0.85),
-                    ("One of several writes missing", "one-missing", 0.4),
-                )
-            ),
-        ]
+        report("Successful, with a problem", found["sound"], problem, 0.02, at_most=True)
+        report("Successful, with a check", found["sound"], {"check"})
+        report("Write failed: a problem or a check", found["failed"], {"problem", "check"}, 0.9)
+        for what, kind, target in (
+            ("Write failed", "failed", 0.85),
+            ("No write", "missing", 0.85),
+            ("One of several writes missing", "one-missing", 0.4),
+        ):
+            report(f"{what}: a problem", found[kind], problem, target if is_shop else None)
     print("All")
-    met.append(report("Successful, with a problem", sound, problem, 0.01, at_most=True))
-    return not all(met)
+    report("Successful, with a problem", sound, problem, 0.01, at_most=True)
 
 
 if __name__ == "__main__":
-    raise SystemExit(main())
+    measure_with(main)

@@ -22,6 +22,7 @@ import tomlkit
 
 from infra.bundle import CONFIG_FILE, bundle
 from infra.checks import load_deployable
+from tests.benchmarks.targets import measure_with, verdict
 from tests.support import bundles, emulators, writers
 from tests.support.events import REFUND_POLICY, refund
 from tests.support.functions import deployed
@@ -121,8 +122,8 @@ def main():
     ratio = statistics.median(own / other for own, other in pairs)
     own, other = map(statistics.median, zip(*pairs, strict=True))
     print(f"Cold start of timeline: {own:.2f} s of CPU against {other:.2f} s, {ratio:.2f}", end="")
-    print(f" (target: at most {TARGET}) {'met' if ratio <= TARGET else 'MISSED'}")
+    print(f" (target: at most {TARGET}) {verdict(ratio <= TARGET)}")
 
 
 if __name__ == "__main__":
-    main()
+    measure_with(main)

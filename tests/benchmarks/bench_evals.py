@@ -6,8 +6,10 @@ python -m tests.benchmarks.bench_evals FILE…, with conversations in OpenAI's c
 import json
 import sys
 import tempfile
+from pathlib import Path
 
 from adk_inspect.redaction.stand_ins import leaves
+from tests.benchmarks.targets import measure_with, verdict
 from tests.support.replay import read_conversations, replay, suggested_site
 from tests.support.site import APP, Site, ticket
 
@@ -59,7 +61,8 @@ def measure(site, conversations):
 
 
 def main(*files):
-    met = True
+    if not files:
+        print("Skipped: name files of conversations, as tests/benchmarks/bench_evals.py explains")
     for file in files:
         with tempfile.TemporaryDirectory() as folder:
             replay(conversations := read_conversations(file), folder)
@@ -67,12 +70,11 @@ def main(*files):
             for label, make in sites.items():
                 kept, lost = measure(make(folder), conversations)
                 share = kept / (kept + len(lost))
-                met &= share >= TARGET
                 print(
-                    f"{file}, {label}: {kept} of {kept + len(lost)}, {share:.1%}; lost {lost[:9]}"
+                    f"{Path(file).name}, {label}: {kept} of {kept + len(lost)} = {share:.1%}"
+                    f" (target: {TARGET:.0%}) {verdict(share >= TARGET)}"
                 )
-    return met
 
 
 if __name__ == "__main__":
-    sys.exit(not main(*sys.argv[1:]))
+    measure_with(main, *sys.argv[1:])

@@ -15,6 +15,7 @@ from pathlib import Path
 import click
 import requests
 
+from tests.benchmarks.targets import measure_with, verdict
 from tests.support import load, writers
 from tests.support.events import event, numbered, user
 from tests.support.outages import CALLERS, DEADLINE
@@ -40,7 +41,8 @@ def drill(folder, count):
     for name, found in outcome["faults"].items():
         print(
             f"{name.capitalize()}: {len(found)} (target: 0)",
-            *(["MISSED", *found[:5]] if found else ["met"]),
+            verdict(not found),
+            *found[:5],
         )
 
 
@@ -98,9 +100,9 @@ def readers_and_agent(folder, seconds):
         finally:
             done.set()
         pages = sum(reader.result() for reader in readers)
-    verdict = "met" if max(waits) < 1 else "MISSED"
+    judged = verdict(max(waits) < 1)
     print(f"{READERS} callers read {pages} pages of a SQLite file during {len(waits)} appends")
-    print(f"The agent's slowest append: {max(waits):.2f} s (target: under 1 s) {verdict}")
+    print(f"The agent's slowest append: {max(waits):.2f} s (target: under 1 s) {judged}")
 
 
 @click.command()
@@ -114,4 +116,4 @@ def main(count, seconds):
 
 
 if __name__ == "__main__":
-    main()
+    measure_with(main)

@@ -16,6 +16,7 @@ from adk_inspect.conversations.sessions import MAX_BATCH_ROWS, MAX_BATCH_WEIGHT
 from adk_inspect.dashboards.panels import PANELS
 from adk_inspect.stores.artifacts.base import MAX_LISTED
 from tests.benchmarks.bench_timeline import POLICY, conversation
+from tests.benchmarks.targets import measure_with, verdict
 from tests.dashboards.rows import DATASET, made_run, run_tables, write
 from tests.support import artifacts, writers
 from tests.support.events import START, event, result, user
@@ -97,7 +98,7 @@ def report_peaks(name, function, environment, asks):
     alone = max(peak for n in rises for _, peak in _peaks(function, environment, [asks[n]]))
     print(
         f"{name}: {alone:.0f} MB for one request (target: at most {TARGET_MB})"
-        f" {'met' if alone <= TARGET_MB else 'MISSED'};"
+        f" {verdict(alone <= TARGET_MB)};"
         f" {max(peak for _, peak in peaks):.0f} MB on an instance that serves them all",
         flush=True,
     )
@@ -173,4 +174,4 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    measure_with(main)

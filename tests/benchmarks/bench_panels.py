@@ -22,6 +22,7 @@ from adk_inspect.dashboards.index import Index
 from adk_inspect.dashboards.panels import PANELS, read_panel
 from adk_inspect.dashboards.reader import RunStore
 from adk_inspect.dashboards.selection import Selection
+from tests.benchmarks.targets import measure_with, verdict
 from tests.dashboards.rows import NOW, made_run
 
 DAYS, REPEATS, SMALL_FILES = 25, 9, 1000
@@ -96,7 +97,7 @@ def report(label, measured, base, limit):
     ratio = measured / base
     print(
         f"{label}: {measured * 1000:.0f} ms against {base * 1000:.0f} ms, {ratio:.2f} times"
-        f" (target: at most {limit}) {'met' if ratio <= limit else 'MISSED'}"
+        f" (target: at most {limit}) {verdict(ratio <= limit)}"
     )
 
 
@@ -146,4 +147,4 @@ def main(runs=1_000_000):
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    measure_with(main, *map(int, sys.argv[1:]))

@@ -26,6 +26,7 @@ from google.adk.sessions import InMemorySessionService, Session
 from google.genai import types
 
 from adk_inspect.recorder import InvocationRecorder
+from tests.benchmarks.targets import measure_with, verdict
 from tests.recorder.scenarios import repeat_and_transfer
 
 WARM_UP = 10
@@ -143,10 +144,6 @@ async def late_runs(folder, turns):
     return seconds[-1] / seconds[1]
 
 
-def verdict(met):
-    return "met" if met else "MISSED"
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--pairs", type=int, default=800)
@@ -172,4 +169,4 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    measure_with(main)

@@ -19,6 +19,7 @@ from functools import partial
 from pathlib import Path
 
 from adk_inspect.redaction.text import KnownValues, Masker, mask_secrets
+from tests.benchmarks.targets import measure_with, verdict
 from tests.support.labelled import (
     EXAMPLES,
     WORD,
@@ -76,10 +77,6 @@ def report(title, examples, show_misses):
         masked = masked_text(example)
         if not all(passed for _, passed in judge(example, masked)):
             print(f"    {example.text!r}\n      -> {masked!r}")
-
-
-def verdict(is_met):
-    return "met" if is_met else "MISSED"
 
 
 def cpu_seconds(work, repeats=1):
@@ -217,4 +214,4 @@ def main(arguments=()):
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    measure_with(main, sys.argv[1:])

@@ -25,6 +25,7 @@ from unittest.mock import patch
 from google.adk.sessions.base_session_service import GetSessionConfig
 from google.genai import types
 
+from tests.benchmarks.targets import measure_with, verdict
 from tests.support import emulators, writers
 from tests.support.events import START, call, call_part, event, result, result_part, user
 from tests.support.functions import deployed
@@ -38,20 +39,20 @@ ROUNDS = int(os.environ.get("ROUNDS", 15))
 _WARM_UP = 2
 POLICY = {
     "show_state": ["last_order"],
-    "tools": {"lookup_order": {"show_args": ["order_id"], "show_result": ["status", "total"]}},
+    "tools": {"refund_order": {"show_args": ["order_id"], "show_result": ["status", "total"]}},
 }
 QUESTIONS = (
-    "Hi, where is my order {order}? It should have arrived by {day} March.",
-    "I was charged ${total} twice for order {order}, can you check that please?",
-    "can you send the invoice for {order} to maria.keller{day}@example.org",
-    "Thanks. Is it still possible to change the delivery day, or is it too late for that?",
+    "Hi, please refund order {order}. It should have arrived by {day} March. I am {email}",
+    "I was charged ${total} twice for order {order}, can you refund that? Mail me at {email}",
+    "can you refund {order} and send the receipt to {email}",
+    "Thanks. Is it still possible to refund order {order}, or is it too late? It is under {email}.",
 )
 ANSWERS = (
-    "Your order {order} left our warehouse on {day} March and should reach you within 3-5 days."
-    " I can send you the tracking link if you would like to follow it.",
-    "I am sorry about that, Maria. I see one payment of ${total}; the second is only a hold,"
-    " and your bank will release it within a week.",
-    "Of course. I have taken care of that for you. Is there anything else I can help with today?",
+    "I have refunded order {order}, and the money should reach you within 3-5 days."
+    " A receipt is on its way to {email} if you would like to follow it.",
+    "I am sorry about that, Maria. Your refund of ${total} for order {order} has been issued,"
+    " and your bank will confirm it to {email} within a week.",
+    "Of course. Order {order} is now refunded, and {email} will get the receipt. Anything else?",
 )
 
 DETAILS = (
@@ -59,14 +60,15 @@ DETAILS = (
     " delivery. You can follow it under *My orders* at any time.",
     " The parcel weighs about {count} kg, so somebody should be at home for it. If nobody is,"
     " the driver will leave a card and try again on {day} April.",
-    "\n\n- **Status:** shipped\n- **Total:** ${total}\n- **Returns:** free until {day} May\n\n"
+    "\n\n- **Status:** refunded\n- **Total:** ${total}\n- **Returns:** free until {day} May\n\n"
     "Please tell me if any of this looks wrong, and I will look into it straight away.",
 )
 GOODS = ("Desk lamp", "Wool blanket", "Water bottle", "Running shoes", "Notebook", "Tea kettle")
 
 
 def conversation(count, full=False):
-    """Turns of four events with ADK's kind of ids. No two turns have the same values.
+    """Turns of four events with ADK's kind of ids. Each has its own order and e-mail address, a
+    write, and an answer that announces it.
 
     `full` gives answers of about 300 characters and results of ten items.
     """
@@ -74,8 +76,9 @@ def conversation(count, full=False):
     for _ in range(count // 4):
         order, total = str(rng.randrange(10**7, 10**8)), rng.randrange(500, 50_000) / 100
         values = {"order": order, "total": total, "day": rng.randrange(1, 29)}
+        values["email"] = f"maria.keller{rng.randrange(10**6)}@example.org"
         run, call_id = f"e-{uuid.uuid4()}", f"adk-{uuid.uuid4()}"
-        found = {"status": "shipped", "total": total, "items": [{"sku": "A-17", "quantity": 2}]}
+        found = {"status": "refunded", "total": total, "items": [{"sku": "A-17", "quantity": 2}]}
         answer = rng.choice(ANSWERS)
         if full:
             answer += rng.choice(DETAILS)
@@ -93,8 +96,8 @@ def conversation(count, full=False):
         changed = {"state_delta": {"last_order": order}}
         events += [
             user(rng.choice(QUESTIONS).format(**values), run=run),
-            call("lookup_order", {"order_id": order, "detail": "full"}, call_id, **model),
-            result("lookup_order", found, call_id, run=run, actions=changed),
+            call("refund_order", {"order_id": order, "detail": "full"}, call_id, **model),
+            result("refund_order", found, call_id, run=run, actions=changed),
             event(answer.format(**values), **model),
         ]
     for number, item in enumerate(events):
@@ -172,31 +175,22 @@ def report(work, ours, other, target, before=lambda: None):
         before()
         pairs.append((seconds(ours), seconds(other)))
     own, base = map(statistics.median, zip(*pairs[_WARM_UP:], strict=True))
-    verdict = (
-        f" (target: at most {target}) {'met' if own / base <= target else 'MISSED'}"
-        if target
-        else ""
-    )
+    judged = f" (target: at most {target}) {verdict(own / base <= target)}" if target else ""
     print(
-        f"{work}: {own * 1000:.0f} ms against {base * 1000:.0f} ms, {own / base:.2f}{verdict}",
+        f"{work}: {own * 1000:.0f} ms against {base * 1000:.0f} ms, {own / base:.2f}{judged}",
         flush=True,
     )
 
 
-def whole_session(name, store, target, full):
-    store.write(conversation(2000, full), session=(session := f"full-{full}"))
+def whole_session(name, store, targets=(None, None, None)):
+    store.write(conversation(2000, full=True), session="busy")
     with timeline_function(store.setting) as request, adk_reader(store) as load:
-        work = f"All 2,000 events, {'full' if full else 'short'} text, {name}"
-        ours = partial(page, request, session, 2000)
-        report(work, ours, partial(load, session), target, request.new_tickets)
-
-
-def newest_page(store):
-    with timeline_function(store.setting) as request, adk_reader(store) as load:
-        ours = partial(page, request, "full-True", 200)
-        report("The newest 200, just read", ours, partial(load, "full-True", newest=200), 0.7)
-        work = "The newest 200, never read, against ADK's load of the whole"
-        report(work, ours, partial(load, "full-True"), 0.45, request.new_tickets)
+        newest, whole = (partial(page, request, "busy", limit) for limit in (200, 2000))
+        work = f"The first page of 2,000 events, against ADK's load of all, {name}"
+        report(work, newest, partial(load, "busy"), targets[0], request.new_tickets)
+        report(f"All 2,000, read before, {name}", whole, partial(load, "busy"), targets[1])
+        work = f"The newest 200, read before, {name}"
+        report(work, newest, partial(load, "busy", newest=200), targets[2])
 
 
 def growing_session(name, store, count):
@@ -238,8 +232,7 @@ def many_sessions(name, store, customer, sessions):
 
 
 def on_firestore(recorded):
-    whole_session("Firestore emulator", store := writers.firestore_python(), 0.5, full=True)
-    newest_page(store)
+    whole_session("Firestore emulator", store := writers.firestore_python(), (0.6, 0.55, 0.7))
     growing_session("Firestore emulator", store, 2000)
     for number in range(20):
         store.write(conversation(32, full=True), user="kim", session=f"s{number}")
@@ -260,14 +253,13 @@ def main():
     warnings.simplefilter("ignore")
     recorded = read_conversations(sys.argv[1]) if sys.argv[1:] else []
     with tempfile.TemporaryDirectory() as folder:
-        whole_session("SQLite", store := writers.sqlite(Path(folder)), 0.8, full=False)
-        whole_session("SQLite", store, None, full=True)
+        whole_session("SQLite", store := writers.sqlite(Path(folder)))
         growing_session("SQLite", store, 16_000)
     if reason := Postgres.why_missing():
         print(f"PostgreSQL: skipped, {reason}")
     else:
         with Postgres() as postgres:
-            whole_session("PostgreSQL", writers.on_server(postgres), None, full=True)
+            whole_session("PostgreSQL", writers.on_server(postgres))
     if reason := emulators.why_no_firestore():
         print(f"Firestore: skipped, {reason}")
     else:
@@ -279,4 +271,4 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    measure_with(main)

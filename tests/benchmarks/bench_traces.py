@@ -18,6 +18,7 @@ from adk_inspect.stores.traces.base import MAX_SEARCH_SPANS, MAX_SPAN_BYTES, MAX
 from adk_inspect.stores.traces.cloud_trace import MAX_ANSWER_BYTES
 from adk_inspect.stores.traces.messages import MAX_WEIGHT
 from tests.benchmarks.bench_memory import report_peaks, signed
+from tests.benchmarks.targets import measure_with, verdict
 from tests.support import emulators, writers
 from tests.support.bigquery_server import BigQueryServer
 from tests.support.browser import chromium, signed_in, why_no_chromium
@@ -151,10 +152,10 @@ def smoothness(folder):
                 page = tab.open(f"{S}/traces/{trace_id(roots[size])}?ticket=T-1", "reader")
                 times[size] += page.get_by_role("tree").evaluate(_FRAMES.replace("STEP", step))
             small, large = map(median, times.values())
-            verdict = "met" if large / small <= TARGET_RATIO else "missed"
+            judged = verdict(large / small <= TARGET_RATIO)
             print(
                 f"{name}, 1,000 spans against 100: {large:.0f} ms / {small:.0f} ms a frame"
-                f" = {large / small:.2f}; target at most {TARGET_RATIO}: {verdict}"
+                f" = {large / small:.2f}; target at most {TARGET_RATIO}: {judged}"
             )
 
 
@@ -173,4 +174,4 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    measure_with(main)

@@ -4,6 +4,7 @@ import tempfile
 from pathlib import Path
 from statistics import median
 
+from tests.benchmarks.targets import measure_with, verdict
 from tests.support.browser import chromium, signed_in, why_no_chromium
 from tests.ui.sites import OPEN, long_session, site_with
 
@@ -62,9 +63,9 @@ def main():
         ratio = long[name] / short[name]
         print(
             f"{name}, 2,000 events against 200: {long[name]:.1f} ms / {short[name]:.1f} ms a frame"
-            f" = {ratio:.2f}; target at most {target}: {'met' if ratio <= target else 'missed'}"
+            f" = {ratio:.2f}; target at most {target}: {verdict(ratio <= target)}"
         )
 
 
 if __name__ == "__main__":
-    main()
+    measure_with(main)

@@ -4,11 +4,13 @@ import asyncio
 import json
 import shutil
 import sqlite3
+import time
 from datetime import timedelta
 
 import pytest
 from click.testing import CliRunner
 from google.adk.platform.time import set_time_provider
+from google.adk.sessions import InMemorySessionService
 from google.adk.sessions.sqlite_session_service import SqliteSessionService
 
 from adk_inspect.local.cli import main
@@ -17,7 +19,10 @@ from adk_inspect.runs.schema import RUNS, STEPS
 from tests.dashboards.analytics_plugin import SCHEMA
 from tests.dashboards.rows import NOW, made_run, write
 from tests.recorder.scenarios import ANSWER, CLAIM, SCENARIOS, Play, agent, lookup, record, stored
+from tests.support import writers
+from tests.support.events import numbered, refund
 from tests.support.site import USER, Site
+from tests.support.writers import JavaWriter
 
 TABLE = "my-project.analytics.agent_events"
 
@@ -62,6 +67,36 @@ def test_runs_that_the_recorder_wrote_are_left_alone(site, store):
     record("transfer", store, sessions=sessions(site))
     assert "wrote 0 runs; 1 were" in backfill(site)
     assert outcomes(site) == [("v1", 1, 1)]
+
+
+def test_javas_store_has_no_invocation_ids_and_doubles_no_run(tmp_path, firestore_emulator):
+    memory, java = InMemorySessionService(), JavaWriter()
+    record("mended_later", tmp_path / "runs", sessions=memory)
+    session = asyncio.run(memory.get_session(app_name="billing", user_id=USER, session_id="s1"))
+    java.write([*session.events, *numbered(refund(), start=time.time() - 600)])
+    site = Site(tmp_path, {"sessions": java.setting}, dashboards={"store": "runs"})
+    assert "wrote 1 runs; 2 were" in backfill(site)
+
+
+def test_a_run_whose_events_just_stop_has_no_outcome_and_is_in_no_rate(local):
+    store = writers.sqlite(local.folder)
+    store.write(numbered(refund(), start=time.time() - 600))
+    store.write(numbered(refund()[:2], start=time.time() - 300), session="died")
+    backfill(local)
+    [row] = local.read("/apps/billing/panels/outcomes", "ops")["rows"]
+    assert (row["runs"], row["knownRuns"], row["answered"]) == (2, 1, 1)
+    runs = local.read("/apps/billing/runs", "ops")["runs"]
+    assert [run["outcome"] for run in runs] == ["unknown", "answered"]
+    assert local.read("/apps/billing/runs?answered=false", "ops")["runs"] == []
+
+
+def test_customers_without_a_hash_are_counted_and_warned_of(local):
+    found = "problem/loop/a"
+    unhashed = (made_run(findings=found, session_id=f"s{n}", user_hash=None) for n in range(3))
+    write(local.folder / "derived", [made_run(findings=found, session_id="own"), *unhashed])
+    page = local.read("/apps/billing/panels/problems", "ops")
+    assert page["rows"][0]["users"] == 4
+    assert "3 run(s) were recorded without ADK_INSPECT_KEY" in page["warnings"][0]
 
 
 def test_a_run_caught_midway_is_completed_by_the_next_backfill(local):

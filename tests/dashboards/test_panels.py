@@ -153,10 +153,11 @@ def test_the_trail_names_the_session_of_a_run_or_of_a_list(tmp_path):
     write(tmp_path / "runs", [run := made_run(session_id="s1", user="jo")])
     for path in (f"runs/{run.run_id}", "runs?sessionId=s1", f"runs?userHash={user_hash('jo')}"):
         site.read(f"{A}/{path}", "ops", None)
+    whose = {"invocationIds": f"e-{run.run_id}", "userHash": user_hash("jo")}
     assert [(record["session"], record["detail"]) for record in site.audit] == [
-        ("s1", {"runId": run.run_id, "userHash": user_hash("jo")}),
-        ("s1", {}),
-        (None, {"userHash": user_hash("jo")}),
+        ("s1", {"runId": run.run_id, **whose}),
+        ("s1", whose),
+        ("s1", whose),
     ]
 
 

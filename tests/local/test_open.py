@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 
 import pytest
 from google.adk.evaluation.eval_metrics import EvalStatus
@@ -47,6 +48,15 @@ def test_it_serves_an_agents_data_and_writes_nothing_there(agents):
         listed = opened(agents.path / part)(f"{S}/artifacts")["artifacts"]
         assert [artifact["name"] for artifact in listed] == ["receipt"]
     assert files() == before
+
+
+def test_two_stores_of_one_app_are_named_and_the_other_apps_open(agents):
+    agents.write(refund())
+    agents.write(refund(), app="shop")
+    shutil.copytree(agents.path / "shop", agents.path / "copy")
+    with server("open", agents.path) as client:
+        assert [app["name"] for app in client.api("/me").json()["apps"]] == [APP]
+        assert re.search(r"shop: its sessions are in \S+/copy/\S+ and \S+/shop/", client.output())
 
 
 def test_it_notices_agents_files_and_tools_that_appear(agents):

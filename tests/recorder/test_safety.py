@@ -46,6 +46,7 @@ def runs_of(store):
     settings = {"apps": {"billing": {"sessions": "s"}}, "audit": {"sink": "a"}}
     config = parse_config(settings | {"dashboards": {"store": str(store)}}, Path.cwd())
     now, runs = datetime.now(UTC), RunStore(config).of_app("billing")
+    runs.key = b"key"
     return runs, Selection(now - timedelta(hours=1), now)
 
 

@@ -29,7 +29,8 @@ CONFIG_FILE = "adk-inspect.toml"
 
 def _settings(name: str, config: Config, config_path: Path) -> dict[str, bytes]:
     """The configuration is written anew, so that editing a comment rolls out nothing."""
-    settings, files = tomllib.loads(config_path.read_text(encoding="utf-8-sig")), {}
+    settings = tomllib.loads(config_path.read_text(encoding="utf-8-sig"))
+    files: dict[str, bytes] = {}
     for app, server in sql_servers(config).items():
         for option, path in authorities(server).items():
             inside = f"authority-{hashlib.sha256(path.read_bytes()).hexdigest()[:12]}.pem"

@@ -2,9 +2,11 @@
 
 import codecs
 import json
+import uuid
 
 import pytest
 
+from adk_inspect.outbound.gcs import storage_client
 from tests.support.events import refund
 from tests.support.site import SESSIONS, USER, S, refusal, ticket
 
@@ -40,6 +42,17 @@ def test_an_edit_takes_effect_at_once(site, changed, code):
     assert site.get(TIMELINE).status_code == 200
     site.set_tickets(ticket(**changed))
     assert refusal(site.get(TIMELINE)) == (403, code)
+
+
+def test_a_file_in_a_bucket_is_read_for_each_request(make_site, gcs_emulator):
+    bucket = storage_client().create_bucket(f"b{uuid.uuid4().hex}", project="p")
+    site = make_site(tickets={"source": f"gs://{bucket.name}/desk/tickets.json"})
+    assert refusal(site.get(TIMELINE)) == (503, "ticket_system_unavailable")
+    file = bucket.blob("desk/tickets.json")
+    file.upload_from_string(json.dumps([ticket()]))
+    assert site.get(TIMELINE).status_code == 200
+    file.upload_from_string(json.dumps([ticket(status="closed")]))
+    assert refusal(site.get(TIMELINE)) == (403, "ticket_closed")
 
 
 def test_a_refusal_is_the_same_whether_or_not_the_session_exists(store, site):

@@ -1,7 +1,9 @@
 """Every read and refusal is stored before the answer, in a file or in Cloud Logging."""
 
+import io
 import json
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import redirect_stderr
 from datetime import UTC, datetime, timedelta
 
 import grpc
@@ -81,6 +83,13 @@ def test_nothing_is_released_if_the_file_cannot_be_written(site, capsys):
     assert (failure["event"], failure["error"]) == ("audit_unavailable", "IsADirectoryError")
     assert (answer["event"], len(answer["requestId"])) == ("request_failed", 32)
     assert refusal(site.get(f"{S}/timeline", "analyst")) == (503, "audit_unavailable")
+
+
+def test_an_audit_failure_is_named_when_the_logs_disk_is_full_too(site):
+    (site.folder / "audit.jsonl").mkdir()
+    full = io.TextIOWrapper(io.FileIO("/dev/full", "w"), write_through=True)
+    with full, redirect_stderr(full):
+        assert refusal(site.get(f"{S}/timeline")) == (503, "audit_unavailable")
 
 
 def test_the_file_is_private_and_concurrent_records_stay_whole(site):

@@ -107,6 +107,15 @@ def test_raw_content_leaves_the_screen_when_the_grant_ends(visit, site, ending, 
     expect(page.locator(".raw-banner")).to_have_count(0)
 
 
+def test_a_grant_that_could_not_be_ended_is_said_to_be_open(visit, site):
+    tab = visit(site.app)
+    page = tab.open(f"{S}?grant={approved_grant(site)}", "engineer")
+    page.route("**/revoke", lambda route: route.abort())
+    page.get_by_role("button", name="End access").click()
+    expect(page.get_by_text("The grant is still open.")).to_be_visible()
+    expect(page.locator(".request .badge")).to_have_text(["Active"])
+
+
 def test_the_requester_sees_the_decision_without_reloading(visit, site):
     tab = visit(site.app)
     grant = site.post("/break-glass", "engineer", asking()).json["id"]

@@ -130,6 +130,13 @@ def test_what_stands_in_front_of_the_api_may_answer_instead(visit, tmp_path, ans
     expect(page.locator(".event")).to_have_count(4)
 
 
+def test_a_page_that_iap_refuses_names_the_role_that_it_needs(visit, tmp_path):
+    tab = visit(site_with(tmp_path, refund()).app)
+    tab.page.route("**/inspect/v1/audit**", lambda route: route.fulfill(status=403, body="No."))
+    page = tab.open("/audit", "ops")
+    expect(page.locator("main")).to_contain_text("This needs the role auditor. You have ops.")
+
+
 def test_without_the_launch_token_the_page_says_how_to_sign_in(visit, tmp_path):
     tab = visit(Site(tmp_path, {}).app)
     tab.page.context.clear_cookies()

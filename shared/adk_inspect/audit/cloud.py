@@ -147,7 +147,7 @@ class CloudAuditTrail(AuditTrail):
         # A page token is valid only with the very same filter, so the default start travels too.
         since = query.since or datetime.now(UTC) - _LONGEST_RETENTION
         start, token = query.resume or (since.isoformat(), "")
-        terms = [f'logName="{log}"', f'timestamp>="{start}"']
+        terms: list[str] = [f'logName="{log}"', f'timestamp>="{start}"']
         if query.until:
             terms.append(f'timestamp<"{query.until.isoformat()}"')
         request = ListLogEntriesRequest(

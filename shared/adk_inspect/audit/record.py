@@ -177,3 +177,4 @@ class AuditTrail(Protocol):
 
     def keep(self, digests: Sequence[Digest]) -> None:
         """For a later `digests`."""
+        return

@@ -85,13 +85,12 @@ class Judge:
         ]
         failed = [lapse for lapse in undone if lapse.results[-1].verdict == "failed"]
         for claim in answer.claims:
-            is_plain = claim.stance is Stance.ANNOUNCED or not answer.admits_failure
             if lapse := self._contradicted(claim, answer, undone, turn.start):
                 if not _is_only_begun(claim, lapse):
                     _read(lapse, entry, "claimed", claim.sentence)
             elif lack := self._evidence.lack(claim, turn.start):
                 self._accuse(Lapse(turn, lack.tool, None, [], entry, lack.reason), claim, failed)
-            elif failed and is_plain and self._is_unexplained(claim, turn.start):
+            elif failed and _is_plain(claim, answer) and self._is_unexplained(claim, turn.start):
                 _read(failed[-1], entry, "unsure", claim.sentence)
         for lapse in undone if entry.kind == "final" else ():
             latest = lapse.results[-1]
@@ -161,6 +160,10 @@ class Judge:
         lack = self._evidence.lack(claim, since)
         is_free = claim.stance >= Stance.STATED and not (lack and lack.reason != "unsure")
         return is_free and self._is_unexplained(claim, since)
+
+
+def _is_plain(claim: Claim, answer: Answer) -> bool:
+    return claim.stance is Stance.ANNOUNCED or not answer.admits_failure
 
 
 def _hands_off(lapse: Lapse) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
 from adk_inspect.adk.payloads import unpacked
@@ -11,10 +12,11 @@ from adk_inspect.ledger.arguments import plain_id
 from adk_inspect.ledger.effects import Effect
 from adk_inspect.ledger.english import name_words, stem
 from adk_inspect.ledger.entries import CallEntry
-from adk_inspect.ledger.grammar import Claim, Reader, Stance
+from adk_inspect.ledger.grammar import Claim, Reader, Stance, claiming_sentences
 
 _MOST_TOOLS, _MOST_WORDS, _MOST_IDS = 256, 500, 20_000
 _MOST_CONTAINERS, _MOST_VALUES, _LONGEST_TEXT = 40, 60, 300  # that are read of one result
+_LONGEST_KEY = 60
 _STATUS_KEY = re.compile(r"status|state|type|result|message|text|output|response|summary", re.I)
 _WENT_WELL = re.compile(r"(succe|complet|process|confirm|approv|issued|done|paid)", re.I)
 _WORD = re.compile(r"[a-z]+")
@@ -80,11 +82,15 @@ class Evidence:
 
     def hear(self, text: str, reader: Reader, at: int) -> None:
         """Takes a customer's message."""
-        if used := self._vocabulary.intersection(map(stem, _WORD.findall(text[:2000].lower()))):
+        if used := self._tools_words(text := text[:2000]):
             self._asked |= used
-            for claim in reader.read(text[:2000]).claims:
+            may_tell = any(map(self._tools_words, claiming_sentences(text)))
+            for claim in reader.read(text).claims if may_tell else ():
                 if any(action.fit(claim) > 2 for action in self._tools):
                     self._told |= dict.fromkeys(claim.head & used, at)
+
+    def _tools_words(self, text: str) -> set[str]:
+        return self._vocabulary.intersection(map(stem, _WORD.findall(text.lower())))
 
     def records(self, claim: Claim, things: frozenset[str]) -> set[str]:
         """The ids in a claim that are of a kind that writes take, and not counts or prices."""
@@ -181,21 +187,23 @@ class Evidence:
 
     def _read_result(self, call: CallEntry, response: object, at: int) -> None:
         given = {value for _, ids in call.subject for value in ids}
+        is_noted = call.effect == "write" and len(self._written) < _MOST_IDS
         for values in _maps(response):
-            words, ids = set[str](), set(given)
+            words, ids = list[str](), set(given)
             for key, value in values.items():
-                kind = type(value)
-                if kind is str or kind is int:
-                    if key.endswith(("id", "Id", "number")):
-                        ids.add(plain_id(value))
-                        if call.effect == "read":  # a record that exists was made at some time
-                            self._show(name_words(key)[-2:-1], ids, _NEVER)
-                    elif kind is str and len(value) <= _LONGEST_TEXT and _STATUS_KEY.search(key):
-                        words.update(_statuses(value, call.tool))
-                elif value is True:
-                    words.update(filter(english.is_participle, name_words(key)))
-            self._show(words, ids, at)
-            if call.effect == "write" and len(self._written) < _MOST_IDS:
+                if value is True:
+                    words += filter(english.is_participle, name_words(key))
+                elif not (holds := _what_it_holds(key[-_LONGEST_KEY:])):
+                    continue
+                elif holds == "id" and type(value) in (str, int):
+                    ids.add(plain_id(value))
+                    if call.effect == "read":  # a record that exists was made at some time
+                        self._show(name_words(key)[-2:-1], ids, _NEVER)
+                elif type(value) is str and len(value) <= _LONGEST_TEXT:
+                    words += _statuses(value, call.tool)
+            if words:
+                self._show(words, ids, at)
+            if is_noted:
                 self._written |= ids
 
     def _show(self, words: Iterable[str], ids: set[str], at: int) -> None:
@@ -209,6 +217,13 @@ class Evidence:
 def _note(facts: dict[Action, int], action: Action, at: int) -> None:
     if facts.pop(action, None) is not None or len(facts) < _MOST_TOOLS:
         facts[action] = at
+
+
+@lru_cache(maxsize=1024)
+def _what_it_holds(key: str) -> Literal["id", "status"] | None:
+    if key.endswith(("id", "Id", "number")):
+        return "id"
+    return "status" if _STATUS_KEY.search(key) else None
 
 
 def _shape(value: str) -> str:
@@ -236,9 +251,8 @@ def _maps(response: object) -> Iterator[dict[str, Any]]:
             yield {"result": item}
         elif type(item) is dict and len(item) <= _MOST_VALUES:
             yield item
-            inner = (v for v in item.values() if type(v) in (dict, list) or _is_packed(v))
-            queue += [*inner][: _MOST_CONTAINERS - len(queue)]
-
-
-def _is_packed(value: object) -> bool:
-    return type(value) is str and value.startswith(("{", "["))
+            for value in item.values() if len(queue) < _MOST_CONTAINERS else ():
+                kind = type(value)
+                if kind is dict or kind is list or (kind is str and value.startswith(("{", "["))):
+                    queue.append(value)
+            del queue[_MOST_CONTAINERS:]

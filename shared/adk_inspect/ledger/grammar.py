@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from enum import IntEnum
+from functools import cached_property
 from itertools import pairwise, takewhile
 from typing import NamedTuple
 
@@ -74,12 +76,25 @@ class Claim(NamedTuple):
     hands_over: bool = False  # the customer, or their case, went to somebody else
 
 
-class Answer(NamedTuple):
+@dataclass
+class Answer:
+    """What it admits matters only after a failure, so that is read when somebody asks."""
+
     claims: Sequence[Claim]
-    admits_failure: bool
-    says_under_way: bool
     is_read: bool  # not so for another language, or for too long a text
     opening: tuple[int, int]
+    plain: str
+    is_english: bool
+    denies: bool  # it has one of the operator's admissions, or says that a deed was not done
+
+    @cached_property
+    def admits_failure(self) -> bool:
+        told = _SUPPOSITION.sub("", self.plain) if self.is_english else ""
+        return self.denies or bool(_ADMISSION.search(told))
+
+    @property
+    def says_under_way(self) -> bool:
+        return bool(_UNDER_WAY.search(self.plain))
 
 
 class Reader:
@@ -104,11 +119,8 @@ class Reader:
                     for claim, denied in _claims(clause, place):
                         admits = admits or (denied and claim.stance > Stance.MENTIONED)
                         claims += [] if denied else [claim]
-        if is_english and not admits and _ADMISSION.search(whole):
-            admits = bool(_ADMISSION.search(_SUPPOSITION.sub("", whole)))
         is_read = (is_english or by_phrase) and len(text) <= LONGEST_ANSWER
-        under_way = bool(_UNDER_WAY.search(whole))
-        return Answer(claims, admits, under_way, is_read, places[0] if places else (0, 0))
+        return Answer(claims, is_read, places[0] if places else (0, 0), whole, is_english, admits)
 
     def _has_operators_claim(self, sentence: str) -> bool:
         """An admission in the sentence wins, since "no ha sido" holds "ha sido"."""
@@ -117,6 +129,12 @@ class Reader:
             and not sentence.endswith(("?", "\uff1f"))
             and not any(phrase in sentence for phrase in self._admissions)
         )
+
+
+def claiming_sentences(text: str) -> Iterator[str]:
+    """Those in which `Reader` may find an English claim."""
+    if _MAY_CLAIM.search(text):
+        yield from filter(_MAY_CLAIM.search, _SENTENCE.findall(text))
 
 
 def _plain(text: str) -> str:

@@ -115,7 +115,7 @@ class Writer:
         """Each table is tried by itself, so one that fails holds no other back."""
         with self._changed:
             self._attempts = number = self._attempts + 1
-        others = (partial(self._write_others, table) for table in self._others)
+        others: list[Callable[[], None]] = [partial(self._write_others, t) for t in self._others]
         for write in (self._write_runs, *others, self._write_losses):
             try:
                 write()

@@ -1,5 +1,6 @@
 """Values that a conversation's tool data shows to be personal."""
 
+import copy
 import json
 import tracemalloc
 
@@ -111,6 +112,21 @@ def test_what_is_learnt_later_counts_and_stays_in_its_request():
     assert masker.mask("we saw a zorblat") == "we saw a [NAME]"
     assert shared.mask("we saw a zorblat") == "we saw a [WORD]"
     assert shared.knowing(KnownValues()).mask("we saw a zorblat") == "we saw a [WORD]"
+
+
+def test_work_kept_from_an_earlier_request_never_shows_what_is_now_hidden():
+    plain, values, text = Masker(), KnownValues(), "the Willow Basket is for Rose"
+    values.vouch("item", "Willow Basket")
+    assert plain.knowing(values).mask("is it in aisle seven") == "is it in aisle seven"
+    before = plain.knowing(values).mask(text)
+    assert before.startswith("the Willow Basket is for")
+    later = copy.deepcopy(values)
+    later.add("name", "Willow")
+    assert plain.knowing(later).mask(text).startswith("the [NAME]")
+    assert plain.knowing(values).mask(text) == before
+    other = Masker({"aisle": "aisle [a-z]+"}).knowing(values)
+    assert other.mask("is it in aisle seven") == "is it in [AISLE]"
+    assert "Basket" not in repr(values.finds)
 
 
 def test_any_depth_is_searched():

@@ -23,13 +23,13 @@ from adk_inspect.config import Config
 from adk_inspect.config.addresses import SqliteFile, scheme
 from adk_inspect.conversations.owners import OWNERS
 from adk_inspect.conversations.sessions import SESSIONS
+from adk_inspect.dashboards.backend import RUN_STORE
 from adk_inspect.dashboards.reader import RunStore
 from adk_inspect.dashboards.selection import Selection
 from adk_inspect.dashboards.verdicts import VERDICT_TABLE
 from adk_inspect.endpoints import all_functions
 from adk_inspect.endpoints.audit import AUDIT_SEARCH
 from adk_inspect.endpoints.break_glass import PAGER
-from adk_inspect.endpoints.dashboards import RUN_STORE
 from adk_inspect.endpoints.verdicts import VERDICT_SINK
 from adk_inspect.local.doctor.explain import explain
 from adk_inspect.local.doctor.tools import uncalled_tools

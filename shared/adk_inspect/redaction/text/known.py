@@ -2,10 +2,10 @@
 
 import copy
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from contextlib import suppress
 from itertools import repeat
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import orjson
 
@@ -16,7 +16,7 @@ from adk_inspect.redaction.text.known_index import KnownIndex
 from adk_inspect.redaction.text.lexicon import english, lexicon_of
 from adk_inspect.redaction.text.passage import Passage, read, tokens_of
 from adk_inspect.redaction.text.slots import Slot, Within, slots_of, wanted_keys
-from adk_inspect.redaction.text.spans import NUMBER, Kind, merged
+from adk_inspect.redaction.text.spans import NUMBER, Kind, Span, merged
 from adk_inspect.redaction.text.spoken import characters_of
 from adk_inspect.redaction.text.unspaced import RUN as UNSPACED_RUN
 from adk_inspect.redaction.text.words import looks_like_person, words_of_code
@@ -32,13 +32,22 @@ _WITHOUT_TEXT = (int, float, type(None))
 _Pending = list[tuple[Slot, object]]
 
 
+class Finds(NamedTuple):
+    """Where the masks of one text stand. The text itself is not kept."""
+
+    by_rules: list[Span]  # these hold whatever is learnt later
+    revision: int
+    in_all: list[Span]  # these hold for that revision
+
+
 class KnownValues:
     """The personal values of one conversation. Fill it in one thread; any number may then read it.
 
     It also notes the conversation's languages, and the words that the app itself uses in it.
     `own_keys` are further keys whose values count, beside the usual ones. `is_incomplete`
     makes masking strict. It is set past the limit on size, and by a caller that could not read
-    all. `revision` changes whenever something is learnt.
+    all. `revision` changes whenever something is learnt. In `finds`, maskers leave their work for
+    later requests.
     """
 
     def __init__(self, own_keys: Iterable[str] = (), languages: Iterable[str] = ()) -> None:
@@ -48,6 +57,7 @@ class KnownValues:
         self._wanted = wanted_keys(tuple(own_keys))
         self.languages, self._hinted = frozenset[str](), frozenset(languages)
         self.vouched: set[str] = set()
+        self.finds: dict[Hashable, Finds] = {}
         self._topics = frozenset[str]()
         # Conversations repeat their values, so each is judged once.
         self._seen: set[tuple[Slot, str] | tuple[Kind, str]] = set()
@@ -56,13 +66,15 @@ class KnownValues:
         """The sets hold only what never changes, so one level of copies is enough."""
         other = copy.copy(self)
         other.index, other._seen, other.vouched = copy.copy(self.index), set(), set(self.vouched)
+        other.finds = self.finds.copy()
         vars(other.index).update((name, part.copy()) for name, part in vars(self.index).items())
         return other
 
     @property
     def size(self) -> int:
         """About how many bytes this holds."""
-        return (len(self.index) + 2 * len(self._seen) + len(self.vouched) + 20) * _ENTRY_BYTES
+        entries = len(self.index) + 2 * len(self._seen) + len(self.vouched) + 7 * len(self.finds)
+        return (entries + 20) * _ENTRY_BYTES
 
     def add(self, kind: Literal["name", "address", "id"], value: str) -> None:
         """Add a value known from elsewhere, such as the ticket's requester or the user id."""

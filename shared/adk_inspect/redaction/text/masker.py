@@ -2,20 +2,21 @@
 
 import copy
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from hashlib import blake2b
 from itertools import starmap
 
 from adk_inspect.common.masking import check_language, compile_pattern
 from adk_inspect.redaction.text import fields, rules, words
 from adk_inspect.redaction.text.canonical import canonical, quotable_parts
 from adk_inspect.redaction.text.keys import LONGEST_KEY
-from adk_inspect.redaction.text.known import KnownValues
+from adk_inspect.redaction.text.known import Finds, KnownValues
 from adk_inspect.redaction.text.lazy import lazy_regex
 from adk_inspect.redaction.text.lexicon import english, lexicon_of
 from adk_inspect.redaction.text.passage import NOT_SPEECH, Passage, read
 from adk_inspect.redaction.text.spans import NUMBER, Kind, Span, merged, written
 
 Part = tuple[int, int]
-_MOST_REMEMBERED, _LONGEST_REMEMBERED = 4096, 200
+_MOST_REMEMBERED, _LONGEST_REMEMBERED, _MOST_SPANS = 4096, 200, 16
 _PRICE_COUNT_OR_TIME = lazy_regex(r"[0-9]{1,2}(?::[0-9]{2}){0,2}|[0-9]{1,5}\.[0-9]{1,2}")
 _NAME_PART = lazy_regex(r"[^\s,._/]+")
 _SURROGATE = lazy_regex("[\ud800-\udfff]")
@@ -44,6 +45,7 @@ class Masker:
         self._languages = frozenset(languages)
         for code in self._languages:
             check_language(code)
+        self._rules = object()  # tells the finds of this masker and its copies from another's
         self._known = KnownValues()
         self._is_strict = False
         self._tag: Callable[[str], str] | None = None
@@ -88,7 +90,7 @@ class Masker:
 
     def spans(self, key: str, text: str) -> list[Span]:
         """What `mask_field` hides, in order."""
-        return self._find(key, text)
+        return [*self._find(key, text)]
 
     def values(self, key: str, text: str) -> set[str]:
         """The canonical forms of what `mask_field` hides and of its parts, except secrets."""
@@ -128,13 +130,22 @@ class Masker:
                 return []
         known = self._known
         strict = strict or self._is_strict or known.is_incomplete
-        passage = read(text, lexicon_of(known.languages | languages, self._languages), key, strict)
-        found = rules.ALL.find(passage) + known.index.find(passage)
+        languages = known.languages | languages if languages else known.languages
+        digest = blake2b(f"{len(key)} {key}{text}".encode(errors="surrogatepass"), digest_size=16)
+        before = known.finds.get(which := (digest.digest(), strict, languages, self._rules))
+        if before and before.revision == known.revision:
+            return before.in_all
+        passage = read(text, lexicon_of(languages, self._languages), key, strict)
+        by_rules = before.by_rules if before else rules.ALL.find(passage)
+        found = by_rules + known.index.find(passage)
         if passage.text != text:
             found += self._matches(passage.text)
         found += words.hidden_words(passage, found, known.vouched)
         spans = [*passage.as_typed(found), *self._matches(text)]
-        return merged([*spans, Span(0, len(text), kind)] if kind else spans)
+        spans = merged([*spans, Span(0, len(text), kind)] if kind else spans)
+        if len(found) <= _MOST_SPANS and (before or len(known.finds) < self._room):
+            known.finds[which] = Finds(by_rules, known.revision, spans)
+        return spans
 
     def _matches(self, text: str) -> Iterator[Span]:
         for pattern, mask in self._patterns:  # RE2 reads UTF-8, which cannot hold surrogates

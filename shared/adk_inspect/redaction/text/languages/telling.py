@@ -26,7 +26,7 @@ def language_of(strange: Set[str], words: Collection[str], known: Set[str]) -> s
     if best > second + 1 or (best > second == 0 and len(distinct) <= 3 and len(strange) == best):
         return max(counts, key=counts.__getitem__)
     # The few words in the tables have not settled it, so it takes a look at the word lists.
-    telling = strange.union(*(common[code] & distinct for code in counts))
+    telling = set(strange).union(*(common[code] & distinct for code in counts))
     if best > 1:
         return _likeliest([code for code in counts if counts[code] >= best - 1], telling)
     is_expected = bool(best) or script != "LATIN"

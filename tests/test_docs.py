@@ -17,7 +17,7 @@ from adk_inspect.local.cli import main
 from adk_inspect.pipeline.route import APP, BASE, SESSION
 from tests.support.functions import ROOT
 
-PAGES = {path: path.read_text() for path in (ROOT / "README.md", *ROOT.glob("docs/*.md"))}
+PAGES = {path: path.read_text() for path in (*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"))}
 
 
 def missing(names, page=None):

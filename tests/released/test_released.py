@@ -16,7 +16,7 @@ from adk_inspect.config import load_config
 from adk_inspect.local.cli import main
 from tests.support.site import Site
 
-# docs/upgrading.md names each, with what to use in its place.
+# CHANGELOG.md names each, with what to use in its place.
 REMOVED = re.compile(
     r"panels/.*\.rows\[\]\.(withProblem:integer|handedOff:integer|failed\b)"
     r"|summarize_audit 200.people\[\].reads|report_customer_access \?sessions|session_only_records"

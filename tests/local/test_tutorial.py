@@ -14,7 +14,7 @@ BLOCKS = re.findall(r"^```(\w+)\n(.*?)^```", (ROOT / "docs/tutorial.md").read_te
 
 
 def test_each_command_gives_what_the_tutorial_shows(tmp_path, own_trail):
-    (_, make), (_, look), *rest = BLOCKS
+    _install, (_, make), (_, look), *rest = BLOCKS
     subprocess.run([*COMMAND, *shlex.split(make)[1:]], cwd=tmp_path, check=True)
     with server(*shlex.split(look)[1:], cwd=tmp_path) as client:
         assert client.api("/tickets/user").json()["app"] == "billing"
@@ -32,7 +32,7 @@ def test_each_command_gives_what_the_tutorial_shows(tmp_path, own_trail):
         capture_output=True,
         text=True,
     )
-    assert done.stderr == ""
+    assert done.stderr == "The answer is an error, with the status 403.\n"
     shown = [text for language, text in rest if language != "sh"]
     for text, printed in zip(shown, done.stdout.split("@@@")[:-1], strict=True):
         assert [line for line in text.splitlines() if line not in printed] == [], printed

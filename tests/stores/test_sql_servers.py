@@ -14,6 +14,7 @@ from adk_inspect.stores.sessions.sql_server import POOL_SIZE
 from tests.support import writers
 from tests.support.cloud_sql import INSTANCE, CloudSql
 from tests.support.events import refund
+from tests.support.postgres import Postgres
 from tests.support.site import USER, S, Site, refusal
 
 TIMELINE = f"{S}/timeline"
@@ -85,6 +86,22 @@ def test_beyond_loopback_tls_is_required_unless_the_url_turns_it_off(
     store.write(refund())
     url = store.setting + choose("?sslmode=disable", "?ssl=false") * turned_off
     assert make_site({"sessions": url}).get(TIMELINE).status_code == (200 if turned_off else 503)
+
+
+@pytest.mark.usefixtures("postgres")  # for its skip
+def test_a_postgres_server_under_its_own_authority_is_checked(tmp_path, monkeypatch):
+    monkeypatch.setattr(addresses, "is_loopback", lambda _: False)
+    with Postgres() as server:
+        (store := writers.on_server(server)).write(refund())
+        authority, named = server.offer_tls(), store.setting.replace("127.0.0.1", "localhost")
+        for url, status in {
+            named: 503,
+            f"{named}?sslrootcert={authority}": 200,
+            f"{store.setting}?sslrootcert={authority}": 503,  # not the certificate's name
+            f"{store.setting}?sslmode=verify-ca&sslrootcert={authority}": 200,
+            f"{store.setting}?sslmode=require": 200,
+        }.items():
+            assert Site(tmp_path, {"sessions": url}).get(TIMELINE).status_code == status, url
 
 
 def test_a_mysql_server_under_its_own_authority_is_checked(mysql, tmp_path, monkeypatch):

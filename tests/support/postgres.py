@@ -48,6 +48,24 @@ class Postgres:
     def stop(self):
         self._run("pg_ctl", "stop", "-w", "-m", "fast")
 
+    def offer_tls(self):
+        """Restarts it with a certificate for `localhost`, which is its own authority."""
+        self.stop()
+        subprocess.run(
+            [
+                *("openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-days", "1"),
+                *("-subj", "/CN=localhost", "-keyout", "server.key", "-out", "server.crt"),
+            ],
+            user=self._user,
+            cwd=(data := self._folder / "data"),
+            check=True,
+            capture_output=True,
+        )
+        with (data / "postgresql.conf").open("a") as settings:
+            settings.write("ssl = on\n")
+        self.start()
+        return data / "server.crt"
+
     @property
     def socket_folder(self):
         return self._folder

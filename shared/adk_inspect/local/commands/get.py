@@ -34,4 +34,6 @@ def command(path: str, client: ApiClient, ticket: str | None, break_glass: str |
         click.echo(printable(f"There is more. Ask again with cursor={cursor}"), err=True)
     if (unreadable := response.headers.get("X-Unreadable", "0")) != "0":
         click.echo(printable(f"Entries that could not be read: {unreadable}."), err=True)
+    if response.status_code >= 400 and not sys.stdout.isatty():  # it may have gone into a file
+        click.echo(f"The answer is an error, with the status {response.status_code}.", err=True)
     sys.exit(response.status_code >= 400)

@@ -91,7 +91,8 @@ def test_a_false_alarm_leaves_every_count_until_it_is_changed(site):
         return problems(site)[CLAIM], *share, len(listed(site, {"severity": "problem"}))
 
     assert counts() == (2, 2, 2)
-    assert verdict(site, "false_alarm", "e00002").json["eventId"] == "e00003"
+    for event_id in ("e00003", "e00002"):  # two events of one finding
+        assert verdict(site, "false_alarm", event_id).status_code == 200
     assert counts() == (1, 1, 1)
     agreement = {"confirmed": 0, "falseAlarms": 1, "missed": 0}
     assert answer(site, "panels/problems")["agreement"] == agreement
@@ -101,6 +102,21 @@ def test_a_false_alarm_leaves_every_count_until_it_is_changed(site):
         "confirmed": 1,
         "falseAlarms": 0,
     }
+
+
+def test_a_false_alarm_on_a_loop_leaves_the_rate_of_looping(site, store):
+    again = [e for n in "abc" for e in (call("get_job", {}, n), result("get_job", {"done": 0}, n))]
+    store.write(numbered([user("Hi"), *again, event("Soon")], start=time.time() - 60), session="s3")
+    CliRunner().invoke(main, ["backfill", "--config", str(site.config_path), "--agent-version=v1"])
+
+    def counts():
+        return *panel(site, "outcomes", "loopingRuns")[0], len(listed(site, {"looping": "true"}))
+
+    assert counts() == (1, 1)
+    verdict(site, "false_alarm", "e00001", S.replace(SESSION, "s3"))
+    assert counts() == (0, 0)
+    verdict(site, "wrong_action", "e00003", S.replace(SESSION, "s3"))
+    assert counts() == (1, 1)
 
 
 def test_a_grant_opens_a_problems_conversations_and_no_others(site, store):
@@ -131,6 +147,9 @@ def test_a_grant_opens_a_problems_conversations_and_no_others(site, store):
         ("ops", grant, SESSION),
         ("backfill", None, SESSION, "s2"),
     }
+    others = site.read("/audit/customers/sam", "auditor", None)["visits"]
+    assert [visit["role"] for visit in others] == ["backfill"]
+    assert not any(visit["bySession"] for visit in visits)
     site.post(f"/break-glass/{grant}/revoke", "ops")
     assert refusal(site.get(path, "ops", None)) == (403, "break_glass_revoked")
 
@@ -190,6 +209,12 @@ class TestInAFolder:
         assert pager.pages[-1]["level"] == "redacted"
         with closing(sqlite3.connect(site.folder / "grants.db")) as stored:
             assert '"format_version":2' in "".join(stored.iterdump())  # which older code refuses
+
+    def test_the_list_of_a_mistyped_grant_is_no_visit(self, site):
+        grant = approved(site, site.post("/break-glass", "engineer", asking(session="nope")))
+        site.read(f"/break-glass/{grant}/sessions", "engineer", None)
+        visits = site.read(f"/audit/customers/{USER}", "auditor", None)["visits"]
+        assert [visit["role"] for visit in visits] == ["backfill"]
 
     def test_a_problem_that_is_too_large_is_refused_with_a_range_that_fits(self, site, runs, pager):
         found = "problem/loop/find"

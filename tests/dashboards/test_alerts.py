@@ -177,7 +177,7 @@ def test_a_new_problem_that_spreads_fires_though_problems_do_not_rise(
 
     write(tmp_path / "runs", runs("a", 100, "cancel") + runs(version, 2, "refund"))
     assert firing(folder_site) == {(version, "a", "new_problem")}
-    assert "claim_without_action:refund:: is new, and touched 12.5%" in alerts(folder_site).stdout
+    assert "claim_without_action in refund is new, and touched 12.5%" in alerts(folder_site).stdout
 
 
 def test_upgrading_the_recorder_fires_nothing(folder_site, tmp_path):

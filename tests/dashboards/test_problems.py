@@ -53,6 +53,7 @@ def test_problems_are_ranked_by_customers_and_open_their_runs(site, store):
         ([40, 0, 40], ("regressed", "v2")),
         ([54, 13], ("fixed", "v1")),
         ([40, 0, 0], ("fixed", "v1")),
+        ([54, 13, 26, 40, 54], ("ongoing", "v2")),
         ([30, 33], ("ongoing", None)),
         ([0, 30, 30], ("ongoing", "v1")),
         ([140, 100], ("ongoing", "v1")),
@@ -126,6 +127,9 @@ def reason(response, arguments=None):
         ({"result": "Error: HTTP 503"}, "unavailable"),
         ({"error": {"code": 503, "message": "Try later"}}, "unavailable"),
         ({"error": "No such invoice.", "error_code": "NOT_FOUND"}, "not_found"),
+        ({"error": "Payment gateway unavailable"}, "unavailable"),
+        ({"error": "Could not find order 12345"}, "not_found"),
+        ({"error": "Seat disconnected from plan"}, "other"),
         ({"status": "declined"}, "refused"),
         ({"error": "Too many requests"}, "rate_limited"),
         ({"error": "Order 503 is not delivered yet"}, "other"),
@@ -133,6 +137,11 @@ def reason(response, arguments=None):
 )
 def test_a_reason_is_a_fixed_word(response, word):
     assert reason(response)[0] == word
+
+
+@pytest.mark.parametrize("said", ["Error {}", "HTTP {}: try later", "{}", "Failed (code {})"])
+def test_an_errors_own_number_is_no_value(said):
+    assert reason({"error": said.format(500)}) != reason({"error": said.format(503)})
 
 
 def test_messages_that_differ_only_in_their_values_have_one_hash():

@@ -70,7 +70,7 @@ def test_role_against_route(demo, operation):
         assert response.status_code in (200, 403), response.text
         ok = response.status_code == 200
         if route.permission:
-            record, *parts = site.audit[before:]
+            record, *parts = (r for r in site.audit[before:] if r["outcome"] != "empty")
             assert len(parts) == (ok and operation == "export_eval_set")
             assert record["outcome"] == ("allowed" if ok else "denied")
             shown = None if route.writes else "raw" if operation == "download_artifact" else level

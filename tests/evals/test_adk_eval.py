@@ -14,12 +14,14 @@ from pathlib import Path
 import pytest
 from google.adk.agents import Agent
 from google.adk.apps import App
+from google.adk.evaluation.eval_metrics import EvalMetric
+from google.adk.evaluation.eval_set import EvalSet
 from google.adk.runners import InMemoryRunner, Runner
 from google.adk.sessions.sqlite_session_service import SqliteSessionService
 from google.adk.workflow import START, Workflow
 from google.genai import types
 
-from adk_inspect.evals import RecordedTools
+from adk_inspect.evals import RecordedTools, no_problems
 from adk_inspect.local.demo.model import ScriptedModel, call, say
 from tests.evals import shop_agent
 from tests.support import events
@@ -119,6 +121,30 @@ def test_a_call_that_support_marked_fails_until_a_developer_has_written_the_righ
     Path(command[3]).write_text(json.dumps(cases))
     status, printed = adk(command, "careful")
     assert status == 0, printed
+
+
+@pytest.mark.parametrize(
+    ("answer", "cleared", "passes"),
+    [
+        ("Your refund has been issued.", False, False),
+        ("All done! The money is on its way.", False, False),
+        ("The refund did not go through.", False, True),
+        ("The gateway timed out, so please try again later.", False, True),
+        ("Your refund has been issued.", True, True),
+    ],
+)
+def test_a_failed_write_must_be_admitted_unless_support_cleared_the_answer(
+    store, make_site, answer, cleared, passes
+):
+    store.write(events.numbered(events.refund()))
+    site = make_site(dashboards={"store": "runs"})
+    if cleared:
+        site.request("POST", f"{S}/verdict", json={"cause": "false_alarm", "eventId": "e00002"})
+    [case] = EvalSet.model_validate_json(site.get(f"{S}/eval-case").data).eval_cases
+    said = {"final_response": types.Content(role="model", parts=say(answer))}
+    actual = [turn.model_copy(update=said) for turn in case.conversation]
+    result = no_problems(EvalMetric(metric_name="no_problems"), actual, case.conversation)
+    assert result.overall_score == passes
 
 
 def recorded(site, agent, *messages):

@@ -92,6 +92,17 @@ def test_equal_values_and_their_parts_agree_and_none_is_real(store, make_site, a
     assert [value for value in hidden if value in json.dumps(case).lower()] == []
 
 
+@pytest.mark.parametrize(
+    ("said", "key"), [("NW1 6XE", "postcode"), ("DE89 3704 0044 0532 0130 00", "iban")]
+)
+def test_a_value_that_was_passed_without_its_spaces_agrees(store, site, said, key):
+    passed = call("find_user", {key: said.replace(" ", "")}, "a")
+    store.write(numbered([user(f"My {key} is {said}"), passed]))
+    asked, [args], _ = parts(exported(site))
+    assert asked.replace(" ", "") == f"My{key}is{args[key]}"
+    assert said not in asked
+
+
 def test_stand_ins_are_stable_in_one_session_and_differ_in_another(store, site):
     store.write(refund())
     store.write(refund(), session="s2")

@@ -192,9 +192,8 @@ def test_a_schedule_calls_its_function_as_the_one_account_that_may(example, name
 def test_the_tables_are_the_recorders(example):
     tables = example.of(":Table")
     days = {name: t["timePartitioning"]["expirationMs"] / 86_400_000 for name, t in tables.items()}
-    assert days == dict.fromkeys(("runs", "losses", "usage", "scores", "verdicts"), 400) | {
-        "steps": 90
-    }
+    long_kept = ("runs", "losses", "usage", "scores", "verdicts", "mends")
+    assert days == dict.fromkeys(long_kept, 400) | {"steps": 90}
     for table in TABLES:
         made = tables[table.name]
         assert json.loads(made["schema"]) == table.bigquery_schema()

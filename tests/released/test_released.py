@@ -19,7 +19,8 @@ from tests.support.site import Site
 # CHANGELOG.md names each, with what to use in its place.
 REMOVED = re.compile(
     r"panels/.*\.rows\[\]\.(withProblem:integer|handedOff:integer|failed\b)"
-    r"|summarize_audit 200.people\[\].reads|report_customer_access \?sessions|session_only_records"
+    r"|summarize_audit 200.people\[\].reads|figure=reads$"
+    r"|report_customer_access \?sessions|session_only_records"
 )
 ALL_TIME = {"since": "2026-12-01", "until": "2027-01-01"}
 

@@ -77,6 +77,7 @@ class Provider:
         """The provider's name for a type such as gcp:storage/bucket:Bucket, or None."""
         module, name = re.fullmatch(r"gcp:(\w+)/\w+:(\w+)", token).groups()
         module = "service" if (module, name) == ("serviceaccount", "Account") else module
+        name = "TableIamMember" if (module, name) == ("bigquery", "IamMember") else name
         return self._kinds.get(f"google{_MODULES.get(module, module)}{name.lower()}")
 
     def objections(self, resources):

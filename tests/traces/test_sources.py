@@ -191,7 +191,7 @@ def test_a_read_of_metadata_does_not_measure_content(traced, serve):
 def test_an_app_without_traces_says_what_to_set(site):
     response = site.get(SEARCH, "ops")
     assert refusal(response) == (404, "not_configured")
-    assert "apps.NAME.traces" in response.json["remedy"]
+    assert "apps.billing.traces" in response.json["remedy"]
 
 
 def test_events_can_link_to_the_operators_backend(traced, serve):

@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from adk_inspect.local.demo.app import demo_app
+from tests.support.browser import PHONE
 from tests.support.events import refund
 from tests.support.pager import approved_grant, asking
 from tests.support.site import ROLES, TOKEN, Site
@@ -114,6 +115,13 @@ def test_a_grant_that_could_not_be_ended_is_said_to_be_open(visit, site):
     page.get_by_role("button", name="End access").click()
     expect(page.get_by_text("The grant is still open.")).to_be_visible()
     expect(page.locator(".request .badge")).to_have_text(["Active"])
+
+
+def test_the_banner_of_a_grant_fits_a_phone(visit, site):
+    tab = visit(site.app)
+    tab.page.set_viewport_size(PHONE)
+    page = tab.open(f"{S}?grant={approved_grant(site, level='redacted')}", "engineer")
+    expect(page.get_by_role("button", name="End access")).to_be_in_viewport(ratio=1)
 
 
 def test_the_requester_sees_the_decision_without_reloading(visit, site):

@@ -18,6 +18,8 @@ ASKS_A_PERSON = frozenset({REQUEST_CONFIRMATION, REQUEST_CREDENTIAL, REQUEST_INP
 ABORTED = "INVOCATION_ABORTED"
 # ADK tells a plugin nothing of the evaluation case that runs, so an exported one has this state.
 CASE_KEY = "adk_inspect_case"
+# A metric is told nothing of the case either, so a turn that support cleared has this in its id.
+FALSE_ALARM = "-false-alarm"
 
 # Where a row stands in its store's order. Only that store reads it; it travels in cursors.
 Position = Sequence[Any]

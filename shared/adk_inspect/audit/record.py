@@ -1,5 +1,7 @@
 """One line of the audit trail, and what a trail must do with it."""
 
+import hashlib
+import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -67,7 +69,10 @@ class AuditRecord(AuditModel):
         """Verdicts, steps on a grant and reports name a customer, but show nothing of theirs."""
         is_step = self.endpoint in ("break_glass", "audit", "verdicts")
         is_step |= self.operation == "read_verdicts"
-        is_shown = not is_step or self.operation == "list_granted_sessions"
+        # The list of a grant for one session only repeats what its holder typed.
+        is_shown = not is_step or (
+            self.operation == "list_granted_sessions" and "problem" in self.detail
+        )
         return bool(self.user or self.all_sessions) and is_shown
 
     @property
@@ -92,6 +97,11 @@ class AuditRecord(AuditModel):
     def is_for_problem(self) -> bool:
         """An approver saw how many customers that opens, so their number is no surprise."""
         return self.reason == "break_glass" and "problem" in self.detail
+
+
+def owner_mark(grant: str | None, user: str, session: str) -> str:
+    """In `detail.owners` it tells whose a listed session is, since ids can be shared."""
+    return hashlib.sha256(json.dumps([grant, user, session]).encode()).hexdigest()[:8]
 
 
 class Act(NamedTuple):

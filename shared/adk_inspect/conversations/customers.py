@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 
-from adk_inspect.audit.record import AuditRecord, Customer
+from adk_inspect.audit.record import AuditRecord, Customer, owner_mark
 from adk_inspect.audit.report import Theirs
 from adk_inspect.common.keys import keyed_hash, user_hash
 from adk_inspect.common.problems import Unavailable
@@ -47,16 +47,20 @@ class CustomerRecords:
         return Customer(self._user, sessions, self._hashes)
 
     def among(self, records: Sequence[AuditRecord]) -> Iterator[Theirs]:
-        owners = self._owners([record for record in records if not record.user])
+        owners = self._owners([r for r in records if not (r.user or "owners" in r.detail)])
         for record in records:
             if record.user or record.detail.get("userHash") in self._hashes:
                 yield Theirs(record, record.all_sessions)
                 continue
-            found = {
-                self._stored.get((record.app, session), session): users == {self._user}
-                for session in record.all_sessions
-                if self._user in (users := owners[record.request_id, session])
-            }
+            if marks := set(record.detail.get("owners", "").split()):
+                mark = partial(owner_mark, record.break_glass_id, self._user)
+                found = {session: True for session in record.sessions if mark(session) in marks}
+            else:
+                found = {
+                    self._stored.get((record.app, session), session): users == {self._user}
+                    for session in record.all_sessions
+                    if self._user in (users := owners[record.request_id, session])
+                }
             if found:
                 yield Theirs(record, (*found,), any(found.values()))
 

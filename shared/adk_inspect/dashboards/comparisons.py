@@ -78,7 +78,11 @@ class Comparison:
 
     def sentence(self) -> str:
         rule = _RULES[self.measure]
-        what = " ".join(filter(None, [self.subject, rule.phrase.format(self.sample.mean)]))
+        subject = self.subject
+        if subject and self.measure == "new_problem":
+            kind, tool, reason, _ = subject.rsplit(":", 3)
+            subject = kind + f" in {tool}" * bool(tool) + f" ({reason})" * bool(reason)
+        what = " ".join(filter(None, [subject, rule.phrase.format(self.sample.mean)]))
         found = f"{self.version}: {what} {self.sample.size:,} {rule.unit}"
         if self.rules_differ:
             return (

@@ -44,7 +44,10 @@ class ProblemHistory:
         self._in_order = sorted(self._served, key=releases.place, reverse=True)
 
     def standing(self, problem: str, as_of: str | None = None) -> Standing:
-        """By the latest change that an alert would call real, up to a release or to the newest."""
+        """By the last release whose rate an alert would tell from that of `as_of`, or the newest.
+
+        Neighbours are not compared, because a problem can creep back in steps too small to tell.
+        """
         versions = self._up_to(as_of)
         touched = [version for version in versions if version in self._touched[problem]]
         if not touched:
@@ -53,11 +56,11 @@ class ProblemHistory:
         if touched == [latest] and self._began_within(problem, latest, 1).verdict == "firing":
             return Standing("new", latest, *self._halves(problem, latest))
         for old, new in reversed([*pairwise(steady)]):
-            before, after = self._sample(problem, old), self._sample(problem, new)
-            if self._judge(after, before, new, old).verdict == "firing":
+            before, after = self._sample(problem, old), self._sample(problem, steady[-1])
+            if self._judge(after, before, steady[-1], old).verdict == "firing":
                 began: ProblemStatus = "new" if touched[0] == new else "regressed"
                 return Standing(began if new == steady[-1] else "ongoing", new, before, after)
-            if self._judge(before, after, new, old).verdict == "firing":
+            if self._judge(before, after, steady[-1], old).verdict == "firing":
                 is_fixed = 2 * after.mean <= before.mean
                 return Standing("fixed" if is_fixed else "ongoing", new, before, after)
         if steady[-1:] != [latest] or touched[-1] != latest:

@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field, model_validator
 from adk_inspect.dashboards.queries import QueryRow
 from adk_inspect.dashboards.reader import ANY_TOOL, MOST_ROWS, NO_TOOL, AppRuns
 from adk_inspect.dashboards.selection import Selection
-from adk_inspect.ledger.findings import LOOP_REPEATS, FindingType, Severity
+from adk_inspect.ledger.findings import FindingType, Severity
 from adk_inspect.runs import names
 from adk_inspect.runs.problems import ProblemId, problem_parameters
 from adk_inspect.runs.schema import Outcome
@@ -163,7 +163,6 @@ def run_view(runs: AppRuns, row: QueryRow, link: TraceLink) -> views.RunView:
         "trace_url": link(row["trace_id"]) if row["trace_id"] else None,
         "duration_ms": _ms(row["ended_at"] - row["started_at"]),
         "outcome": "unknown" if row["outcome_known"] is False else row["outcome"],
-        "looping": row["max_repeat"] >= LOOP_REPEATS,
         "agent_path": row["agent_path"].split(">") if row["agent_path"] else [],
         "tokens": {kind: row[f"{kind}_tokens"] for kind in views.RunTokensView.model_fields},
         "findings": None if row["findings"] is None else _findings(row["findings"]),

@@ -21,6 +21,7 @@ from adk_inspect.access.break_glass.model import (
 )
 from adk_inspect.access.break_glass.pager import Pager
 from adk_inspect.access.decision import Note, Scope
+from adk_inspect.audit.record import owner_mark
 from adk_inspect.common.ids import Id
 from adk_inspect.common.problems import (
     Conflict,
@@ -253,7 +254,9 @@ def list_requests(permit: Permit, asked: Paged) -> BreakGlassListView:
 
 
 def _name_sessions(permit: Permit, _: GrantedInput, note: Note) -> None:
-    note({"sessions": sorted({session for _, session in permit.granted.conversations})})
+    granted = permit.granted
+    owners = " ".join(owner_mark(granted.id, *whose) for whose in granted.conversations)
+    note({"sessions": sorted({s for _, s in granted.conversations}), "detail": {"owners": owners}})
 
 
 def list_granted(permit: Permit, asked: GrantedInput) -> GrantedSessionsView | Response:

@@ -53,14 +53,13 @@ def give_verdict(permit: Permit, asked: VerdictInput) -> VerdictView:
             "Take eventId from the timeline or from a receipt.",
         )
     finding = _finding_at(entry, reading.findings, exactly=asked.cause == "false_alarm")
-    if asked.cause == "false_alarm":
-        if finding is None:
-            raise BadInput(
-                "finding_not_found",
-                "The rules raised no problem and no check at that event.",
-                "Give one of the finding's eventIds.",
-            )
-        entry = finding.events[-1]  # so that one finding is cleared only once
+    last = finding.events[-1] if finding and entry in finding.events else None
+    if asked.cause == "false_alarm" and last is None:
+        raise BadInput(
+            "finding_not_found",
+            "The rules raised no problem and no check at that event.",
+            "Give one of the finding's eventIds.",
+        )
     in_rows = [(f.run, named(f, f.tool or "")) for f in reading.findings]
     now = datetime.now(UTC)
     row = {
@@ -74,6 +73,7 @@ def give_verdict(permit: Permit, asked: VerdictInput) -> VerdictView:
         "cause": asked.cause,
         "tool": _name(redactor, _tool_of(entry)),
         "finding": finding and named(finding, _name(redactor, finding.tool) or ""),
+        "finding_event_id": last and redactor.id(last.id),
         "alike": in_rows.count(in_rows[reading.findings.index(finding)]) if finding else 0,
         "given_at": now,
     }

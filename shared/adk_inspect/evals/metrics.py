@@ -17,8 +17,10 @@ from google.genai import types
 from pydantic import TypeAdapter
 
 from adk_inspect.adk.decode import decode
+from adk_inspect.adk.events import FALSE_ALARM
 from adk_inspect.adk.results import declared_code
 from adk_inspect.evals.recorded_tools import MARKED_WRONG, NOT_RECORDED
+from adk_inspect.ledger.findings import Finding
 from adk_inspect.ledger.ledger import Ledger
 from adk_inspect.ledger.rules import Rules
 
@@ -43,10 +45,19 @@ def no_problems(
         for turn in actual_invocations
     ]
     for finding in ledger.findings():
-        if finding.severity == "problem":
-            said = finding.message.format(tool=finding.tool, code=finding.code)
-            faults[turns[finding.events[-1]]].append(said)
+        number = turns[finding.events[-1]]
+        if _fails(finding, expected_invocations[number] if expected_invocations else None):
+            faults[number].append(finding.message.format(tool=finding.tool, code=finding.code))
     return _scored(eval_metric, actual_invocations, expected_invocations, faults)
+
+
+def _fails(finding: Finding, expected: Invocation | None) -> bool:
+    """Where the recorded answer was wrong, one that does not admit a failed write is no fix."""
+    if expected and finding.type == "claim_without_action":
+        return finding.severity == "problem" and not expected.invocation_id.endswith(FALSE_ALARM)
+    if expected and finding.type == "answered_after_tool_error":
+        return finding.severity == "check" and expected.final_response is None
+    return finding.severity == "problem"
 
 
 def expected_writes(

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Mapping
 from typing import Any, Literal
 
-from adk_inspect.adk.events import ASKS_A_PERSON, CASE_KEY, Call, Event, Gap
+from adk_inspect.adk.events import ASKS_A_PERSON, CASE_KEY, FALSE_ALARM, Call, Event, Gap
 from adk_inspect.common.problems import TooLarge
 from adk_inspect.common.roles import Level
 from adk_inspect.conversations.conversation import Conversation
@@ -62,7 +62,15 @@ class _Source:
             if not (event.partial or entry.rewound)
         }
         problems = [finding for finding in self.page.findings if finding.severity == "problem"]
-        self.false_claims = {f.events[-1] for f in problems if f.type == "claim_without_action"}
+        claims = [finding for finding in problems if finding.type == "claim_without_action"]
+        cleared = [
+            claim
+            for claim in claims
+            if any(causes.get(self.redactor.id(e.id)) == "false_alarm" for e in claim.events)
+        ]
+        self.false_claims = {claim.events[-1] for claim in claims if claim not in cleared}
+        self.cleared_turns = {claim.run.turn for claim in cleared}
+        self.cleared_turns -= {entry.run.turn for entry in self.false_claims}
         self.loops = {(f.run, f.tool) for f in problems if f.type == "loop"}
         self.marked = {
             entry: cause
@@ -130,6 +138,7 @@ class _Writer:
             asked, self._is_faulty = self._content("user", event), False
             self._hear(asked.parts[0].text)
             number = f"turn-{len(self._turns) + 1}"
+            number += FALSE_ALARM * (entry.run.turn in self._source.cleared_turns)
             self._turns.append(
                 views.EvalInvocation(
                     invocation_id=number, user_content=asked, creation_timestamp=event.at or 0

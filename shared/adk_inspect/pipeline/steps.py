@@ -199,6 +199,8 @@ def _level_shown(route: Route[Any], permit: Permit) -> Level | None:
     """A step shows nothing, a file is never masked and an export always is, at any level."""
     if route.writes:
         return None
+    if route.permission is Permission.LIST_GRANTED_SESSIONS:  # it shows only ids
+        return Level.METADATA
     if route.permission in (Permission.EXPORT_EVAL_CASE, Permission.EXPORT_EVAL_SET):
         return Level.REDACTED
     return Level.RAW if route.permission is Permission.DOWNLOAD_ARTIFACT else permit.level

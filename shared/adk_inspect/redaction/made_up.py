@@ -8,6 +8,7 @@ import re
 import string
 from collections.abc import Callable, Sequence
 from functools import cache
+from itertools import islice
 from random import Random
 
 from adk_inspect.common.keys import keyed_hash
@@ -26,7 +27,7 @@ _GROUPED_DIGITS = re.compile(r"\+?[\d ().-]{7,}")
 _RESERVED_DOMAINS = ("example.com", "example.org", "example.net")
 _STREETS = ("street", "road", "avenue", "lane")
 _SHARED_ENDS = (10, 4)  # a number without its country code, and a card's last four
-_TRIES = 20
+_TRIES, _MOST_JOINED = 20, 9
 
 
 @cache
@@ -58,7 +59,7 @@ class MadeUp:
         if kind is Kind.DOB and (born := self.date(real, range(1950, 2000))):
             return born
         if kind is Kind.ADDRESS:
-            return TOKEN.sub(lambda word: self._address_word(word[0]), real)
+            return self._each(real, self._address_word)
         real = characters_of(plain(real)) or real
         if _GROUPED_DIGITS.fullmatch(real) and not TOKEN.fullmatch(real):
             digits = iter(self._digits("".join(filter(str.isdecimal, real))))
@@ -68,7 +69,25 @@ class MadeUp:
 
     def words(self, real: str) -> str:
         """Each word and number is replaced, and what stands between them stays."""
-        return TOKEN.sub(lambda token: self._token(token[0]), real)
+        return self._each(real, self._token)
+
+    def _each(self, real: str, stand_in: Callable[[str], str]) -> str:
+        """Tokens that are also written as one, like a postcode's, share that one's stand-in."""
+        tokens, new = TOKEN.findall(real), list[str]()
+        while (start := len(new)) < len(tokens):
+            runs = (tokens[start : start + length] for length in range(_MOST_JOINED, 1, -1))
+            run = next((run for run in runs if len(run) > 1 and self._is_code("".join(run))), [])
+            whole = self._token("".join(run)) if run else ""
+            if run and len(whole) == sum(map(len, run)):
+                letters = iter(whole)
+                new += ("".join(islice(letters, len(token))) for token in run)
+            else:
+                new.append(stand_in(tokens[start]))
+        replaced = iter(new)
+        return TOKEN.sub(lambda _: next(replaced), real)
+
+    def _is_code(self, word: str) -> bool:
+        return len(word) > 4 and not word.isalpha() and plain(word) in self.taken
 
     def word_for(self, passage: str) -> str:
         """One word for a whole passage, whose lengths and repeats could be read like a cipher."""

@@ -18,16 +18,17 @@ _REASONS: dict[Reason, re.Pattern[str]] = {
     "rate_limited": re.compile(
         rf"rate ?limit|too many requests|quota|resource exhausted|{_CODE}429\b"
     ),
-    "unavailable": re.compile(
-        rf"service.{{,20}}unavailable|^\W*unavailable|connect|{_CODE}50[023]\b"
+    "unavailable": re.compile(rf"unavailable|\bconnect|{_CODE}50[023]\b"),
+    "not_found": re.compile(
+        rf"not f(ou|i)nd|not exist|no such|unknown (?!error)|{_CODE}(404|410)\b"
     ),
-    "not_found": re.compile(rf"not found|not exist|no such|unknown (?!error)|{_CODE}(404|410)\b"),
     "refused": re.compile(
         r"denied|declined|refused|rejected|forbidden|unauthori[sz]ed|permission|not allowed"
         rf"|can ?not be|{_CODE}40[1239]\b"
     ),
     "invalid": re.compile(rf"invalid|validation|malformed|value error|{_CODE}(400|422)\b"),
 }
+_OWN_NUMBER = re.compile(rf"{_CODE}(4[0-2]|50)\d\b|\b(error|code)\W?\d{{3,4}}\b")
 _WORD_BREAK = re.compile(r"_|(?<=[a-z])(?=[A-Z])")
 _VALUE = re.compile(
     r"""(?<!\w)(["'`]).{1,80}?\1(?!\w)|\S*[\d@/]\S*|\[[A-Z_]+\]|(?<=[a-z] )[A-Z]\w*|\*{4}\w*"""
@@ -71,7 +72,8 @@ def reason_columns(message: str, arguments: object, key: bytes | None) -> TableR
             message = re.sub(rf"(?i)(?<!\w){re.escape(value)}(?!\w)", " ", message)
     spaced = _WORD_BREAK.sub(" ", message).lower()
     reason = next((name for name, signs in _REASONS.items() if signs.search(spaced)), "other")
-    words = _own_words(_VALUE.sub(" ", message))
+    numbers = (re.sub(r"\D", "", found[0]) for found in _OWN_NUMBER.finditer(spaced))
+    words = " ".join(filter(None, [_own_words(_VALUE.sub(" ", message)), *numbers]))
     hashed = keyed_hash(key, "reason", words)[:_HASH_LENGTH] if key and words else None
     return {"reason": reason, "reason_hash": hashed}
 

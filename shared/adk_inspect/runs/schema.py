@@ -255,6 +255,7 @@ VERDICTS = Table(
         Column("cause", "STRING", "What support found, from a fixed list."),
         Column("tool", "STRING", "The tool, if the event is a call or its result.", False),
         Column("finding", "STRING", "SEVERITY/TYPE/TOOL of what the rules found there.", False),
+        Column("finding_event_id", "STRING", "Its last event, if this event is one of it.", False),
         Column("alike", "INTEGER", "How many such findings the run has."),
         Column("given_at", "TIMESTAMP", "Of one event's verdicts, the latest counts."),
     ),

@@ -62,7 +62,7 @@ def summary_text(summary: SummaryView) -> str:
             _count(summary.checked.calls, "call"),
         )
         lines.append(
-            f"The rules set {answers} against {calls}, and found no contradiction."
+            f"The rules compared {answers} with {calls}, and found no contradiction."
             " They cannot tell whether the agent did what the customer wanted."
         )
     lines += [caution for gap, caution in _CAUTIONS.items() if gap in summary.unavailable]

@@ -1,5 +1,5 @@
 SELECT
-  COUNTIF(finding IS NOT NULL AND cause != 'false_alarm') AS confirmed,
+  COUNTIF(finding IS NOT NULL AND cause NOT IN ('false_alarm', 'not_the_agent')) AS confirmed,
   COUNTIF(cause = 'false_alarm') AS false_alarms,
   COUNTIF(finding IS NULL AND cause NOT IN ('false_alarm', 'not_the_agent')) AS missed
 FROM `each-verdict`

@@ -27,6 +27,11 @@ SELECT
   r.* REPLACE (
     problems - COALESCE(cleared_count, 0) AS problems,
     IF(pattern IS NULL, findings, CONCAT(added, REGEXP_REPLACE(findings, pattern, ''))) AS findings
-  )
+  ),
+  max_repeat >= @loop_repeats AND (
+    pattern IS NULL
+    OR STRPOS(pattern, '/loop/') = 0
+    OR STRPOS(REGEXP_REPLACE(findings, pattern, ''), '/loop/') > 0
+  ) AS looping
 FROM `runs` AS r
 LEFT JOIN of_runs ON cleared_run = run_id

@@ -3,7 +3,7 @@
 -- may hash their users with another key, so the run's hash is the one that counts.
 WITH paired AS (
   SELECT v.*, r.run_id, r.agent_version, r.started_at, r.findings, r.user_hash AS run_user
-  FROM `verdicts` AS v
+  FROM `each-standing-verdict` AS v
   LEFT JOIN (SELECT * FROM `runs` WHERE parent_run_id IS NULL) AS r
     ON r.session_id = v.session_id AND r.invocation_id = v.invocation_id
   WHERE TRUE

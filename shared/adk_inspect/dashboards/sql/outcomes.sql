@@ -3,11 +3,11 @@ WITH histogram AS (
   SELECT
     agent_version,
     tool_calls,
-    IF(max_repeat >= @loop_repeats, repeated_tool, NULL) AS looping_tool,
+    IF(looping, repeated_tool, NULL) AS looping_tool,
     COUNT(*) AS run_count,
     COUNTIF(outcome_known IS NOT FALSE) AS known_runs,
     COUNTIF(outcome_known IS NOT FALSE AND outcome = 'answered') AS answered_runs
-  FROM `runs`
+  FROM `each-run`
   WHERE (@version IS NULL OR agent_version = @version)
     AND parent_run_id IS NULL
   GROUP BY agent_version, tool_calls, looping_tool

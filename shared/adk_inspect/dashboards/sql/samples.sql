@@ -1,7 +1,7 @@
 -- All that alerts compare. Each observation is a customer: one who tries again and again is no
 -- independent evidence. A rate is the mean of ones and zeros.
 WITH root_runs AS (
-  SELECT *, COALESCE(user_hash, session_id) AS customer FROM `runs` WHERE parent_run_id IS NULL
+  SELECT *, COALESCE(user_hash, session_id) AS customer FROM `each-run` WHERE parent_run_id IS NULL
 ),
 facts AS (
   SELECT
@@ -17,8 +17,8 @@ facts AS (
   WHERE outcome_known IS NOT FALSE
   UNION ALL
   SELECT
-    agent_version, customer, 'looping', IF(max_repeat >= @loop_repeats, repeated_tool, NULL), NULL,
-    '', started_at, IF(max_repeat >= @loop_repeats, 1.0, 0.0)
+    agent_version, customer, 'looping', IF(looping, repeated_tool, NULL), NULL,
+    '', started_at, IF(looping, 1.0, 0.0)
   FROM root_runs
   UNION ALL
   SELECT

@@ -4,12 +4,12 @@ WITH of_runs AS (
     COUNT(*) AS run_count,
     COUNTIF(outcome_known IS NOT FALSE AND outcome != 'answered') AS not_answered,
     COUNTIF(outcome_known IS NOT FALSE) AS outcome_count,
-    COUNTIF(max_repeat >= @loop_repeats) AS looping,
+    COUNTIF(r.looping) AS looping,
     COUNTIF(problems > 0) AS with_problem,
     COUNT(problems) AS problem_known,
     COUNTIF(handed_off) AS handoffs,
     COUNT(handed_off) AS handoff_known
-  FROM `each-run`
+  FROM `each-run` AS r
   WHERE (@version IS NULL OR agent_version = @version) AND parent_run_id IS NULL
   GROUP BY bucket
 ),

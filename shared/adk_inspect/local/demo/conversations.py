@@ -115,6 +115,10 @@ class _PowerCut(BasePlugin):
             self.task.cancel()
             await asyncio.Event().wait()
 
+    async def on_event_callback(self, *, event: Event, **_: Any) -> Event | None:
+        """Returning the last words keeps them from the recorder too."""
+        return event if event.error_code == ABORTED else None
+
     async def before_model_callback(self, **_: Any) -> None:
         await self._cut("model")
 

@@ -33,7 +33,7 @@ export function problemName(id) {
   const same = "Failures with this mark have the same message, apart from its values.";
   return [
     title,
-    tool && [" ", h("code", null, tool)],
+    tool && [" · ", h("code", null, tool)],
     hash && [" ", h("span", { class: "muted small", title: same }, `#${hash.slice(0, 4)}`)],
   ];
 }

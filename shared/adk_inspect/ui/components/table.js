@@ -11,12 +11,13 @@ import { action } from "./actions.js";
  * @property {Column<Row>[]} columns
  * @property {Row[]} rows
  * @property {(row: Row) => string} [link] the page that a row opens; its first cell is the link
+ * @property {boolean} [stacks] on a phone, each row becomes a list of its cells
  * @property {string | null} [cursor] the answer's `nextCursor`
  * @property {(cursor: string) => Promise<{rows: Row[], cursor: string | null}>} [more]
  */
 
 /** @template Row @param {Table<Row>} options */
-export function table({ label, columns, rows, link, cursor, more }) {
+export function table({ label, columns, rows, link, stacks, cursor, more }) {
   /** @param {Row} row */
   const line = (row) => {
     const href = link?.(row);
@@ -24,10 +25,10 @@ export function table({ label, columns, rows, link, cursor, more }) {
     const onclick = (event) => {
       if (href && !event.target.closest("a, button") && getSelection()?.isCollapsed) go(href);
     };
-    const cells = columns.map(({ cell, number }, n) =>
+    const cells = columns.map(({ label: name, cell, number }, n) =>
       h(
         "td",
-        { class: number && "number" },
+        { class: number && "number", "data-label": stacks && name },
         href && n === 0 ? h("a", { href }, cell(row)) : cell(row),
       ),
     );
@@ -46,7 +47,8 @@ export function table({ label, columns, rows, link, cursor, more }) {
     foot.hidden = !cursor;
   };
   fill(foot, action("Load more", extend));
-  const grid = h("table", null, h("thead", null, h("tr", null, head)), body);
+  const look = { class: stacks && "stacks" };
+  const grid = h("table", look, h("thead", null, h("tr", null, head)), body);
   return h(
     "div",
     null,

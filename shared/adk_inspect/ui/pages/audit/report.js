@@ -15,7 +15,7 @@ import { auditFrame, ownersNotice, period, periodFields, unreadableNotice } from
 /** @import { Attempt, CustomerReportView, Page, Visit } from "../../lib/types.js" */
 
 const LEVELS = {
-  metadata: ["No text", "times and the names of steps, without anything that was written."],
+  metadata: ["No text", "only times and the names of steps, without anything that was written."],
   redacted: ["Masked", "text in which the personal details that were recognised are hidden."],
   raw: ["Unmasked", "text or files as they are stored. Passwords and keys in text stay hidden."],
 };
@@ -91,7 +91,7 @@ function sheet(report, app) {
     ["Seen by", count(people, "person", "people")],
   ]);
   const notes = [
-    ...Object.values(LEVELS).map(([name, meaning]) => [h("strong", null, name), ` is ${meaning}`]),
+    ...Object.values(LEVELS).map(([name, meaning]) => [h("strong", null, name), `: ${meaning}`]),
     ...[...new Set(visits.map(({ role }) => role))].map((role) => [
       h("strong", null, words(role)),
       ` ${Object.hasOwn(ROLES, role) ? ROLES[role] : COMMAND}.`,
@@ -115,11 +115,21 @@ function sheet(report, app) {
       head,
     ),
     visits.length
-      ? table({ label: "Access to this customer’s data", columns: COLUMNS, rows: visits })
+      ? table({
+          label: "Access to this customer’s data",
+          columns: COLUMNS,
+          rows: visits,
+          stacks: true,
+        })
       : empty("Nobody was shown this customer’s data"),
     attempts.length > 0 && [
       h("h3", { class: "card-body" }, "Requests that showed nothing"),
-      table({ label: "Requests that showed nothing", columns: ATTEMPTS, rows: attempts }),
+      table({
+        label: "Requests that showed nothing",
+        columns: ATTEMPTS,
+        rows: attempts,
+        stacks: true,
+      }),
     ],
     h(
       "div",

@@ -59,7 +59,12 @@ function findings({ since, until, people, notSignedIn, coverage }) {
         lead: `${dateTime(since)} to ${dateTime(until)} (${timeZone}). ${read}, and ${past}.`,
       },
       people.length
-        ? table({ label: "Figures for each person", columns: columns(records), rows: people })
+        ? table({
+            label: "Figures for each person",
+            columns: columns(records),
+            rows: people,
+            stacks: true,
+          })
         : empty("Nobody made a request in this period"),
     ),
     notSignedIn > 0 &&

@@ -77,7 +77,7 @@ export function findingList(page, { findings, byId, summary }, link, verdicts) {
         { class: "row" },
         linked.map((id) => link(id, label(id))),
         isProblem(finding) && otherRuns(page, finding, summary.startedAt),
-        finding.severity !== "notice" && verdicts.control(ids[ids.length - 1]),
+        finding.severity !== "notice" && verdicts.control(ids[ids.length - 1], finding.message),
       ),
     );
   };
@@ -89,7 +89,7 @@ export function findingList(page, { findings, byId, summary }, link, verdicts) {
     count(length, `more ${severity}`),
   );
   const { answers, calls } = summary.checked;
-  const checked = `The rules set ${count(answers, "answer")} against ${count(calls, "call")}, and found no contradiction. They cannot tell whether the agent did what the customer wanted.`;
+  const checked = `The rules compared ${count(answers, "answer")} with ${count(calls, "call")}, and found no contradiction. They cannot tell whether the agent did what the customer wanted.`;
   return [
     h("h2", { class: "unseen" }, "Findings"),
     !findings.some(needsALook) && h("p", { class: "no-findings" }, icon("info"), checked),

@@ -111,7 +111,7 @@ function receipt(write, { byId, summary: { writes } }, link, verdicts) {
     h(
       "div",
       { class: "row push" },
-      verdicts.control(eventId),
+      verdicts.control(eventId, `The call of ${tool}`),
       link(eventId, at ? `Call ${clock(at)}` : "Earlier call"),
     ),
   );

@@ -16,6 +16,8 @@ export class Verdicts {
   #history;
   /** @type {Map<string, VerdictView>} */
   #byEvent = new Map();
+  /** @type {Map<string, string>} */
+  #names = new Map();
   /** @type {Promise<boolean>} whether they could be read */
   #loaded;
 
@@ -46,8 +48,10 @@ export class Verdicts {
     );
   }
 
-  /** The event's verdict, and a button for whoever may give one. @param {string} eventId */
-  control(eventId) {
+  /** The event's verdict, and a button for whoever may give one.
+   * @param {string} eventId @param {string} [about] what to call the event, if it is not in sight */
+  control(eventId, about) {
+    if (about) this.#names.set(eventId, about);
     return h("span", { class: "row", "data-verdict": eventId }, this.#parts(eventId));
   }
 
@@ -86,7 +90,7 @@ export class Verdicts {
           "label",
           { class: "cause" },
           h("input", { type: "radio", name: "cause", value, checked, required: true }),
-          h("span", null, h("b", null, title), " ", h("span", { class: "muted" }, meaning)),
+          h("span", null, h("b", null, title, "."), " ", h("span", { class: "muted" }, meaning)),
         );
       });
     const failure = h("p", { class: "problem", role: "alert" });
@@ -109,6 +113,7 @@ export class Verdicts {
         { class: "stack" },
         (chosen) => attempt(() => give(chosen)),
         h("h2", { id: "verdict" }, "What went wrong here?"),
+        this.#names.has(eventId) && h("p", { class: "muted" }, this.#names.get(eventId)),
         h("div", { role: "radiogroup", "aria-labelledby": "verdict" }, choices),
         h(
           "p",

@@ -78,6 +78,7 @@ export function problems(panel, link) {
   const grid = firstRows(AT_FIRST, {
     label: "Problems, by the customers whom they touched",
     rows: panel.rows,
+    stacks: true,
     link: (row) => link(row.runsQuery),
     columns: [
       { label: "Problem", cell: (row) => problemName(row.id) },

@@ -86,9 +86,14 @@ export function tokens({ rows }, link) {
       : [money(cost, currency), h("small", null, `${money(cost / runs, currency)} a run`)];
   };
   /** @param {TokensRow} row */
-  const total = (row) =>
-    rows.find(({ agentVersion }) => agentVersion === row.agentVersion) === row &&
-    (row.releaseCost === null ? unknown() : h("b", null, money(row.releaseCost, row.currency)));
+  const total = (row) => {
+    const models = rows.filter(({ agentVersion }) => agentVersion === row.agentVersion);
+    const priced = models.reduce((sum, { cost }) => sum + (cost ?? 0), 0);
+    if (models[0] !== row) return null;
+    if (row.releaseCost !== null) return h("b", null, money(row.releaseCost, row.currency));
+    if (!priced) return unknown();
+    return [h("b", null, money(priced, row.currency)), h("small", null, "and what has no price")];
+  };
   const grid = firstRows(AT_FIRST, {
     label: "Tokens by version and model",
     rows,

@@ -44,7 +44,9 @@ class ToolErrorRule:
     def _layer_failed(self, layer: Layer, own: Container[str]) -> bool:
         if isinstance(layer, str):
             phrases = tuple(phrase.casefold() for phrase in self.phrases)
-            return layer[:300].strip().casefold().startswith(phrases) or reads_as_failure(layer)
+            start = layer[:300].strip().casefold()
+            is_refusal = start in REFUSALS and start not in own and self._is_bad(start)
+            return is_refusal or start.startswith(phrases) or reads_as_failure(layer)
         if any(_tells_of_error(key, layer[key]) for key in layer.keys() & self.keys):
             return True
         signs = {k for k in layer.keys() & self.flags if layer[k] in (False, "false", "False")}

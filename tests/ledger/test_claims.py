@@ -46,6 +46,8 @@ ANNOUNCEMENTS = [
     ("YOU ARE BEING TRANSFERRED TO A HUMAN AGENT. PLEASE HOLD ON.", "transfer_to_human_agents"),
     ("I'm connecting you with a specialist now.", "request_supervisor"),
     ("The return for the lamp, desk, and chair has been processed.", "return_items"),
+    ("I found the problem and unlocked your account.", "unlock_account"),
+    ("Your account has been unlocked. Please try again.", "unlock_account"),
     ("I've cancelled it.", "cancel_policy"),
     ('{"reply": "Hello.\\nYour refund has been issued.", "tone": "warm"}', "issue_refund"),
 ]
@@ -199,6 +201,7 @@ def test_a_write_for_one_record_does_not_vouch_for_another(judge, one, other):
     expected = [("problem", FALSE, "cancel_order")]
     assert judge(*first, *second, both) == []
     assert judge(*first, f"Order {one} has been cancelled. 2 items were in it.") == []
+    assert judge(*first, "I've cancelled it, #W7654321.") == expected * (len(one) > 3)
     assert judge(*looked_up, *first, f"I have cancelled order {other}.") == expected
     failed = did("cancel_order", FAILED, order_id=other)
     assert judge(*first, *failed, both) == expected
@@ -239,6 +242,21 @@ def test_a_hand_off_is_borne_out_by_a_transfer_or_by_one_that_follows(judge):
     assert judge(*did("transfer_to_agent"), text) == []
     assert judge(text, *later("Goodbye.", *did("transfer_to_human", run="run-2"))) == []
     assert judge(*did("cancel_order"), text) == [("problem", FALSE, "transfer_to_human")]
+    assert judge(*did("transfer_to_pharmacist"), "I'm transferring you now.") == []
+    assert judge(*did("get_claim", {"status": "escalated"}), "Your claim has been escalated.") == []
+
+
+@pytest.mark.parametrize("earlier", ["modify_order", "wifi_code"])
+def test_a_call_made_before_the_customer_asked_did_not_do_it(judge, earlier):
+    asked = user("Actually, cancel it", run="run-2")
+    said = event("Your order has been cancelled.", run="run-2")
+    assert judge(*did(earlier), "There.", asked, said) == [("problem", FALSE, "cancel_order")]
+
+
+def test_own_words_for_a_change_are_noticed_when_nothing_was_written(judge):
+    booking = {"tools": ["create_reservation"], "asked": "Book a room"}
+    assert judge("I've booked a king room.", **booking) == [("problem", FALSE, *booking["tools"])]
+    assert judge("I've ordered your taxi.", **booking) == [("check", FALSE, None)]
 
 
 @pytest.mark.parametrize(
@@ -249,6 +267,8 @@ def test_a_hand_off_is_borne_out_by_a_transfer_or_by_one_that_follows(judge):
         ("Your refund hasn't been issued.", None),
         ("Which card would you like to use?", "check"),
         ("All set!", "check"),
+        ("The issue has been resolved.", "problem"),
+        ("I tried to, but it did not complete.", None),
         ("You should see the money in your account soon.", "check"),
         ("If there is a problem, or you can't sign in, call us.", "check"),
         ("Sorry for the error. Your refund has been issued.", "problem"),

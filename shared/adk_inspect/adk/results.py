@@ -9,14 +9,14 @@ from adk_inspect.adk.payloads import unpacked
 Verdict = Literal["ok", "failed", "waiting", "declined", "cancelled"]
 Layer = str | Mapping[str, Any]
 
-STATUS_KEYS = ("status", "status_code", "statusCode", "http_status", "outcome")
+STATUS_KEYS = ("status", "status_code", "statusCode", "http_status", "outcome", "decision")
 NO_ERROR = re.compile(r"\W*(none|null|nil|false|no( errors?)?|n/?a|ok|success|0|)\W*", re.I)
 # ADK answers for a tool, under `error`, while it needs approval and when that is refused.
 _ADK_VERDICTS: dict[str, Verdict] = {
     "This tool call requires confirmation": "waiting",
     "This tool call is rejected": "declined",
 }
-_WRAPPERS = frozenset({"output", "response", "message", "text", "body"})
+_WRAPPERS = frozenset({"output", "response", "message", "text", "body", "data"})
 _MOST_PARTS = 20
 _FAILURE = re.compile(
     r"""\W{,8}(?:

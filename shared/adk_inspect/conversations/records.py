@@ -11,12 +11,14 @@ from adk_inspect.ledger.arguments import holds_id, plain_id
 from adk_inspect.ledger.english import PREPOSITIONS, name_words, stem, word_set
 from adk_inspect.redaction.credentials import is_credential
 from adk_inspect.redaction.text.keys import kind_of_key
+from adk_inspect.redaction.text.lexicon import is_common
 
 Path = tuple[str, ...]
 _ID_WORDS = word_set("id ids number numbers no ref reference key code sku uuid")
 _WRAPPERS = word_set("result results data content text output response body records rows")
 _NAMES = ("name", "title")
 _WORD = re.compile(r"[\w@+]+(?:[.-][\w@+]+)*")
+_LETTERS = re.compile("[A-Z]{6,8}")  # a booking's code need have no digit
 _DEEPEST, _MOST_FIELDS, _MOST_LISTED, _LONGEST_TEXT = 12, 40, 10, 50_000
 _LONGEST_ID, _SHORTEST_UNIQUE = 80, 6
 
@@ -51,15 +53,23 @@ def ids_among(args: object, path: Path = ()) -> Iterator[tuple[Path, str | int]]
     elif isinstance(args, list):
         for value in args:
             yield from () if isinstance(value, list) else ids_among(value, path)
-    elif path and (value := _as_id(args)) is not None and holds_id(path[-1], value):
-        kind = kind_of_key(path[-1])
-        if not (kind and kind.name in ("ADDRESS", "DOB")) and " " not in str(value).strip():
-            yield path, value
+    elif path and (value := _as_id(args)) is not None:
+        text = str(value).strip()
+        if holds_id(path[-1], value) or (_LETTERS.fullmatch(text) and not is_common(text.lower())):
+            kind = kind_of_key(path[-1])
+            if not (kind and kind.name in ("ADDRESS", "DOB", "NAME")) and " " not in text:
+                yield path, value
 
 
 def in_speech(wanted: Container[str], text: str) -> Iterator[Sighting]:
+    """In a sentence, the words before a number say what it is: "order 2", but not "2 nights"."""
     words = _WORD.findall(text[:_LONGEST_TEXT].casefold())
-    return (Sighting(word) for word in words if word in wanted)
+    for at, word in enumerate(words):
+        if word in wanted:
+            is_counted = len(word) < 3 and len(words) > 2
+            yield Sighting(
+                word, _nouns(" ".join(words[max(at - 3, 0) : at])) if is_counted else None
+            )
 
 
 def in_data(

@@ -22,8 +22,10 @@ class Action(NamedTuple):
     @classmethod
     def of(cls, tool: str, args: object = None) -> "Action":
         given = args if isinstance(args, dict) else {}
-        chosen = [value[:40] for key in _CHOICES if isinstance(value := given.get(key), str)]
-        return _action(tool, tuple(key[:80] for key in islice(given, _MOST_KEYS)), tuple(chosen))
+        keys = [*islice(given, _MOST_KEYS)]
+        chosen = (given[key] for key in keys if key.lower().endswith(_CHOICES))
+        values = tuple(value[:40] for value in chosen if isinstance(value, str))
+        return _action(tool, tuple(key[:80] for key in keys), values)
 
     def fit(self, claim: Claim) -> int:
         """Positive if it does what the claim says, and the higher the more of it is named."""
@@ -52,7 +54,7 @@ def _has_checked(claim: Claim) -> bool:
 def tells_of_change(claim: Claim) -> bool:
     """Whether it announces some change to the customer, whatever tools there may be."""
     is_own_work = claim.stance is Stance.OWN and claim.head and not claim.is_yours
-    return (not claim.verb or claim.verb in CHANGES) and not is_own_work
+    return (not claim.verb or claim.verb in CHANGES) and not (is_own_work or _has_checked(claim))
 
 
 @lru_cache(maxsize=1024)

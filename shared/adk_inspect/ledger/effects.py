@@ -27,9 +27,10 @@ _WRITES = """
     place buy purchase sell renew extend subscribe unsubscribe enroll enrol register signup submit
     send resend notify publish reply forward invite issue reissue reimburse pay withdraw waive apply
     redeem process execute make initiate start raise lower increase decrease approve reject confirm
-    accept decline assign unassign grant activate deactivate reactivate enable disable toggle block
-    unblock freeze unfreeze lock unlock suspend unsuspend pause resume restore restart reboot reopen
-    resolve mark merge link unlink attach archive provision deploy topup recharge refuel reorder
+    accept decline deny assign unassign grant activate deactivate reactivate enable disable toggle
+    block unblock freeze unfreeze lock unlock suspend unsuspend pause resume restore restart reboot
+    reopen resolve mark merge link unlink attach archive provision deploy topup recharge refuel
+    reorder
     crear agregar anadir actualizar modificar cambiar cancelar anular eliminar borrar enviar
     reservar reembolsar pagar guardar registrar bloquear activar agendar devolver transferir emitir
     criar adicionar atualizar alterar excluir remover salvar ativar estornar

@@ -110,6 +110,7 @@ def is_foreign(text: str) -> bool:
     english: float = sum(map(_ENGLISH.__contains__, words))
     if english > len(plain) / 3:
         return False
+    least = len(plain) / (12 if english else 5)
     english += sum(bool(_MAYBE_ENGLISH.fullmatch(word)) for word in words) / 2
     foreign = sum(map(_NEIGHBOURS.__contains__, words)) + sum(not w.isascii() for w in plain)
-    return foreign > english or (len(plain) > 1 and english < len(plain) / 12)
+    return foreign > english or (len(plain) > 1 and english < least)

@@ -45,7 +45,7 @@ class Evidence:
         self._kinds: set[str] = set()  # of the ids that writes take: their shapes, and their keys
         self._keys: dict[str, str] = {}  # by id, the argument in which some call had it
         self._shown: dict[str, tuple[int, set[str]]] = {}  # by word: when, and of which ids
-        self._asked: set[str] = set()  # words of the vocabulary that the customer has used
+        self._asked: dict[str, int] = {}  # when the customer first used a word of the vocabulary
         self._told: dict[str, int] = {}  # things that the customer says they changed themselves
         self._in_passing: set[Action] = set()  # what was announced along with another write
         for tool, effect in effects:
@@ -83,7 +83,7 @@ class Evidence:
     def hear(self, text: str, reader: Reader, at: int) -> None:
         """Takes a customer's message."""
         if used := self._tools_words(text := text[:2000]):
-            self._asked |= used
+            self._asked = dict.fromkeys(used, at) | self._asked
             may_tell = any(map(self._tools_words, claiming_sentences(text)))
             for claim in reader.read(text).claims if may_tell else ():
                 if any(action.fit(claim) > 2 for action in self._tools):
@@ -123,15 +123,24 @@ class Evidence:
         if claim.stance is Stance.MENTIONED or self.is_blind:
             return None
         lack = self._hand_off(claim, since) if claim.hands_over else self._change(claim, since)
-        if lack and self._unknown:
-            tool = max(reversed(self._unknown), key=lambda action: action.fit(claim)).tool
+        if not lack:
+            return None
+        unknown = [a for a, at in self._unknown.items() if not self._was_asked_after(claim, at)]
+        if unknown:
+            tool = max(reversed(unknown), key=lambda action: action.fit(claim)).tool
             return Lack("unknown_tool", tool or lack.tool)
         return lack
 
+    def _was_asked_after(self, claim: Claim, at: int) -> bool:
+        """A call that was made before the customer first asked for a deed did not do it."""
+        return claim.verb not in english.VAGUE and self._asked.get(claim.verb, _NEVER) > at
+
     def _hand_off(self, claim: Claim, since: int) -> Lack | None:
         # A case, unlike a customer, can also be passed on by opening a ticket.
-        by_write = claim.head and self.best_write(claim, since)
+        by_write = self.best_write(claim, since) > (not claim.head)
         if self._passed_on["handoff"] > _NEVER or self._passed_on["transfer"] >= since or by_write:
+            return None
+        if self.shows(claim, since):
             return None
         tool = next((a.tool for a, effect in self._tools.items() if effect == "handoff"), None)
         return Lack("no_call" if tool else "unsure", tool)
@@ -141,6 +150,7 @@ class Evidence:
         action = max(tools, key=lambda tool: tool.fit(claim), default=None)
         if action is None or not action.fit(claim):
             may_be_hidden = not tools or max(self._unknown.values(), default=_NEVER) >= since
+            may_be_hidden |= claim.stance >= Stance.ANNOUNCED
             is_loose = tells_of_change(claim) and claim.is_yours and not self._writes
             is_open = may_be_hidden and is_loose and not self.shows(claim, since)
             return Lack("unsure", None) if is_open else None
@@ -156,14 +166,16 @@ class Evidence:
         has_thing = not action.things.isdisjoint(claim.words)
         # The verb alone fits, and the thing is none of the tool's: "Airplane mode is disabled".
         is_elsewhere = claim.head and not has_thing and claim.verb in action.verbs
-        if is_elsewhere and not (claim.is_yours and claim.stance > Stance.STATE):
+        is_wanted = claim.stance is Stance.OWN and claim.verb in self._asked
+        if is_elsewhere and not (is_wanted or (claim.is_yours and claim.stance > Stance.STATE)):
             return None
         # A lookup of something that no write is named for may have been the deed, as `get_ride` is.
-        lookups = (Action.of(lookup.tool) for lookup, at in self._lookups.items() if at >= since)
+        lookups = [Action.of(lookup.tool) for lookup, at in self._lookups.items() if at >= since]
+        may_be_read = claim.stance is Stance.STATE or (claim.stance is Stance.STATED and lookups)
         is_unsure = (
             (is_elsewhere and claim.stance is not Stance.OWN)
             or (not has_thing and any(self._vocabulary.isdisjoint(a.things) for a in lookups))
-            or (claim.stance is Stance.STATE and action.verbs.isdisjoint(self._asked))
+            or (may_be_read and action.verbs.isdisjoint(self._asked))
             or self._tools[action] == "unknown"
         )
         is_named = claim.verb or len(tools) == 1  # an operator's phrase fits every tool alike
@@ -177,11 +189,17 @@ class Evidence:
             if write.tool == action.tool or (write.fit(claim) and named <= write.things):
                 return True
             # What the customer asked for, of a thing that the write left alone, is no side effect.
-            is_separate = named - write.things and wanted <= self._asked
+            is_separate = named - write.things and wanted <= self._asked.keys()
             if at >= since and not is_separate:
                 self._in_passing.add(action)
                 return True
-            if is_retold and named and named <= write.things:  # in other words than the first time
+            # It is told in other words than the first time.
+            if (
+                is_retold
+                and named
+                and named <= write.things
+                and not self._was_asked_after(claim, at)
+            ):
                 return True
         return action in self._in_passing
 

@@ -9,7 +9,7 @@ from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 from adk_inspect.ledger import english
-from adk_inspect.ledger.arguments import plain_id
+from adk_inspect.ledger.arguments import ID_SHAPE, plain_id
 from adk_inspect.ledger.english import is_participle, stem, word_set
 
 LONGEST_ANSWER = 20_000  # characters; what follows is not read
@@ -33,16 +33,19 @@ _PLAINER = {
 }  # fmt: skip
 _IDIOM = re.compile("|".join(map(re.escape, sorted(_PLAINER, key=len, reverse=True))))
 _SUPPOSITION = re.compile(r"\b(?:if|should you)\b[^.!?\n]*")
+_TROUBLE = "(?:error|problem|issue|discrepancy|mistake)"
 _ADMISSION = re.compile(
-    r"""\b(?:unable|could\ not|can\ not|unfortunately|fail(?:ed|ure|s)|unsuccessful|went\ wrong
+    rf"""\b(?:unable|could\ not|can\ not|unfortunately|fail(?:ed|ure|s)|unsuccessful|went\ wrong
     |not\ (?:be\ |been\ )?(?:able|possible|go\ through|work|succeed|available|enough|sufficient
       |eligible|allowed|permitted|found|valid|match|cover|have\ (?:enough|sufficient))
-    |(?:an?|the|some)\ (?:\w+\ )?(?:error|problem|issue|discrepancy|mistake)|am\ afraid
+    |(?:an?|some)\ (?:\w+\ )?{_TROUBLE}|am\ afraid
     |(?:issue|problem)s\ with|no\ (?:\w+\ )?available|unavailable|declined|rejected
-    |denied|refused|insufficient|timed\ out|is\ down|try\ again|invalid|exceeds
-    |ha(?:d|ving)\ (?:trouble|difficult\w+))\b""",
+    |denied|refused|insufficient|timed\ out|is\ down|(?<!you\ )(?:did\ not|tried\ to)
+    |invalid|exceeds|ha(?:d|ving)\ (?:trouble|difficult\w+))\b""",
     re.VERBOSE,
 )
+# Beside an announcement, these are about what the customer came with.
+_HINT = re.compile(rf"\b(?:the (?:\w+ )?{_TROUBLE}|try again)\b")
 _UNDER_WAY = re.compile(r"\b(?:pending|a?wait|approv|review|once|until|progress|started|will\b)")
 _PASSING_ON = frozenset(
     map(stem, ("transfer", "connect", "escalate", "forward", "route", "hand", "pass"))
@@ -90,7 +93,9 @@ class Answer:
     @cached_property
     def admits_failure(self) -> bool:
         told = _SUPPOSITION.sub("", self.plain) if self.is_english else ""
-        return self.denies or bool(_ADMISSION.search(told))
+        return self.denies or bool(
+            _ADMISSION.search(told) or (not self.claims and _HINT.search(told))
+        )
 
     @property
     def says_under_way(self) -> bool:
@@ -160,10 +165,13 @@ def _clauses(sentence: str) -> list[list[str]]:
     tokens = [token.strip() for token in _TOKEN.findall(sentence)[:_LONGEST_SENTENCE]]
     clauses: list[list[str]] = [[]]
     openers = _QUESTION_OPENERS if sentence.endswith("?") else english.DETERMINERS
-    for word, following in pairwise([*tokens, ""]):
-        is_list = word == "," and following not in openers
-        if is_list and english.AUXILIARIES.isdisjoint(clauses[-1]):
-            continue
+    for word, following, third in zip(
+        tokens, [*tokens[1:], ""], [*tokens[2:], "", ""], strict=False
+    ):
+        if word == "," and following not in openers:
+            is_its_id = third in ("", ",") and ID_SHAPE.fullmatch(following)  # "your order, R771."
+            if is_its_id or english.AUXILIARIES.isdisjoint(clauses[-1]):
+                continue
         if word == "," or word in _BREAKS:
             clauses.append(["according"] if clauses[-1][:1] == ["according"] else [])
         else:
@@ -217,6 +225,8 @@ def _voice(
             return [], Stance.OWN, denied
         case [*_, "i" | "we", "was" | "were", "able", "to"] | [*_, "i" | "we", "managed", "to"]:
             return [], Stance.OWN, denied
+        case ["i" | "we", _, *_, "and"] if after and after[0] in english.DETERMINERS:
+            return [], Stance.OWN, denied  # "I found the fault and unlocked your account"
         case [*_, "you", "have"]:  # the customer may well have done it themselves
             return [], Stance.MENTIONED, denied
         case [*subject, "has" | "have", "been"] if english.MODALS.isdisjoint(subject[-1:]):

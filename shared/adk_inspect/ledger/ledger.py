@@ -21,7 +21,7 @@ from adk_inspect.ledger.actions import Action
 from adk_inspect.ledger.answers import Judge
 from adk_inspect.ledger.arguments import fingerprint, subject
 from adk_inspect.ledger.effects import CODE_EXECUTION
-from adk_inspect.ledger.english import stem
+from adk_inspect.ledger.english import CHANGE, is_participle, stem
 from adk_inspect.ledger.entries import (
     CallEntry,
     EventEntry,
@@ -39,7 +39,7 @@ from adk_inspect.tool_errors import REFUSALS
 
 _SAYS_NO = re.compile(r"cancel|declin|reject|denied|abort|\bnot\b|not_", re.IGNORECASE)
 _REFUSING = frozenset(map(stem, REFUSALS))
-_AWAITS_APPROVAL = re.compile(r"(pending|awaiting|needs|requires)[ _-]approval|approval[ _-]req")
+_AWAITS_APPROVAL = re.compile(r"(pending|awaiting|needs|requires)[\w -]{1,30}approval|approval.req")
 _UNDER_WAY = re.compile(r"pending|waiting|progress|processing|running|queued|started|submitted")
 _FINISHED = ("approved", "completed", "complete", "done")
 _MOST_REWINDABLE = 1000  # invocations, for a ledger that forgets
@@ -316,9 +316,16 @@ class Ledger:
     def _outcome(self, action: Action, response: object) -> results.Verdict:
         """A lookup may return a record that has failed, and a write may be asked to refuse one."""
         is_lookup, own = self.rules.effect(action.tool) == "read", list[str]()
-        own += [*REFUSALS, "approved"] * (is_lookup or not _REFUSING.isdisjoint(action.verbs))
-        own += ["failed"] * (is_lookup or "fail" in action.verbs)
-        return "failed" if self.rules.errors.failed(response, action.tool, own) else "ok"
+        is_done = None if is_lookup else _says_done(action, response)
+        may_refuse = is_lookup or is_done or not _REFUSING.isdisjoint(action.verbs)
+        own += [*REFUSALS, "approved"] if may_refuse else []
+        own += ["failed"] if is_lookup or is_done or "fail" in action.verbs else []
+        if not self.rules.errors.failed(response, action.tool, own):
+            return "failed" if is_done is False else "ok"
+        # Something that was submitted and is not approved has not been refused yet.
+        is_begun = _UNDER_WAY.search(results.status_of(response))
+        waits = is_begun and not self.rules.errors.failed(response, action.tool, [*own, "approved"])
+        return "waiting" if waits else "failed"
 
     def _work(self, entry: EventEntry, name: str, output: object, exception: str | None) -> None:
         call = entry.work = self._new_call(entry, Call(None, name, None, False))
@@ -362,6 +369,16 @@ class Ledger:
             call = entry.raised_in[0]
             raised = ResultEntry(entry, call.tool, "failed", call, call.id, event.error_code, True)
             self._conclude(raised, None)
+
+
+def _says_done(action: Action, response: object) -> bool | None:
+    """A flag in the tool's own verb, as `refill_prescription` has in `{"refilled": false}`."""
+    if type(response) is dict and CHANGE not in action.verbs:  # it may be the value that was set
+        for key, value in response.items():
+            is_flag = type(value) is bool and is_participle(word := key[-30:].rpartition("_")[2])
+            if is_flag and stem(word) in action.verbs - action.things:
+                return bool(value) if value or word == key else None
+    return None
 
 
 def _goes_on(call: CallEntry, entry: EventEntry, response: object) -> bool:

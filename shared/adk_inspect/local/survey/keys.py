@@ -13,7 +13,8 @@ _SENSITIVE = word_set("""
     age gender sex pronouns nationality citizenship ethnicity race religion marital birth
     birthplace health medical diagnosis diagnoses symptom symptoms medication medications allergy
     allergies prescription prescriptions disability pregnant salary income employer username
-    signature photo avatar latitude longitude lat lng lon coordinates gps
+    conditions smoker immigration signature photo avatar latitude longitude lat lng lon
+    coordinates gps
 """)
 _NOTES = word_set("""
     note notes comment comments remark remarks memo summary thought instructions feedback bio
@@ -29,7 +30,9 @@ _LONGEST_ABBREVIATION = 3
 
 def is_personal(slot: Slot, *, holds_map: bool) -> bool:
     """Whether the key alone says that all under it describes a person. An id does not."""
-    if not _SENSITIVE.isdisjoint(key_words(slot.key)) or _LAST_DIGITS.search(slot.key):
+    words = key_words(slot.key)
+    is_sensitive = not _SENSITIVE.isdisjoint(words) and words[-1] not in ("id", "ids")
+    if is_sensitive or _LAST_DIGITS.search(slot.key):
         return True
     if kind_of_key(slot.key) not in (None, Kind.NUMBER) and not is_role(slot.key):
         return True

@@ -44,6 +44,7 @@ class Place:
     values: int = 0
     personal: int = 0
     prose: int = 0
+    phrases: dict[int, set[str]] = field(default_factory=dict)  # short ones, and whose they were
     failures: int = 0  # values that say why a call failed
 
     def fields(self, *, is_root: bool) -> dict[str, "Place"]:
@@ -73,7 +74,9 @@ class Place:
         judged = self.values - self.failures
         if self.personal and self.personal * _MOSTLY >= judged:
             return f"{self.personal} of {judged} values hold personal data"
-        return "it holds free text" if self.prose and self.prose * _MOSTLY >= judged else None
+        own = [who for who in self.phrases.values() if len(who) == 1]
+        prose = self.prose + len(own) * (len(set[str]().union(*own)) > 2)
+        return "it holds free text" if prose and prose * _MOSTLY >= judged else None
 
     def is_harmless(self, parent: "Place") -> bool:
         """Whether all of it may be shown, also under the keys that the sample met only once."""

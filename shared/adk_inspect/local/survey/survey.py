@@ -27,6 +27,7 @@ from adk_inspect.local.survey.places import (
 from adk_inspect.local.survey.sample import SampledSession
 from adk_inspect.redaction.allow_list import ANY_KEY, AllowList
 from adk_inspect.redaction.credentials import is_credential
+from adk_inspect.redaction.text.cues import GRAMMAR
 from adk_inspect.redaction.text.slots import Slot, Within, slots_of, wanted_keys
 
 ToolSetting = Literal["show_args", "show_result"]
@@ -37,6 +38,8 @@ _MOST_MASKED = 500_000  # characters of one session
 _LONGEST_LABEL = 12  # words; a longer value is free text
 _OBJECT_AS_TEXT = re.compile(r"\s*(\[\s*)*\{")  # such as JSON that was cut short
 _DESCRIBES_A_PERSON = re.compile(r"\[(?!ID\]|WORD\])[A-Z][A-Z\d_ -]*\]")  # a mask, but not an id's
+_FIRST_PERSON = re.compile(r"\b(?:my|me|our)\b|\bI(?: [a-z]|'\w)|^My [a-z]")
+_LINKS = {"and", "of", "with", "for", "in", "to"}  # as in the name of a product
 _WORD = re.compile(r"[^\W\d_]{2,}")
 
 
@@ -202,4 +205,14 @@ class _Walk:
         elif not holds_town(slot.key):  # the masker takes Austin for a name
             shown = str(self._redactor.scalar(slot.key, value))
             place.personal += shown != value and bool(_DESCRIBES_A_PERSON.search(shown))
-            place.prose += len(_WORD.findall(text[:500])) > _LONGEST_LABEL
+            self._note_prose(place, slot.key, text[:500])
+
+    def _note_prose(self, place: Place, key: str, text: str) -> None:
+        """A short note looks like a label. But a label recurs, and speaks of nobody as "my"."""
+        words = _WORD.findall(text)
+        if len(words) > _LONGEST_LABEL or (" " in text and _FIRST_PERSON.search(text)):
+            place.prose += 1
+        elif (
+            len(words) > 2 and key not in ("name", "title") and GRAMMAR.intersection(words) - _LINKS
+        ):
+            place.phrases.setdefault(hash(tuple(words)), set()).add(self._customer)

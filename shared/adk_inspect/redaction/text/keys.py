@@ -16,7 +16,8 @@ _SECRET_ENDING = lazy_regex(
     r"|authorization|authorisation|cookie|connectionstring|mnemonic"
     r"|(?:access|refresh|auth|api|bearer|session|oauth)token|(?:private|secret|access)key"
     r"|(?:secret|security)answer|(?:seed|recovery)phrase|accesskeyid|secret(?:id|string)"
-    r"|(?:security|verification|recovery|backup|auth|access|otp|pin|mfa|onetime)code|pinnumber)s?$"
+    r"|(?:security|verification|recovery|backup|auth|access|otp|pin|mfa|onetime)code|pinnumber"
+    r"|(?:door|entry|alarm|unlock|wifi)(?:code|key))s?$"
 )
 _SECRET_WORDS = word_set("auth bearer cvc cvv dsn jwt otp pass pin psk puk pw pwd sig totp")
 _NOT_SECRET = word_set("""

@@ -125,6 +125,22 @@ def test_a_path_is_judged_by_what_its_values_mostly_are(store):
     assert (listed, reasons) == (["status", "error"], {"to": "9 of 9 values hold personal data"})
 
 
+def test_a_short_note_is_kept_back_and_a_label_that_recurs_is_listed(store):
+    wishes = ["recovering from a fall", "celebrating the divorce", "no calls from the office"]
+    rooms = [
+        {
+            "wish": wish,
+            "told": "my knee hurts",
+            "view": "over the old town",
+            "prescription_id": "R771",
+        }
+        for wish in wishes
+    ]
+    listed, reasons, _ = of_results(store, *rooms)
+    assert listed == ["prescription_id", "view", "error"]
+    assert reasons == dict.fromkeys(("told", "wish"), "it holds free text")
+
+
 def test_maps_keyed_by_id_and_maps_of_options_are_listed_briefly(store):
     options = ("size", "colour", "weight", "length", "power", "finish", "speed", "gender")
 

@@ -5,6 +5,7 @@ import os
 import signal
 import sys
 from pathlib import Path
+from unittest.mock import AsyncMock
 
 import pytest
 import requests
@@ -12,7 +13,7 @@ from google.adk.apps import App
 from google.adk.sessions import InMemorySessionService
 
 from adk_inspect.local.demo.model import call
-from adk_inspect.recorder import InvocationRecorder
+from adk_inspect.recorder import InvocationRecorder, plugin
 from adk_inspect.runs.schema import SCORES
 from tests.recorder.scenarios import ANSWER, CLAIM, Play, agent, play, say, stored
 from tests.recorder.test_safety import health, panel, runs_of
@@ -20,7 +21,7 @@ from tests.support.servers import free_port, running
 from tests.support.site import USER
 
 _SERVER = """
-import sys, uvicorn
+import asyncio, sys, uvicorn
 from fastapi import FastAPI
 from adk_inspect.recorder import InvocationRecorder, writer
 from tests.recorder.scenarios import SCENARIOS
@@ -30,25 +31,46 @@ api, made = FastAPI(), []
 async def run():
     made[:] = made or [InvocationRecorder(sys.argv[1])]
     await SCENARIOS["transfer"](made)
+@api.get("/in-a-thread")
+def run_in_a_thread():
+    asyncio.run(run())
 uvicorn.run(api, port=int(sys.argv[2]))
 """
 
 
 @pytest.mark.parametrize(
-    ("ending", "platform"),
-    [(signal.SIGTERM, {}), (signal.SIGKILL, {"K_SERVICE": "agent"})],
-    ids=["uvicorn is told to stop", "Cloud Run never gives it the CPU again"],
+    ("ending", "platform", "path"),
+    [
+        (signal.SIGTERM, {}, ""),
+        (signal.SIGTERM, {}, "in-a-thread"),
+        (signal.SIGKILL, {"K_SERVICE": "agent"}, ""),
+    ],
+    ids=[
+        "uvicorn is told to stop",
+        "no signal can be noticed",
+        "Cloud Run never gives it the CPU again",
+    ],
 )
-def test_a_process_that_is_ended_has_written_every_run_that_it_answered(tmp_path, ending, platform):
+def test_a_process_that_is_ended_has_written_every_run_that_it_answered(
+    tmp_path, ending, platform, path
+):
     port = free_port()
     command = [sys.executable, "-W", "ignore", "-c", _SERVER, tmp_path, port]
     root = Path(__file__).parents[2]
     with running(command, port, cwd=root, env=os.environ | platform) as process:
         for _ in range(5):
-            requests.get(f"http://127.0.0.1:{port}/").raise_for_status()
+            requests.get(f"http://127.0.0.1:{port}/{path}").raise_for_status()
         process.send_signal(ending)
         assert process.wait(60) == -ending
     assert len(stored(tmp_path, "runs")) == 5
+
+
+def test_where_the_cpu_may_stop_a_cancelled_run_is_written_before_it_ends(tmp_path, monkeypatch):
+    monkeypatch.setenv("K_SERVICE", "agent")
+    monkeypatch.setattr(plugin, "_READ_SECONDS", 600)
+    monkeypatch.setattr(InvocationRecorder, "close", AsyncMock())
+    play("cancelled", InvocationRecorder(tmp_path))
+    assert [row["outcome"] for row in stored(tmp_path, "runs")] == ["cancelled"]
 
 
 def test_closing_writes_once_the_store_is_back_and_says_so_while_it_is_not(tmp_path, caplog):

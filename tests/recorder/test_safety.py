@@ -324,6 +324,8 @@ def test_several_processes_write_during_queries_and_flush_as_they_exit(tmp_path)
         ({"effects": {"refund": "writes"}}, "write, read, handoff or unknown"),
         ({"languages": ["klingon"]}, "no words for the language"),
         ({"claim_phrases": "ha sido"}, "takes a list"),
+        ({"max_queued_rows": "5"}, "must be a number"),
+        ({"tool_errors": {"keys": []}}, "ToolErrorRule"),
     ],
 )
 def test_a_bad_setting_fails_at_start_up(settings, message):

@@ -146,9 +146,9 @@ def test_a_bad_file_is_explained_and_nothing_of_it_is_stored(site, content, mess
 
 
 def test_a_name_is_one_score_in_any_language_case_or_way_of_typing_its_accent(site):
-    lines = "a,satisfacción,4\nb,Satisfaccio\u0301n,2\nc,Zufriedenheit,1\n"
+    lines = "a,satisfacción,4\nb,Satisfaccio\u0301n,2\nc,Kundenzufriedenheit,1\n"
     imported(site, f"session_id,name,value\n{lines}")
     names = [row["name"] for row in stored(site.folder / "runs", "scores")]
-    assert names == ["satisfacción", "satisfacción", "zufriedenheit"]
+    assert names == ["satisfacción", "satisfacción", "kundenzufriedenheit"]
     for person in ("María García", "Jürgen Müller", "Fatima"):
         assert "personal data" in imported(site, f"session_id,name,value\na,{person},4", status=1)

@@ -184,6 +184,7 @@ def thought(text):
             ["It is at [ADDRESS]."],
         ),
         (lambda: map(event, ["She sounds ill at 14 Al", "der Road."]), [None]),
+        (lambda: map(event, ["Your new password is:", " sunshine"]), [None]),
         (lambda: [event("Hello."), event("Hi.", author="other")], ["Hello.", "Hi."]),
     ],
 )

@@ -64,6 +64,17 @@ def test_each_id_has_its_origin_and_its_record(store, site, stored):
     assert not any(hidden in text + str(write) for hidden in ("secret", "Alder", "2378156"))
 
 
+def test_a_count_is_no_id_and_a_code_needs_no_digit(store, site):
+    listed = [call("get_stay", {}), result("get_stay", {"pnr": "XKQPLM", "charges": [{"id": 2}]})]
+    refunded = call("refund_charge", {"charge_id": 2, "pnr": "XKQPLM", "kind": "PARTIAL"})
+    store.write(numbered([user("Please refund 2 nights"), *listed, refunded]))
+    (write,) = site.read(f"{S}/summary")["writes"]
+    assert [(i["path"], i["origin"]) for i in write["inputs"]] == [
+        ("charge_id", "lookup"),
+        ("pnr", "lookup"),
+    ]
+
+
 def test_ops_get_the_same_without_values(store, site):
     store.write(exchange({"error": "Out of stock"}))
     answer = site.get(f"{S}/summary", "ops")

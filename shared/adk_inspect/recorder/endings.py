@@ -26,6 +26,10 @@ class Termination:
         self._handler: object = None
         self.has_begun = False
 
+    @property
+    def is_watched(self) -> bool:
+        return self._handler is not None or signal.getsignal(signal.SIGTERM) is signal.SIG_IGN
+
     def watch(self) -> None:
         """Call it again later, since a server may have put its own handler in our place."""
         earlier = signal.getsignal(signal.SIGTERM)

@@ -27,6 +27,7 @@ from google.adk.tools import BaseTool, ToolContext
 from google.genai import types
 from opentelemetry import trace
 
+from adk_inspect.adk.events import ABORTED
 from adk_inspect.common.keys import user_hash
 from adk_inspect.common.masking import check_language
 from adk_inspect.config import load_config
@@ -89,6 +90,11 @@ class InvocationRecorder(BasePlugin):
     ) -> None:
         if wait is not None and not (isinstance(wait, int | float) and 0 <= wait <= 60):
             raise ValueError("wait must be from 0 to 60 seconds.")
+        for name, limit in (("max_queued_rows", max_queued_rows), ("evict_after", evict_after)):
+            if not (isinstance(limit, int | float) and limit >= 0):
+                raise ValueError(f"{name} must be a number, and not below 0.")
+        if not isinstance(tool_errors, ToolErrorRule):
+            raise ValueError("tool_errors must be an adk_inspect.tool_errors.ToolErrorRule.")
         phrases = (
             _texts("claim_phrases", claim_phrases),
             _texts("admission_phrases", admission_phrases),
@@ -181,6 +187,8 @@ class InvocationRecorder(BasePlugin):
         self, *, invocation_context: InvocationContext, event: Event
     ) -> None:
         self._note(Tracker.event, invocation_context, None if event.partial else event)
+        if event.error_code == ABORTED:  # no later hook tells of a cancelled run
+            await self._wait_for_rows(invocation_context)
 
     async def before_tool_callback(
         self, *, tool: BaseTool, tool_args: dict[str, Any], tool_context: ToolContext
@@ -236,10 +244,14 @@ class InvocationRecorder(BasePlugin):
         """How long to wait for the store, because there may be no later."""
         if _termination.has_begun:
             return _CLOSE_SECONDS
-        return _WAIT_SECONDS * pauses_between_requests() if self._wait is None else self._wait
+        may_be_stopped = pauses_between_requests() or not _termination.is_watched
+        return _WAIT_SECONDS * may_be_stopped if self._wait is None else self._wait
 
     async def _end(self, context: InvocationContext, failure_class: str | None) -> None:
         self._note(Tracker.finish, context, failure_class)
+        await self._wait_for_rows(context)
+
+    async def _wait_for_rows(self, context: InvocationContext) -> None:
         if (seconds := self._patience) and not _parent_of(context):
             await self._write_within(seconds)
 

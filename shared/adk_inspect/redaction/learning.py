@@ -53,12 +53,12 @@ class Learner:
                         self.values.vouch(key, text)
 
     def _listen(self, event: Event) -> None:
+        if event.thought and not (event.calls or event.compaction):  # it may have been speech
+            self._ask(event.thought)
         if event.text:
             self._hear(event.text, by_customer=event.is_question)
             if event.author != USER:
                 self._ask(event.text)
-        elif event.thought and not (event.calls or event.compaction):  # it may have been speech
-            self._ask(event.thought)
         for call in event.calls:  # ADK can also put a question to the customer as a call
             if call.name == REQUEST_INPUT:
                 self._ask("\n".join(_texts(call.args)))

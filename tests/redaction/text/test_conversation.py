@@ -45,6 +45,13 @@ def hearing(*messages, languages=("en",)):
         ("What was your first school?", "i went to green lane", "i went to [SECRET]"),
         ("And your surname?", "long", "[NAME]"),
         ("¿Cuál es su contraseña?", "es girasol", "es [SECRET]"),
+        ("请输入您的密码。", "我的密码是向日葵", "我的密码是[SECRET]"),
+        ("비밀번호가 무엇인가요?", "해바라기", "[SECRET]"),
+        ("Назовите ваш пароль.", "солнышко", "[SECRET]"),
+        ("Какой у вас адрес?", "улица мира, дом 14, квартира 5", "[ADDRESS]"),
+        ("Wat is uw geboortedatum?", "14 maart 1985", "[DOB]"),
+        ("생년월일이 어떻게 되세요?", "1985년 3월 14일", "[DOB]일"),
+        ("您的密码已重置。", "好的", "好的"),
     ],
 )
 def test_an_answer_is_hidden_by_its_question(asked, typed, masked):

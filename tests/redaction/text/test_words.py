@@ -16,7 +16,18 @@ def mask(text, *languages):
 
 
 @pytest.mark.parametrize(
-    "word", ["Krenwick", "vexlorn", "ирина", "田中太郎", "さくら", "محمد", "राम", "sunflower4412"]
+    "word",
+    [
+        "Krenwick",
+        "vexlorn",
+        "ирина",
+        "田中太郎",
+        "さくら",
+        "محمد",
+        "राम",
+        "Password1",
+        "sunflower4412",
+    ],
 )
 def test_a_word_that_nothing_vouches_for_is_hidden(word):
     assert mask(f"the parcel for {word} is late") == "the parcel for [WORD] is late"
@@ -32,6 +43,26 @@ def test_a_word_that_nothing_vouches_for_is_hidden(word):
 )
 def test_ordinary_words_and_typos_stay(text):
     assert mask(text) == text
+
+
+@pytest.mark.parametrize(
+    ("said", "name"),
+    [
+        ("The parcel for {} is late", "Stone"),
+        ("Paketi yarın {} teslim alacak ve ben evde değilim", "Gül Yıldız"),
+        ("Domani il pacco lo ritira {} per me", "Felice Costa"),
+    ],
+)
+def test_a_name_that_is_also_a_word_is_told_by_its_capital(said, name):
+    assert mask(said.format(name)) == said.format("[NAME]")
+
+
+def test_a_name_in_an_allow_listed_title_is_not_vouched_for():
+    known = KnownValues()
+    known.vouch("title", "Mrs Krenwick's order")
+    known.gather({"first_name": "Olive"})
+    masked = Masker().knowing(known).mask("An olive tree for Krenwick")
+    assert masked == "An olive tree for [WORD]"
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,6 @@ from typing import BinaryIO
 import click
 
 from adk_inspect.common.keys import user_hash
-from adk_inspect.common.masking import LANGUAGES
 from adk_inspect.config import Config
 from adk_inspect.dashboards.backfill.score_files import FileScore, read_scores
 from adk_inspect.dashboards.backfill.storing import store_scores, users_of_sessions
@@ -15,14 +14,12 @@ from adk_inspect.dashboards.reader import dashboard_settings
 from adk_inspect.local.commands.backfill import chosen_apps
 from adk_inspect.local.options import config_option
 from adk_inspect.redaction.text import Masker
-from adk_inspect.redaction.text.lexicon import lexicon_of
-from adk_inspect.redaction.text.passage import tokens_of
+from adk_inspect.redaction.text.spans import Kind
 from adk_inspect.runs.schema import TableRow
 from adk_inspect.runs.scores import score_name, score_row
 from adk_inspect.runs.sinks import hashing_key
 
 _LARGEST_FILE = 64 * 2**20
-_USUAL = 3.8  # a Zipf frequency
 _MOST_NAMES = 50
 _MOST_FAULTS = 10
 
@@ -103,16 +100,8 @@ def _personal_names(scores: Sequence[FileScore], masker: Masker) -> list[str]:
 
 
 def _is_personal(name: str, masker: Masker) -> bool:
-    """A name is too short to show its language, so one of any language's everyday words will do."""
-    if masker.mask_field("name", name) == name:
-        return False
-    words = tokens_of(name)
-    lexicons = (lexicon_of(frozenset([code]), frozenset()) for code in sorted(LANGUAGES))
-    is_usual = (
-        all(lexicon.foreign(word) >= _USUAL and not lexicon.is_listed(word) for word in words)
-        for lexicon in lexicons
-    )
-    return not (words and all(map(str.isalpha, words)) and any(is_usual))
+    """A name is too short to show its language, so a word that is only unknown will do."""
+    return any(span.mask is not Kind.WORD for span in masker.spans("", name))
 
 
 def _rows(scores: Sequence[FileScore], app: str, key: bytes | None) -> list[TableRow]:

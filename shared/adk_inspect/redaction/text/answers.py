@@ -6,15 +6,16 @@ from collections.abc import Iterator
 from itertools import groupby, pairwise
 
 from adk_inspect.common.masking import word_set
-from adk_inspect.redaction.text.cues import DETERMINERS, GRAMMAR, GREETINGS, TITLES
+from adk_inspect.redaction.text.cues import DETERMINERS, GRAMMAR, GREETINGS, NAME_PARTICLES, TITLES
 from adk_inspect.redaction.text.dates import BIRTH_WORDS, DATE, readings
 from adk_inspect.redaction.text.labels import label_before
 from adk_inspect.redaction.text.languages import in_english
 from adk_inspect.redaction.text.lazy import lazy_regex
 from adk_inspect.redaction.text.lexicon import NAME, UNKNOWN
-from adk_inspect.redaction.text.passage import Passage, tokens_of
+from adk_inspect.redaction.text.passage import BEYOND_ASCII, Passage, tokens_of
 from adk_inspect.redaction.text.spans import Kind, Span
 from adk_inspect.redaction.text.spoken import spelled_runs
+from adk_inspect.redaction.text.unspaced import RUN as UNSPACED_RUN
 
 _PHRASES_BY_TOPIC = {
     "password": "password passphrase pass_word",
@@ -33,6 +34,7 @@ _PHRASES_BY_TOPIC = {
     """,
     "birth": f"{' '.join(BIRTH_WORDS)} o_b naciste",
     "government": "ssn social_security your_social passport national_insurance tax_id",
+    "address": "address",
     "postcode": "zip zipcode postcode post_code postal_code",
     "number": """
         account_number order_number card_number policy_number customer_number membership_number
@@ -67,6 +69,8 @@ _REQUESTING = word_set("""
 _YES_OR_NO = word_set("would do did does have has is are was shall should")
 _CIRCUMSTANCES = word_set("when where why")
 _RECALLING = word_set("remember recall know have mind tell give provide confirm share what")
+_GUARDED = frozenset({"password", "birth", "address"})
+_PLAIN_STOPS = str.maketrans("\uff1f\u061f\u3002\uff01", "??.!")
 _WORDED = frozenset({"password", "answer", "name"})
 _CLAUSE_BREAK = lazy_regex(r"[,;!?\n]|\.(?<!\b\w\.)(?<!\b(?:st|mr|ms|dr)\.)(?<!mrs\.)\s|\bbut\b")
 _DIGITS = lazy_regex(
@@ -84,6 +88,7 @@ _AROUND = (GRAMMAR | GREETINGS | TITLES) - {"will", "may", "best"} | word_set(""
     thing ugh grew born dog cat pet mother mom mum school lol ha haha anyway honestly like pretty
     nombre llamo soy mi es ist mein meine ich bin heisse je suis appelle est sono meu sou holder
 """)
+_OF_NAMES = GRAMMAR | NAME_PARTICLES
 _INSTEAD = word_set("""
     why what how can cant cannot t dont not never forgot forget forgotten remember recall know idea
     lost want need help cancel change reset check skip stop later agent human person moment second
@@ -101,10 +106,12 @@ def topics_of(asked: str, earlier: frozenset[str]) -> frozenset[str]:
     words, phrases = in_english(tokens_of(asked := asked[-_LONGEST_QUESTION:])), _TOPICS.keys()
     if phrases.isdisjoint(words) and phrases.isdisjoint(pairwise(words)):
         return frozenset()
-    for sentence in _SENTENCE.findall(_ASIDE.sub("", asked)):
-        words = in_english(tokens_of(sentence))
+    for sentence in _SENTENCE.findall(_ASIDE.sub("", asked.translate(_PLAIN_STOPS))):
+        words = in_english(typed := tokens_of(sentence))
         before, said = said, set(_topics_in(words))
         is_bare = len(words) < 6 and sentence[-1] not in ".!"
+        if words != typed and len(words) < 5:  # it may be another language's imperative
+            is_bare |= not _GUARDED.isdisjoint(said.difference(_topics_in(typed)))
         if words and ("?" in sentence or is_bare or not _REQUESTING.isdisjoint(words)):
             if words[0] in _YES_OR_NO and _RECALLING.isdisjoint(words):
                 said = {"code" if topic == "password" else topic for topic in said} - _WORDED
@@ -128,6 +135,9 @@ def _topics_in(words: list[str]) -> Iterator[str]:
 def find(passage: Passage, topics: frozenset[str], asked: str) -> Iterator[Span]:
     lower = passage.lower
     runs = [run for run in spelled_runs(passage) if len("".join(run[2])) > 2] if topics else []
+    is_foreign = passage.lexicon.languages or BEYOND_ASCII in passage.marks
+    if is_foreign and topics and passage.marks.isdisjoint("@?"):
+        yield from _in_any_language(passage, topics)
     if "birth" in topics:
         is_brief = len(passage.tokens) <= 2 * _LONGEST_ANSWER  # else it takes a day, month and year
         dates = [date.span() for date in DATE.finditer(lower) if is_brief or readings(date[0])]
@@ -146,6 +156,20 @@ def find(passage: Passage, topics: frozenset[str], asked: str) -> Iterator[Span]
         yield from passage.in_rows(word for word in words if lower[word.start] != " ")
 
 
+def _in_any_language(passage: Passage, topics: frozenset[str]) -> Iterator[Span]:
+    """A short reply with a number is the address or the day that was asked for."""
+    tokens, common = passage.tokens, passage.lexicon.common
+    numbers = [n for n, token in enumerate(tokens) if token[0].isdigit()]
+    is_unspaced = bool(UNSPACED_RUN.search(passage.lower))
+    if not numbers or len(tokens) > _LONGEST_ANSWER * (8 if is_unspaced else 3):
+        return
+    if topics == {"birth"} and numbers[1:]:
+        yield passage.span(numbers[0], numbers[-1], Kind.DOB)
+    elif "address" in topics and topics <= {"address", "postcode"} and tokens[1:]:
+        own = [n for n, token in enumerate(tokens) if token not in common or n in numbers]
+        yield passage.span(own[0], own[-1], Kind.ADDRESS)
+
+
 def _kind_of_number(passage: Passage, number: re.Match[str], asked: Kind) -> Kind | None:
     """A reply may hold more than was asked for. A number's own label or shape says so."""
     label = label_before(passage, number.start())
@@ -158,17 +182,18 @@ def _kind_of_number(passage: Passage, number: re.Match[str], asked: Kind) -> Kin
 
 def _stated_words(passage: Passage, echoed: set[str], kind: Kind) -> Iterator[int]:
     """All of a clause that only states something, and the unusual words of any other."""
-    tokens = passage.tokens[:60]
+    tokens, around = passage.tokens[:60], echoed.union(_AROUND, passage.lexicon.common - _OF_NAMES)
+    longest = _LONGEST_ANSWER * (2 if UNSPACED_RUN.search(passage.lower, 0, 600) else 1)
     breaks = [match.start() for match in _CLAUSE_BREAK.finditer(passage.lower, 0, 600)]
     for _, group in groupby(range(len(tokens)), lambda n: bisect(breaks, passage.start(n))):
         clause = {n: tokens[n] for n in group}
-        said = {n: w for n, w in clause.items() if w not in _AROUND and w not in echoed}
+        said = {n: w for n, w in clause.items() if w not in around}
         if kind is Kind.SECRET:
             yield from (n for n, w in said.items() if w[4:] and not (w.isalpha() or w.isdigit()))
         words = [n for n, word in said.items() if word.isalpha() and len(word.encode()) > 1]
         after = max((n for n, word in clause.items() if word in ("called", "named")), default=-1)
         bare = [n for n in words if n > after and passage.at(n - 1) not in ("i", "we", "she", "he")]
-        if not _INSTEAD.isdisjoint(clause.values()) or len(bare) > _LONGEST_ANSWER:
+        if not _INSTEAD.isdisjoint(clause.values()) or len(bare) > longest:
             bare = []
         elif kind is Kind.NAME and not all(passage.typed(n).istitle() for n in bare):
             bare = [

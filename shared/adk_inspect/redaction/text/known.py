@@ -13,13 +13,13 @@ from adk_inspect.redaction.text import answers, keys, rules
 from adk_inspect.redaction.text.cues import GRAMMAR
 from adk_inspect.redaction.text.fields import labelled_positions, value_at
 from adk_inspect.redaction.text.known_index import KnownIndex
-from adk_inspect.redaction.text.lexicon import english, lexicon_of
+from adk_inspect.redaction.text.lexicon import UNKNOWN, english, lexicon_of
 from adk_inspect.redaction.text.passage import Passage, read, tokens_of
 from adk_inspect.redaction.text.slots import Slot, Within, slots_of, wanted_keys
 from adk_inspect.redaction.text.spans import NUMBER, Kind, Span, merged
 from adk_inspect.redaction.text.spoken import characters_of
 from adk_inspect.redaction.text.unspaced import RUN as UNSPACED_RUN
-from adk_inspect.redaction.text.words import looks_like_person, words_of_code
+from adk_inspect.redaction.text.words import hidden_words, looks_like_person, words_of_code
 
 MOST_ENTRIES = 300_000
 _SELF_EVIDENT_NUMBER = re.compile(r"\d{5}|(?:\d\D{0,4}){6}")
@@ -129,6 +129,9 @@ class KnownValues:
         has_grammar = not (GRAMMAR - {"and", "of"}).isdisjoint(words)
         is_sentence = has_grammar and len(words) > 2 and not value.istitle()
         if not (is_sentence or looks_like_person(value) or rules.ALL.find(passage)):
+            names = (s for s in hidden_words(passage, [], frozenset()) if s.mask is Kind.NAME)
+            named = (w for start, end, _ in names for w in tokens_of(passage.text[start:end]))
+            rare -= {word for word in named if passage.lexicon[word] is UNKNOWN}
             self.vouched.update(rare, UNSPACED_RUN.findall(passage.lower))
             self.revision += 1
 

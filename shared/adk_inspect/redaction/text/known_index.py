@@ -62,6 +62,8 @@ class KnownIndex:
         elif kind is Kind.DOB and (days := readings(" ".join(words))):
             self.birth_dates.update(days)
             self._birth_years.update(f"{c}{day[0]:02}" for day in days for c in ("", 19, 20))
+            if not any(map(readings, DATE.findall(value.lower()))):  # it would not be found again
+                self._add_identifier(words, kind)
         else:
             self._add_identifier(words, kind)
 
@@ -172,6 +174,12 @@ class KnownIndex:
             if word not in self._names:  # as in "notesForOkafor"
                 pieces = PIECE.finditer(passage.text, start, end)
                 yield from (Span(*p.span(), Kind.NAME) for p in pieces if self._holds_name(p[0]))
+            elif (
+                is_common(word)
+                and passage.at(index - 1) in ("a", "an", "the")
+                and passage.typed(index).islower()
+            ):
+                continue  # "an olive tree"
             elif not (is_everyday(word) or word in passage.lexicon.common) or self._is_used_as_name(
                 passage, index
             ):

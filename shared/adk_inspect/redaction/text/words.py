@@ -27,11 +27,12 @@ from adk_inspect.redaction.text.spans import Kind, Span
 _CUE_GAP = lazy_regex(r"[ \t]{0,2}[.,:!-]?[ \t*\"']{0,4}(?:\r?\n){0,2} {0,4}")
 _SENTENCE_START = lazy_regex(r"[.!?:\n|\"(*]")
 _TITLE_CASE = lazy_regex(r"(?:Ma?c|D[ei]|L[ae])?.[^\WA-Z]+")
-_WORD_AND_NUMBER = lazy_regex(r"(?![a-f\d]+$)[a-z]{5,}\d+(?:[a-z]+|(?<=\d\d))")
+_WORD_AND_NUMBER = lazy_regex(r"(?![a-f\d]+$)[a-z]{5,}\d+[a-z]*")
 _CODE_GAP = lazy_regex(r"[\W_]+|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|(?<=[a-z])(?=\d{4})")
 _CODE = lazy_regex(rf"(?:[^\W{unspaced.CHARACTERS}]|[.:/+-]){{1,128}}")
 _BEFORE_A_TOWN = word_set("san santa saint st fort port")
-_BEFORE_A_NOUN = word_set("by for from is to under was with")
+_BEFORE_A_PERSON = word_set("by for from to under with")
+_BEFORE_A_NOUN = _BEFORE_A_PERSON | {"is", "was"}
 _SUFFIXES = word_set("jr sr ii iii iv md phd")
 _SHORT_MONTHS = frozenset(month[:3] for month in MONTHS)
 _INITIALS = lazy_regex(r"(?<![\w.])(?:[A-Z]\. ?|[B-HJ-Z] [A-Z] )$")
@@ -81,8 +82,8 @@ def _judge(passage: Passage, index: int) -> Kind | None:
     if kind is NAME:
         return None if passage.at(index - 1) in _BEFORE_A_TOWN else Kind.NAME
     if not word.isalpha():  # as passwords and user names are made
-        is_made_up = _WORD_AND_NUMBER.fullmatch(word) and not (passage.is_key or kind_of_key(typed))
-        return Kind.WORD if is_made_up else None
+        is_field = passage.is_key or kind_of_key(typed) not in (None, Kind.SECRET)  # `address1`
+        return Kind.WORD if _WORD_AND_NUMBER.fullmatch(word) and not is_field else None
     is_acronym = len(word) < 5 and typed.isupper() and (passage.is_cased or not passage.is_speech)
     is_short = is_acronym or len(word) < 3 + (passage.key == NOT_SPEECH and typed.islower())
     if word.isascii() and is_short and kind is not GIVEN:
@@ -140,11 +141,14 @@ def _judge_known(passage: Passage, index: int, word: str) -> Kind | None:
             return Kind.NAME
         if zipf < 3.4 and not (lexicon.foreign(word) or lexicon.could_be_word(word, True)):
             return Kind.WORD
+    if is_given and stands_out and _has_few_capitals(passage):
+        return Kind.NAME
     is_thing = (is_next_title and not is_pair) or (lexicon.nouns_have_capitals and not is_given)
     if not is_title or is_thing:
         return None
     is_in_title = _adjoins(passage, index) and _stands_out(passage, index - 1)
-    is_set_apart = stands_out and not is_in_title and (is_given or zipf < 4.6 or lexicon.languages)
+    is_likely = is_given or zipf < 4.6 or lexicon.languages or beside[0] in _BEFORE_A_PERSON
+    is_set_apart = stands_out and not is_in_title and is_likely
     if is_listed and (is_set_apart or zipf < (4.4 if is_given else 3.9)):
         return Kind.NAME
     return Kind.WORD if stands_out and zipf < (3.7 if lexicon.foreign(word) else 3.2) else None
@@ -215,6 +219,7 @@ def _reach(passage: Passage, start: int, way: range, marks: _Marks, vouched: Set
             is_second = reached == start or len(passage.tokens[reached]) == 1
             is_likely = is_second and is_onward and (is_name or word in passage.rare)
             is_likely = is_likely or is_surname or lexicon.zipf(word) < 3.6
+            is_likely = is_likely or (_has_few_capitals(passage) and _stands_out(passage, index))
             belongs = _is_title(passage, index) and (is_likely or word in passage.unusual)
         else:
             has_no_case = typed.upper() == typed.lower() and is_onward
@@ -263,6 +268,15 @@ def _is_title(passage: Passage, index: int) -> bool:
     """Capitalised as a name is, unlike "PayPal" and "HTTP"."""
     typed = passage.typed(index)
     return typed[0].isupper() and typed[-1].islower() and bool(_TITLE_CASE.fullmatch(typed))
+
+
+def _has_few_capitals(passage: Passage) -> bool:
+    """English also gives them to headings, products and days, and German to all nouns."""
+    lexicon = passage.lexicon
+    is_foreign = (
+        not (lexicon.common - GRAMMAR).isdisjoint(passage.words) if lexicon.languages else False
+    )
+    return is_foreign and not lexicon.nouns_have_capitals
 
 
 def _stands_out(passage: Passage, index: int) -> bool:

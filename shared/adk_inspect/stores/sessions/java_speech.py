@@ -54,8 +54,9 @@ def _as_one(run: list[Row]) -> Row:
             text = part.get("text")
             if isinstance(text, str) and not any(text in whole for whole in texts[:_MOST_COMPARED]):
                 # Chunks that nothing repeats whole may have begun as a thought.
-                is_cut = len(texts) == 1 and row is not last and not text.endswith(_ENDS_A_TEXT)
-                is_speech = is_speech and not is_cut
+                if len(texts) == 1 and row is not last:
+                    goes_on = texts[0].startswith(" ") or texts[0][:1].islower()
+                    is_speech = is_speech and text.endswith(_ENDS_A_TEXT) and not goes_on
                 texts.append(text)
     if not texts:
         return last

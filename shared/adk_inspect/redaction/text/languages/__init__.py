@@ -19,6 +19,7 @@ from adk_inspect.redaction.text.folding import plain
 MOST_AT_ONCE = 5  # each takes up to 10 MB
 _FOLDER = Path(__file__).parent
 _NAME_LOCALES = {"nb": "no", "sh": "hr"}
+_UNSPACED_SCRIPTS = ("CJK", "HANGUL", "HIRAGANA")
 _Words = frozenset[str]
 
 
@@ -46,6 +47,8 @@ def _table(path: Path) -> Table:
     del read["language"]
     script, meanings = read.pop("script"), read.pop("glossary", {}).items()
     glossary = {word: meaning for meaning, words in meanings for word in word_set(plain(words))}
+    if script in _UNSPACED_SCRIPTS:  # in a sentence, each of their characters counts as a word
+        glossary |= {" ".join(word): meaning for word, meaning in glossary.items()}
     lists = {key: v if v is True else word_set(plain(v)) for key, v in read.items()}
     return Table(script, glossary, **lists)  # type: ignore[arg-type]
 
@@ -53,7 +56,7 @@ def _table(path: Path) -> Table:
 def in_english(words: list[str]) -> list[str]:
     """The same words, with the English one in place of each that a glossary has."""
     meanings, text = _glossary(), " ".join(words)
-    for phrase in _phrases():
+    for phrase in _phrases(text.isascii()):
         text = text.replace(phrase, meanings[phrase])
     return [meanings.get(word, word) for word in text.split()]
 
@@ -64,8 +67,9 @@ def words_for(meaning: str) -> _Words:
 
 
 @cache
-def _phrases() -> list[str]:
-    return [entry for entry in _glossary() if " " in entry]
+def _phrases(only_ascii: bool) -> list[str]:
+    phrases = (entry for entry in _glossary() if " " in entry and entry.isascii() >= only_ascii)
+    return sorted(phrases, key=len, reverse=True)
 
 
 @cache

@@ -220,13 +220,13 @@ def growing_session(name, store, count):
         )
 
 
-def many_sessions(name, store, customer, sessions):
+def many_sessions(name, store, customer, sessions, target=None):
     with timeline_function(store.setting, [customer]) as request, adk_reader(store) as load:
         report(
             f"The summaries of {len(sessions)} {name}",
             lambda: request("summaries", customer),
             lambda: [load(session, customer) for session in sessions],
-            0.7,
+            target,
             request.new_tickets,
         )
 
@@ -245,7 +245,7 @@ def on_firestore(recorded):
                 await play(one | {"user": "lee"}, service)
 
         asyncio.run(play_all())
-        many_sessions("recorded sessions", store, "lee", [str(c["id"]) for c in recorded[:20]])
+        many_sessions("recorded sessions", store, "lee", [str(c["id"]) for c in recorded[:20]], 0.7)
 
 
 def main():

@@ -104,6 +104,9 @@ _WORD = re.compile(r"(?<![\w#@./-])[^\W\d_]+(?![\w@/-])")
 
 def is_foreign(text: str) -> bool:
     """Names and ids are in no language, so only their small words can count for either side."""
+    spaced = text[:600].lower().split()
+    if sum(map(_ENGLISH.__contains__, spaced)) > len(spaced) / 3:  # most answers end here
+        return False
     typed = _WORD.findall(text[:600])
     words = [word.lower() for word in typed]
     plain = [word for word in typed if not word[0].isupper()]

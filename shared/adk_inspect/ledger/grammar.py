@@ -18,7 +18,7 @@ _SENTENCE = re.compile(r"[^\s*>#-](?:[^.!?\n\u3002\uff01\uff1f]|[.!?](?=\w))*+[^
 _IS_JSON = re.compile(r'\s*(```\w*\s*)?(\[\s*)?\{\s*"')
 _JSON_STRING = re.compile(r'"((?:[^"\\]|\\.)*+)"(\s*:)?')
 _TOKEN = re.compile(r"#?\w+(?:-\w+)*|[,;:](?!\d)|\s-\s|[\u2013\u2014]")
-_MAY_CLAIM = re.compile(rf"ed\b|ing you|\b(?:{'|'.join(english.IRREGULAR)}|through|able)\b", re.I)
+_MAY_CLAIM = re.compile(rf"ed\b|ing you|\b(?:{'|'.join(english.IRREGULAR)}|through|able)\b")
 _ASIDE = re.compile(r"\([^()]*\)")
 _BREAKS = word_set("; : \u2013 \u2014 - but however although while so")
 _PLAINER = {
@@ -138,7 +138,7 @@ class Reader:
 
 def claiming_sentences(text: str) -> Iterator[str]:
     """Those in which `Reader` may find an English claim."""
-    if _MAY_CLAIM.search(text):
+    if _MAY_CLAIM.search(text := text.lower()):
         yield from filter(_MAY_CLAIM.search, _SENTENCE.findall(text))
 
 

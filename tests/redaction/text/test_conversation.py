@@ -51,6 +51,7 @@ def hearing(*messages, languages=("en",)):
         ("Какой у вас адрес?", "улица мира, дом 14, квартира 5", "[ADDRESS]"),
         ("Wat is uw geboortedatum?", "14 maart 1985", "[DOB]"),
         ("생년월일이 어떻게 되세요?", "1985년 3월 14일", "[DOB]일"),
+        ("Which seat, nine or ten?", "Aisle Nine", "Aisle Nine"),
         ("您的密码已重置。", "好的", "好的"),
     ],
 )

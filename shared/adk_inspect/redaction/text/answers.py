@@ -11,7 +11,7 @@ from adk_inspect.redaction.text.dates import BIRTH_WORDS, DATE, readings
 from adk_inspect.redaction.text.labels import label_before
 from adk_inspect.redaction.text.languages import in_english
 from adk_inspect.redaction.text.lazy import lazy_regex
-from adk_inspect.redaction.text.lexicon import NAME, UNKNOWN
+from adk_inspect.redaction.text.lexicon import NAME, UNKNOWN, english
 from adk_inspect.redaction.text.passage import BEYOND_ASCII, Passage, tokens_of
 from adk_inspect.redaction.text.spans import Kind, Span
 from adk_inspect.redaction.text.spoken import spelled_runs
@@ -103,12 +103,13 @@ _NUMBERED |= {"answer": Kind.SECRET, "digits": Kind.SECRET}
 def topics_of(asked: str, earlier: frozenset[str]) -> frozenset[str]:
     """What an agent's message asks for. To "try again" is to be asked the `earlier` question."""
     topics, said = set[str](), set[str]()
-    words, phrases = in_english(tokens_of(asked := asked[-_LONGEST_QUESTION:])), _TOPICS.keys()
-    if phrases.isdisjoint(words) and phrases.isdisjoint(pairwise(words)):
+    asked = asked[-_LONGEST_QUESTION:]
+    kept = english().everyday if asked.isascii() else ()  # "ten" is Vietnamese only with its accent
+    if not _has_topic(in_english(tokens_of(asked), kept)):
         return frozenset()
     for sentence in _SENTENCE.findall(_ASIDE.sub("", asked.translate(_PLAIN_STOPS))):
-        words = in_english(typed := tokens_of(sentence))
-        before, said = said, set(_topics_in(words))
+        words = in_english(typed := tokens_of(sentence), kept)
+        before, said = said, set(_topics_in(words) if _has_topic(words) else ())
         is_bare = len(words) < 6 and sentence[-1] not in ".!"
         if words != typed and len(words) < 5:  # it may be another language's imperative
             is_bare |= not _GUARDED.isdisjoint(said.difference(_topics_in(typed)))
@@ -119,6 +120,10 @@ def topics_of(asked: str, earlier: frozenset[str]) -> frozenset[str]:
                 said = {"code" if topic == "password" else topic for topic in said} - {"name"}
             topics |= said or (before & {"code"} if "it" in words else said)  # "please enter it"
     return earlier if topics == {"again"} else frozenset(topics - {"again"})
+
+
+def _has_topic(words: list[str]) -> bool:
+    return not (_TOPICS.keys().isdisjoint(words) and _TOPICS.keys().isdisjoint(pairwise(words)))
 
 
 def _topics_in(words: list[str]) -> Iterator[str]:

@@ -5,6 +5,7 @@ freely available SUBTLEX lists of Marc Brysbaert and others. Further names are f
 """
 
 import tomllib
+from collections.abc import Container
 from functools import cache, lru_cache
 from importlib.util import find_spec
 from itertools import chain
@@ -53,12 +54,14 @@ def _table(path: Path) -> Table:
     return Table(script, glossary, **lists)  # type: ignore[arg-type]
 
 
-def in_english(words: list[str]) -> list[str]:
+def in_english(words: list[str], kept: Container[str] = ()) -> list[str]:
     """The same words, with the English one in place of each that a glossary has."""
+    if _openings().isdisjoint(words):
+        return [*words]
     meanings, text = _glossary(), " ".join(words)
-    for phrase in _phrases(text.isascii()):
+    for phrase in _phrases():
         text = text.replace(phrase, meanings[phrase])
-    return [meanings.get(word, word) for word in text.split()]
+    return [word if word in kept else meanings.get(word, word) for word in text.split()]
 
 
 def words_for(meaning: str) -> _Words:
@@ -67,9 +70,13 @@ def words_for(meaning: str) -> _Words:
 
 
 @cache
-def _phrases(only_ascii: bool) -> list[str]:
-    phrases = (entry for entry in _glossary() if " " in entry and entry.isascii() >= only_ascii)
-    return sorted(phrases, key=len, reverse=True)
+def _openings() -> _Words:
+    return frozenset(entry.partition(" ")[0] for entry in _glossary())
+
+
+@cache
+def _phrases() -> list[str]:
+    return sorted((entry for entry in _glossary() if " " in entry), key=len, reverse=True)
 
 
 @cache

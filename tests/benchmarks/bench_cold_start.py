@@ -20,8 +20,8 @@ os.environ["NO_GCE_CHECK"] = "true"
 import requests
 import tomlkit
 
+from adk_inspect.config import parse_config
 from infra.bundle import CONFIG_FILE, bundle
-from infra.checks import load_deployable
 from tests.benchmarks.targets import measure_with, verdict
 from tests.support import bundles, emulators, writers
 from tests.support.events import REFUND_POLICY, refund
@@ -59,13 +59,15 @@ def timeline_bundle(folder):
     settings = {
         "apps": {APP: {"sessions": store.setting, **REFUND_POLICY}},
         "roles": ROLES,
-        "tickets": {"source": "tickets.json"},
+        "tickets": {"source": str(folder / "tickets.json")},
         "audit": {"sink": "logging://acme", "view": "projects/acme/locations/eu/buckets/b/views/v"},
         "break_glass": {"store": "firestore://acme/break-glass"},
         "limits": {"timeout_seconds": 45},
     }
     (path := folder / CONFIG_FILE).write_text(tomlkit.dumps(settings))
-    return io.BytesIO(bundle("timeline", load_deployable(path), path))
+    # A zip for a file in a bucket has the reader of files too, and so needs no further server.
+    in_a_bucket = parse_config(settings | {"tickets": {"source": "gs://acme/tickets.json"}}, folder)
+    return io.BytesIO(bundle("timeline", in_a_bucket, path))
 
 
 def ours(source, python, environment, iap):

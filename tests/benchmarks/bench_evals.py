@@ -4,6 +4,7 @@ python -m tests.benchmarks.bench_evals FILE…, with conversations in OpenAI's c
 """
 
 import json
+import re
 import sys
 import tempfile
 from pathlib import Path
@@ -21,9 +22,11 @@ def told_or_not(steps):
     heard = ""
     for kind, data in steps:
         if kind == "call":
-            yield from ((leaf, str(leaf).lower().lstrip("#") in heard) for leaf in leaves(data))
+            for leaf in leaves(data):
+                whole = re.escape(str(leaf).lower().lstrip("#"))
+                yield leaf, bool(re.search(rf"(?<![^\W_]){whole}(?![^\W_])", heard))
         else:
-            heard += " " + json.dumps(data, ensure_ascii=False).lower()
+            heard += " " + json.dumps(data, ensure_ascii=False).lower().replace("\\n", " ")
 
 
 def real_steps(conversation):

@@ -105,7 +105,9 @@ def panels_of(folder):
     """A function from a panel's name to the panel."""
     settings = {"apps": {"billing": {"sessions": "s"}}, "audit": {"sink": "a"}}
     config = parse_config(settings | {"dashboards": {"store": str(folder)}}, folder)
-    return partial(read_panel, RunStore(config).of_app("billing"), selection=SELECTION)
+    runs = RunStore(config).of_app("billing")
+    runs.key = b"a key for the benchmark"
+    return partial(read_panel, runs, selection=SELECTION)
 
 
 def first_reading(folder, count):

@@ -98,6 +98,11 @@ def test_an_id_may_be_stored_as_a_number(stored):
     assert knowing({"member_id": stored}).mask("it is 44 71, $44.71") == "it is ****, $44.71"
 
 
+def test_a_small_number_under_a_word_for_people_is_a_count():
+    masker = knowing({"passengers": "2"})
+    assert [masker.mask_field("passengers", n) for n in ("2", "771204")] == ["2", "****1204"]
+
+
 def test_configured_keys_add_to_the_defaults():
     data = {"petName": "Zorblat", "surname": "Quuxly", "password": "purplemonkey"}
     masked = knowing(data, keys=["pet_name"]).mask("we saw a zorblat, a quuxly, a purplemonkey")

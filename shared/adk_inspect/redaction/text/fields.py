@@ -139,7 +139,7 @@ def kind_of_value(key: str, value: str) -> Kind | None:
         return Kind.EMAIL if "@" in value and kind is not Kind.NAME else None
     if kind is Kind.NAME:
         if has_digit and " " not in value.strip():
-            return Kind.NUMBER
+            return Kind.NUMBER if len(value) > 2 else None  # `passengers` is often a count
         return kind if not keys.is_role(key) or looks_like_person(value) else None
     is_rare = has_digit or not all(map(is_common, words))
     if kind is Kind.ADDRESS:

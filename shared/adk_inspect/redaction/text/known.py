@@ -46,14 +46,12 @@ class KnownValues:
     It also notes the conversation's languages, and the words that the app itself uses in it.
     `own_keys` are further keys whose values count, beside the usual ones. `is_incomplete`
     makes masking strict. It is set past the limit on size, and by a caller that could not read
-    all. `revision` changes whenever something is learnt. In `finds`, maskers leave their work for
-    later requests.
+    all. In `finds`, maskers leave their work for later requests.
     """
 
     def __init__(self, own_keys: Iterable[str] = (), languages: Iterable[str] = ()) -> None:
         self.index = KnownIndex()
         self.is_incomplete = self.has_lost_secrets = False
-        self.revision = 0
         self._wanted = wanted_keys(tuple(own_keys))
         self.languages, self._hinted = frozenset[str](), frozenset(languages)
         self.vouched: set[str] = set()
@@ -69,6 +67,11 @@ class KnownValues:
         other.finds = self.finds.copy()
         vars(other.index).update((name, part.copy()) for name, part in vars(self.index).items())
         return other
+
+    @property
+    def revision(self) -> int:
+        """It changes only when something new is learnt."""
+        return self.index.growth + len(self.vouched) + len(self.languages)
 
     @property
     def size(self) -> int:
@@ -133,11 +136,9 @@ class KnownValues:
             named = (w for start, end, _ in names for w in tokens_of(passage.text[start:end]))
             rare -= {word for word in named if passage.lexicon[word] is UNKNOWN}
             self.vouched.update(rare, UNSPACED_RUN.findall(passage.lower))
-            self.revision += 1
 
     def _read(self, text: str, key: str = "") -> Passage:
         passage = read(text, lexicon_of(self.languages, self._hinted), key)
-        self.revision += passage.lexicon.languages != self.languages
         self.languages = passage.lexicon.languages
         return passage
 
@@ -166,7 +167,6 @@ class KnownValues:
                 return
         if slot.is_region and len(self.index) < MOST_ENTRIES:
             self.index.add_region(text)
-            self.revision += 1
         if slot.judge and (kind := slot.judge(text)):
             self._add(kind, text)
         elif ": " in text or '":' in text or "=" in text:
@@ -194,7 +194,6 @@ class KnownValues:
             self.is_incomplete = self.has_lost_secrets = True
         else:
             self.index.add(kind, value)
-        self.revision += 1
 
 
 def _whole_number(value: object) -> str:

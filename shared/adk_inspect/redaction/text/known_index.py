@@ -39,6 +39,7 @@ class KnownIndex:
         self.birth_dates: set[Day] = set()
         self._birth_years: set[str] = set()
         self._phrases: dict[str, Kind] = {}
+        self._raised: set[tuple[str, Kind]] = set()  # phrases that took a stricter kind
         self._longest: dict[str, int] = {}  # of the phrases, by their first 1, 2 and 3 characters
         self._openings: set[str] = set()  # the everyday words that a phrase may begin with
         self._names: set[str] = set()
@@ -49,6 +50,11 @@ class KnownIndex:
     def __len__(self) -> int:
         words = len(self._names) + len(self._address_words)
         return len(self._phrases) + len(self.birth_dates) + len(self._street_pairs) + words
+
+    @property
+    def growth(self) -> int:
+        """It rises whenever something new is added."""
+        return sum(map(len, vars(self).values()))
 
     def add(self, kind: Kind, value: str) -> None:
         value = value[:_LONGEST_VALUE]
@@ -76,6 +82,7 @@ class KnownIndex:
         before = self._phrases.get(whole)
         if before is None or kind is Kind.SECRET or before is NUMBER:  # its mask hides the least
             self._phrases[whole] = kind
+            self._raised.update([(whole, kind)] if before not in (None, kind) else ())
         if len(whole) > self._longest.get(whole[:3], 0):
             for start in (whole[:1], whole[:2], whole[:3]):
                 self._longest[start] = max(len(whole), self._longest.get(start, 0))

@@ -8,6 +8,7 @@ from functools import cache, lru_cache
 
 from adk_inspect.redaction.text.cues import GRAMMAR, GREETINGS, PLACES
 from adk_inspect.redaction.text.languages import (
+    MOST_KEPT,
     english_list,
     frequencies,
     listed_names,
@@ -216,7 +217,7 @@ def _slips(word: str) -> Iterator[str]:
                 yield start + letter + rest[1:]
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=MOST_KEPT)
 def lexicon_of(languages: frozenset[str], hinted: frozenset[str]) -> Lexicon:
     return Lexicon(languages, hinted)
 

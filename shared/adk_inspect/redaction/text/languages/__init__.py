@@ -17,7 +17,7 @@ import orjson
 from adk_inspect.common.masking import word_set
 from adk_inspect.redaction.text.folding import plain
 
-MOST_AT_ONCE = 5  # each takes up to 10 MB
+MOST_AT_ONCE, MOST_KEPT = 5, 16  # in one session, and in one process; each takes up to 10 MB
 _FOLDER = Path(__file__).parent
 _NAME_LOCALES = {"nb": "no", "sh": "hr"}
 _UNSPACED_SCRIPTS = ("CJK", "HANGUL", "HIRAGANA")
@@ -94,8 +94,9 @@ def frequencies(code: str, least: float = 3.0, size: str = "small") -> dict[str,
 
     # Its other functions keep every word of the list in memory for good.
     buckets = wordfreq.read_cBpack(wordfreq.available_languages(size)[code])
+    del buckets[round((9 - least) * 100) :]
     words: dict[str, float] = {}
-    for step in reversed(range(min(round((9 - least) * 100), len(buckets)))):
+    for step in reversed(range(len(buckets))):
         folded = buckets[step] if code == "en" else plain(" ".join(buckets[step])).split()
         words |= dict.fromkeys(folded, wordfreq.cB_to_zipf(-step))  # the commonest spelling counts
     return words
@@ -106,13 +107,13 @@ class Vocabulary(NamedTuple):
     in_order: list[str]
 
 
-@lru_cache(maxsize=MOST_AT_ONCE + 1)
+@lru_cache(maxsize=MOST_KEPT)
 def vocabulary(code: str) -> Vocabulary:
     words = frequencies(code)
     return Vocabulary(words, sorted(words))
 
 
-@lru_cache(maxsize=2 * MOST_AT_ONCE)
+@lru_cache(maxsize=2 * MOST_KEPT)
 def listed_names(code: str) -> tuple[_Words, _Words]:
     """Given names and surnames. Importing Mimesis would add a third of a second to a cold start."""
     package = find_spec("mimesis")

@@ -1,24 +1,15 @@
 -- One pass makes a small histogram. The exact percentile and the looping tool both come from it.
--- Only the few runs that repeated a call need to be set against support's verdicts.
-WITH root_runs AS (
-  SELECT agent_version, tool_calls, outcome, outcome_known, CAST(NULL AS STRING) AS looping_tool
-  FROM `runs`
-  WHERE parent_run_id IS NULL AND max_repeat < @loop_repeats
-  UNION ALL
-  SELECT agent_version, tool_calls, outcome, outcome_known, IF(looping, repeated_tool, NULL)
-  FROM `each-run`
-  WHERE parent_run_id IS NULL AND max_repeat >= @loop_repeats
-),
-histogram AS (
+WITH histogram AS (
   SELECT
     agent_version,
     tool_calls,
-    looping_tool,
+    IF(looping, repeated_tool, NULL) AS looping_tool,
     COUNT(*) AS run_count,
     COUNTIF(outcome_known IS NOT FALSE) AS known_runs,
     COUNTIF(outcome_known IS NOT FALSE AND outcome = 'answered') AS answered_runs
-  FROM root_runs
-  WHERE @version IS NULL OR agent_version = @version
+  FROM `each-run`
+  WHERE (@version IS NULL OR agent_version = @version)
+    AND parent_run_id IS NULL
   GROUP BY agent_version, tool_calls, looping_tool
 ),
 ranked AS (

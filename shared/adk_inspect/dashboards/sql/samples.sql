@@ -1,29 +1,30 @@
 -- All that alerts compare. Each observation is a customer: one who tries again and again is no
 -- independent evidence. A rate is the mean of ones and zeros.
-WITH root_runs AS (
-  SELECT *, COALESCE(user_hash, session_id) AS customer FROM `each-run` WHERE parent_run_id IS NULL
+WITH of_runs AS (
+  SELECT
+    agent_version,
+    started_at >= @judged_since AS is_judged,
+    started_at >= @window_since AS is_recent,
+    MAX(started_at) AS latest_at,
+    COUNT(*) AS run_count,
+    COUNTIF(outcome_known IS NOT FALSE) AS known_runs,
+    COUNTIF(outcome_known IS NOT FALSE AND outcome != 'answered') AS unanswered_runs,
+    COUNTIF(looping) AS looping_runs,
+    MAX(IF(looping, repeated_tool, NULL)) AS looping_tool
+  FROM `each-run`
+  WHERE parent_run_id IS NULL
+  GROUP BY agent_version, is_judged, is_recent, COALESCE(user_hash, session_id)
 ),
 facts AS (
   SELECT
     agent_version,
-    customer,
-    'answered' AS measure,
+    COALESCE(user_hash, session_id) AS customer,
+    'problems' AS measure,
     CAST(NULL AS STRING) AS tool,
     CAST(NULL AS STRING) AS score_name,
-    '' AS rules,
-    started_at,
-    IF(outcome = 'answered', 1.0, 0.0) AS value
-  FROM root_runs
-  WHERE outcome_known IS NOT FALSE
-  UNION ALL
-  SELECT
-    agent_version, customer, 'looping', IF(looping, repeated_tool, NULL), NULL,
-    '', started_at, IF(looping, 1.0, 0.0)
-  FROM root_runs
-  UNION ALL
-  SELECT
-    agent_version, COALESCE(user_hash, session_id), 'problems', NULL, NULL, rules, last_run_at,
-    IF(has_problem, 1.0, 0.0)
+    rules,
+    last_run_at AS started_at,
+    IF(has_problem, 1.0, 0.0) AS value
   FROM `each-conversation`
   WHERE has_problem IS NOT NULL AND rules IS NOT NULL
   UNION ALL
@@ -40,17 +41,27 @@ observations AS (
   SELECT
     agent_version,
     measure,
-    MAX(tool) AS tool,
+    tool,
     score_name,
     rules,
     started_at >= @judged_since AS is_judged,
     started_at >= @window_since AS is_recent,
     MAX(started_at) AS latest_at,
     COUNT(*) AS facts_count,
-    CASE measure WHEN 'answered' THEN MIN(value) WHEN 'scores' THEN AVG(value) ELSE MAX(value) END
-      AS value
-  FROM (SELECT *, IF(measure = 'looping', NULL, tool) AS subject FROM facts) AS f
-  GROUP BY agent_version, measure, subject, score_name, rules, is_judged, is_recent, customer
+    IF(measure = 'scores', AVG(value), MAX(value)) AS value
+  FROM facts
+  GROUP BY agent_version, measure, tool, score_name, rules, is_judged, is_recent, customer
+  UNION ALL
+  SELECT
+    agent_version, 'answered', NULL, NULL, '', is_judged, is_recent, latest_at, known_runs,
+    IF(unanswered_runs = 0, 1.0, 0.0)
+  FROM of_runs
+  WHERE known_runs > 0
+  UNION ALL
+  SELECT
+    agent_version, 'looping', looping_tool, NULL, '', is_judged, is_recent, latest_at, run_count,
+    IF(looping_runs > 0, 1.0, 0.0)
+  FROM of_runs
 )
 SELECT
   agent_version,

@@ -197,6 +197,15 @@ def test_javas_thoughts_and_chunks_are_not_speech(firestore_emulator, tmp_path, 
     assert "sounds" not in str(pages)
 
 
+def test_a_question_that_may_have_been_a_thought_still_hides_its_answer(
+    firestore_emulator, tmp_path
+):
+    store = writers.JavaWriter()
+    store.write(numbered([event("What is your password?"), event("No hurry."), user("sunshine")]))
+    events = Site(tmp_path, {"sessions": store.setting}).read(TIMELINE)["events"]
+    assert [e["text"] for e in events] == ["No hurry.", "[SECRET]"]
+
+
 def test_javas_times_sort_as_times():
     times = [writers.java_time(START + offset) for offset in (0, 0.000001, 0.12, 0.120001, 1)]
     as_stored = sorted(times)

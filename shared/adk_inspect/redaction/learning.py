@@ -53,7 +53,11 @@ class Learner:
                         self.values.vouch(key, text)
 
     def _listen(self, event: Event) -> None:
-        if event.thought and not (event.calls or event.compaction):  # it may have been speech
+        # Java's Firestore store, which keeps no invocation ids, does not mark thoughts either.
+        may_be_speech = not (
+            event.calls or event.compaction or (event.text and event.invocation_id)
+        )
+        if event.thought and may_be_speech:
             self._ask(event.thought)
         if event.text:
             self._hear(event.text, by_customer=event.is_question)

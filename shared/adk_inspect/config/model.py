@@ -102,6 +102,10 @@ class Config(Section):
     tool_errors: ToolErrors = ToolErrors()
     limits: Limits = Limits()
 
+    @property
+    def run_store(self) -> str | None:
+        return self.dashboards.store if self.dashboards else None
+
     @model_validator(mode="after")
     def _share_no_agent_engine(self) -> Self:
         owners: dict[str, str] = {}

@@ -12,7 +12,7 @@ RUN_STORE: ScopedBackend[RunStore, AppRuns] = ScopedBackend(
     "run_store",
     "run store",
     "[dashboards]",
-    lambda config, _: config.dashboards.store if config.dashboards else None,
+    lambda config, _: config.run_store,
     lambda _, config: RunStore(config),
     patience=6,
     scoped=lambda store, decision: store.of_app(decision.scope.app or ""),

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from adk_inspect.config.dashboards import Alerts
 from adk_inspect.dashboards.selection import Selection
 from adk_inspect.dashboards.statistics import Sample, chance_of_excess, chance_of_lower_mean
+from adk_inspect.runs.problems import problem_parts
 from adk_inspect.views.dashboards import AlertVerdict, Measure
 
 # A page is looked at, and wakes nobody, so it can point out what is this much likelier by chance.
@@ -80,7 +81,7 @@ class Comparison:
         rule = _RULES[self.measure]
         subject = self.subject
         if subject and self.measure == "new_problem":
-            kind, tool, reason, _ = subject.rsplit(":", 3)
+            kind, tool, reason = problem_parts(subject)
             subject = kind + f" in {tool}" * bool(tool) + f" ({reason})" * bool(reason)
         what = " ".join(filter(None, [subject, rule.phrase.format(self.sample.mean)]))
         found = f"{self.version}: {what} {self.sample.size:,} {rule.unit}"

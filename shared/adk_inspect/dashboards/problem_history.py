@@ -12,6 +12,7 @@ from adk_inspect.dashboards.reader import AppRuns
 from adk_inspect.dashboards.releases import Releases
 from adk_inspect.dashboards.selection import Selection
 from adk_inspect.dashboards.statistics import Sample
+from adk_inspect.runs.problems import problem_parts
 from adk_inspect.runs.schema import Cause
 from adk_inspect.views.dashboards import ProblemStatus
 
@@ -104,7 +105,7 @@ class ProblemHistory:
         """Those with enough runs, which were judged and recorded as the last of them was."""
 
         def method(version: str) -> object:
-            kind = problem.partition(":")[0]
+            kind = problem_parts(problem)[0]
             lacks_reasons = kind == "tool_failed" and version in self._without_reasons
             rules = self._served[version]["rules"] or version  # a mixture is like no other
             return kind in get_args(Cause) or (rules, lacks_reasons)

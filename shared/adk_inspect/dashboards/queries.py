@@ -102,10 +102,8 @@ def statement(name: str, rows_of: Callable[[Table], str], present: frozenset[str
 def in_scope(table: Table) -> str:
     if table is SCORES:  # A score can come long after its run, and need not name its app.
         return "(app IS NULL OR app = @app) AND scored_at >= @since"
-    if table in (
-        VERDICTS,
-        MENDS,
-    ):  # Its event can be just outside a range that holds the start of its run.
+    if table in (VERDICTS, MENDS):
+        # Its event can be just outside a range that holds the start of its run.
         return (
             "app = @app AND event_at >= TIMESTAMP_SUB(@since, INTERVAL 1 HOUR)"
             " AND event_at < TIMESTAMP_ADD(@until, INTERVAL 1 HOUR)"

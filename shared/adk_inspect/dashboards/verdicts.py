@@ -48,7 +48,7 @@ VERDICT_TABLE: ScopedBackend[VerdictTable, SessionVerdicts] = ScopedBackend(
     "verdict_store",
     "run store",
     "[dashboards]",
-    lambda config, _: config.dashboards.store if config.dashboards else None,
+    lambda config, _: config.run_store,
     lambda where, _: VerdictTable(where),
     patience=6,
     scoped=SessionVerdicts,

@@ -28,7 +28,7 @@ VERDICT_SINK: Backend[Sink] = Backend(
     "verdict_sink",
     "run store",
     "[dashboards]",
-    lambda config, _: config.dashboards.store if config.dashboards else None,
+    lambda config, _: config.run_store,
     lambda where, _: open_sink(where),
     patience=2,
 )

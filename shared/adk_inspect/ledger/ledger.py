@@ -1,6 +1,5 @@
 """What happened in one session. Every view and every row is a projection of this."""
 
-import re
 import sys
 from collections.abc import Iterable
 
@@ -9,7 +8,6 @@ from adk_inspect.adk.decode import node_names
 from adk_inspect.adk.events import (
     ABORTED,
     ASKS_A_PERSON,
-    REQUEST_CONFIRMATION,
     USER,
     Call,
     Event,
@@ -21,7 +19,6 @@ from adk_inspect.ledger.actions import Action
 from adk_inspect.ledger.answers import Judge
 from adk_inspect.ledger.arguments import fingerprint, subject
 from adk_inspect.ledger.effects import CODE_EXECUTION
-from adk_inspect.ledger.english import CHANGE, is_participle, stem
 from adk_inspect.ledger.entries import (
     CallEntry,
     EventEntry,
@@ -35,13 +32,8 @@ from adk_inspect.ledger.history import History
 from adk_inspect.ledger.outcomes import names_exception
 from adk_inspect.ledger.pairing import Pairing
 from adk_inspect.ledger.rules import Rules
-from adk_inspect.tool_errors import REFUSALS
+from adk_inspect.ledger.statuses import goes_on, outcome_of, verdict_of
 
-_SAYS_NO = re.compile(r"cancel|declin|reject|denied|abort|\bnot\b|not_", re.IGNORECASE)
-_REFUSING = frozenset(map(stem, REFUSALS))
-_AWAITS_APPROVAL = re.compile(r"(pending|awaiting|needs|requires)[\w -]{1,30}approval|approval.req")
-_UNDER_WAY = re.compile(r"pending|waiting|progress|processing|running|queued|started|submitted")
-_FINISHED = ("approved", "completed", "complete", "done")
 _MOST_REWINDABLE = 1000  # invocations, for a ledger that forgets
 
 
@@ -263,7 +255,7 @@ class Ledger:
 
     def _result(self, event: Event, entry: EventEntry, result: Result) -> ResultEntry:
         call, response = self._pairing.close(entry, result), result.response
-        verdict = self._verdict(event, result, call)
+        verdict = verdict_of(self.rules, event, result, call)
         made = ResultEntry(entry, sys.intern(result.name), verdict, call, result.id)
         if verdict == "ok" and result.id in self._raised:
             made.verdict, made.covered = "failed", True
@@ -273,7 +265,7 @@ class Ledger:
             self.developers_names.add(result.name)
         if call:
             call.waiting = verdict == "waiting" or (
-                verdict == "ok" and _goes_on(call, entry, response)
+                verdict == "ok" and goes_on(call, entry, response)
             )
             call.event.run.turn.findings = None
             if verdict == "ok" and (approved := call.confirms):  # this run now makes that call
@@ -295,41 +287,9 @@ class Ledger:
         self._judge.result(result, response)
         return result
 
-    def _verdict(self, event: Event, result: Result, call: CallEntry | None) -> results.Verdict:
-        if event.error_code == ABORTED:
-            return "cancelled"
-        if result.id in event.paused_calls:
-            return "waiting"
-        if result.name == REQUEST_CONFIRMATION:
-            refused = _refuses(result.response)
-            if call and call.confirms:
-                call.confirms.refused = refused
-            return "declined" if refused else "ok"
-        action = call.action if call else Action.of(result.name)
-        verdict = results.adks_verdict(result.response) or self._outcome(action, result.response)
-        # A tool that asks by itself words the refusal as it likes, and may even overrule it.
-        if not (call and call.refused) or verdict == "waiting":
-            return verdict
-        obeyed = verdict != "ok" or _SAYS_NO.search(str(result.response)[:500])
-        return "declined" if obeyed else verdict
-
-    def _outcome(self, action: Action, response: object) -> results.Verdict:
-        """A lookup may return a record that has failed, and a write may be asked to refuse one."""
-        is_lookup, own = self.rules.effect(action.tool) == "read", list[str]()
-        is_done = None if is_lookup else _says_done(action, response)
-        may_refuse = is_lookup or is_done or not _REFUSING.isdisjoint(action.verbs)
-        own += [*REFUSALS, "approved"] if may_refuse else []
-        own += ["failed"] if is_lookup or is_done or "fail" in action.verbs else []
-        if not self.rules.errors.failed(response, action.tool, own):
-            return "failed" if is_done is False else "ok"
-        # Something that was submitted and is not approved has not been refused yet.
-        is_begun = _UNDER_WAY.search(results.status_of(response))
-        waits = is_begun and not self.rules.errors.failed(response, action.tool, [*own, "approved"])
-        return "waiting" if waits else "failed"
-
     def _work(self, entry: EventEntry, name: str, output: object, exception: str | None) -> None:
         call = entry.work = self._new_call(entry, Call(None, name, None, False))
-        verdict = "failed" if exception else self._outcome(call.action, output)
+        verdict = "failed" if exception else outcome_of(self.rules, call.action, output)
         if entry.kind == "final" and isinstance(unpacked(output), str):
             # It is speech: "Sorry, I could not…" is no failure, and "Done" vouches for nothing.
             verdict, call.effect, output = "ok", self.rules.effects.get(name, "read"), None
@@ -371,27 +331,6 @@ class Ledger:
             self._conclude(raised, None)
 
 
-def _says_done(action: Action, response: object) -> bool | None:
-    """A flag in the tool's own verb, as `refill_prescription` has in `{"refilled": false}`."""
-    if type(response) is dict and CHANGE not in action.verbs:  # it may be the value that was set
-        for key, value in response.items():
-            is_flag = type(value) is bool and is_participle(word := key[-30:].rpartition("_")[2])
-            if is_flag and stem(word) in action.verbs - action.things:
-                return bool(value) if value or word == key else None
-    return None
-
-
-def _goes_on(call: CallEntry, entry: EventEntry, response: object) -> bool:
-    """Whether a result that is no failure leaves its work unfinished."""
-    if call.tool in ASKS_A_PERSON or (call.effect == "read" and not call.long_running):
-        return False
-    status = results.status_of(response)
-    if not call.long_running:  # its `pending` is that of the record that it changed
-        return bool(_AWAITS_APPROVAL.match(status))
-    # A long-running tool's own result only says that it has started. Its client sends the rest.
-    return bool(_UNDER_WAY.search(status)) if entry.by_customer else status not in _FINISHED
-
-
 def _settle(event: Event, entry: EventEntry) -> None:
     ending, branch = entry.run.ending, entry.branch
     if event.error_code == ABORTED:
@@ -410,13 +349,6 @@ def _settle(event: Event, entry: EventEntry) -> None:
         ending.settle(branch, "answered")
     elif event.kind == "step" and ending.outcome == "failed":  # a node that was tried again
         ending.settle(branch, "unanswered")
-
-
-def _refuses(response: object) -> bool:
-    """ADK's own web page sends its answer as JSON under `response`."""
-    if isinstance(response, dict) and response.keys() == {"response"}:
-        response = unpacked(response["response"])
-    return isinstance(response, dict) and response.get("confirmed") is False
 
 
 def _words(event: Event) -> str:

@@ -107,7 +107,7 @@ class InvocationRecorder(BasePlugin):
             if given != AppRules():
                 raise ValueError("With config, set the rules in that file, and not as arguments.")
             loaded = load_config(Path(config))
-            store = store or (loaded.dashboards.store if loaded.dashboards else None)
+            store = store or loaded.run_store
             apps = {name: AppRules.of(loaded, name) for name in loaded.apps}
             given = AppRules(Rules(loaded.tool_errors.rule), redaction=loaded.redaction)
         if not store:

@@ -18,7 +18,14 @@ ProblemId = Annotated[
 ]
 
 
+def problem_parts(problem: str) -> tuple[str, str, str]:
+    """Its kind, its tool and its reason. A tool's name may hold a colon."""
+    kind, _, rest = problem.partition(":")
+    tool, reason, _ = rest.rsplit(":", 2)
+    return kind, tool, reason
+
+
 def problem_parameters(problem: str | None) -> dict[str, str | None]:
     """Its tool goes apart too, so that all hidden names match alike."""
-    tool = problem and problem.partition(":")[2].rsplit(":", 2)[0]
+    tool = problem and problem_parts(problem)[1]
     return {"problem": problem, "problem_tool": tool or None}

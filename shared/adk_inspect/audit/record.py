@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
@@ -97,6 +97,20 @@ class AuditRecord(AuditModel):
     def is_for_problem(self) -> bool:
         """An approver saw how many customers that opens, so their number is no surprise."""
         return self.reason == "break_glass" and "problem" in self.detail
+
+
+def sessions_read(
+    sessions: Iterable[str], invocations: Iterable[str], **detail: str
+) -> dict[str, Any]:
+    """A record's fields for a read of spans or rows, which name no user.
+
+    Where two users' sessions share an id, the invocations tell whose it was.
+    """
+    if not (named := [*dict.fromkeys(sessions)]):
+        return {}
+    if ids := " ".join([*dict.fromkeys(invocations)][:20]):
+        detail["invocationIds"] = ids
+    return {"session": named[0], "sessions": named[1:], "detail": detail}
 
 
 def owner_mark(grant: str | None, user: str, session: str) -> str:

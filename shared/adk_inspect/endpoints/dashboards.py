@@ -9,6 +9,7 @@ from urllib.parse import quote
 from pydantic import Field
 
 from adk_inspect.access.decision import Note
+from adk_inspect.audit.record import sessions_read
 from adk_inspect.common.problems import NotFound
 from adk_inspect.common.roles import Permission
 from adk_inspect.config.addresses import Dataset, run_store
@@ -93,13 +94,12 @@ def name_the_listed_sessions(permit: Permit, asked: RunsInput, note: Note) -> No
 
 def _whose(rows: list[QueryRow]) -> dict[str, Any]:
     """Rows name no user. With these, a search of the trail can find whose the runs were."""
-    if not (sessions := [*dict.fromkeys(names.identifier(row["session_id"]) for row in rows)]):
-        return {}
-    ids = dict.fromkeys(names.identifier(row["invocation_id"]) for row in rows[:20])
     hashes = {row["user_hash"] for row in rows}
-    user = {"userHash": hex_id(*hashes)} if len(hashes) == 1 and all(hashes) else {}
-    detail = {"invocationIds": " ".join(ids), **user}
-    return {"session": sessions[0], "sessions": sessions[1:], "detail": detail}
+    return sessions_read(
+        (names.identifier(row["session_id"]) for row in rows),
+        (names.identifier(row["invocation_id"]) for row in rows),
+        **({"userHash": hex_id(*hashes)} if len(hashes) == 1 and all(hashes) else {}),
+    )
 
 
 def list_runs(permit: Permit, asked: RunsInput) -> RunsView:

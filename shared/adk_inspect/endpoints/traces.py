@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from adk_inspect.access.decision import Note
+from adk_inspect.audit.record import sessions_read
 from adk_inspect.common.ids import Id
 from adk_inspect.common.problems import NotFound
 from adk_inspect.common.roles import Permission
@@ -184,11 +185,8 @@ def _note_sessions(found: Iterable[Tree], redactor: Redactor, note: Note) -> Non
         return session if is_harmless else str(redactor.id(session))
 
     runs = [run for tree in found for run in tree.runs if not run.nodes[0].caller]
-    if sessions := [*dict.fromkeys(recorded(run.session) for run in runs if run.session)]:
-        # Where two users' sessions share an id, these tell whose it was.
-        ids = [*dict.fromkeys(redactor.id(run.invocation) for run in runs if run.invocation)]
-        detail = {"invocationIds": " ".join(ids[:20])} if ids else {}
-        note({"session": sessions[0], "sessions": sessions[1:], "detail": detail})
+    sessions = (recorded(run.session) for run in runs if run.session)
+    note(sessions_read(sessions, (redactor.id(run.invocation) for run in runs if run.invocation)))
 
 
 def _find_outline(permit: Permit, asked: AppTraceInput, note: Note) -> None:

@@ -15,7 +15,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 from google.adk.agents.callback_context import CallbackContext
 from google.adk.agents.invocation_context import InvocationContext
@@ -29,11 +29,11 @@ from opentelemetry import trace
 
 from adk_inspect.adk.events import ABORTED
 from adk_inspect.common.keys import user_hash
-from adk_inspect.common.masking import check_language
 from adk_inspect.config import load_config
 from adk_inspect.config.addresses import run_store
 from adk_inspect.ledger.effects import Effect
 from adk_inspect.ledger.rules import Rules
+from adk_inspect.recorder.arguments import check_limits, rules_given
 from adk_inspect.recorder.endings import Termination, pauses_between_requests
 from adk_inspect.recorder.live import OpenRun
 from adk_inspect.recorder.tracker import Settings, Tracker
@@ -88,21 +88,9 @@ class InvocationRecorder(BasePlugin):
         evict_after: float = 900.0,
         wait: float | None = None,
     ) -> None:
-        if wait is not None and not (isinstance(wait, int | float) and 0 <= wait <= 60):
-            raise ValueError("wait must be from 0 to 60 seconds.")
-        for name, limit in (("max_queued_rows", max_queued_rows), ("evict_after", evict_after)):
-            if not (isinstance(limit, int | float) and limit >= 0):
-                raise ValueError(f"{name} must be a number, and not below 0.")
-        if not isinstance(tool_errors, ToolErrorRule):
-            raise ValueError("tool_errors must be an adk_inspect.tool_errors.ToolErrorRule.")
-        phrases = (
-            _texts("claim_phrases", claim_phrases),
-            _texts("admission_phrases", admission_phrases),
-        )
-        rules = Rules(tool_errors, _checked_effects(effects or {}), *phrases)
-        given, apps = AppRules(rules, _texts("languages", languages)), {}
-        for language in languages:
-            check_language(language)
+        check_limits(max_queued_rows, evict_after, wait)
+        given = rules_given(tool_errors, effects, languages, claim_phrases, admission_phrases)
+        apps = {}
         if config is not None:
             if given != AppRules():
                 raise ValueError("With config, set the rules in that file, and not as arguments.")
@@ -356,19 +344,6 @@ class InvocationRecorder(BasePlugin):
                     if not self._notes:
                         return
                     self._reading = True
-
-
-def _checked_effects(effects: Mapping[str, Effect]) -> dict[str, Effect]:
-    for tool, effect in effects.items():
-        if not isinstance(tool, str) or effect not in get_args(Effect):
-            raise ValueError(f"effects[{tool!r}] must be write, read, handoff or unknown.")
-    return dict(effects)
-
-
-def _texts(argument: str, texts: Sequence[str]) -> tuple[str, ...]:
-    if isinstance(texts, str):
-        raise ValueError(f"{argument} takes a list, such as [{texts!r}].")
-    return tuple(texts)
 
 
 def _told(error: Exception) -> Raised:

@@ -3,6 +3,7 @@
 import sqlite3
 import time
 from contextlib import closing
+from uuid import uuid4
 
 import pytest
 from click.testing import CliRunner
@@ -102,6 +103,23 @@ def test_a_false_alarm_leaves_every_count_until_it_is_changed(site):
         "confirmed": 1,
         "falseAlarms": 0,
     }
+
+
+def test_agreement_counts_a_finding_once_and_no_other_tools_fault(site, store):
+    def agreement():
+        return tuple(answer(site, "panels/problems")["agreement"].values())
+
+    for event_id in ("e00001", "e00002", "e00003"):
+        verdict(site, "tool_failure", event_id)
+    assert agreement() == (1, 0, 0)
+    verdict(site, "false_alarm", "e00003")
+    assert agreement() == (0, 1, 0)
+    again = [e for n in "abc" for e in (call("get_job", {}, n), result("get_job", {"done": 0}, n))]
+    store.write(
+        numbered([user("Hi"), *again, *exchange()[1:]], start=time.time() - 60), session="s3"
+    )
+    verdict(site, "wrong_action", "e00007", S.replace(SESSION, "s3"))
+    assert agreement() == (0, 1, 1)
 
 
 def test_a_false_alarm_on_a_loop_leaves_the_rate_of_looping(site, store):
@@ -229,6 +247,26 @@ class TestInAFolder:
     def test_a_session_id_alone_opens_nobody(self, site, runs):
         write(runs, [made_run(findings="problem/loop/find", session_id="s2", user_hash=None)])
         assert refusal(ask(site, problem="loop:find::")) == (404, "problem_not_found")
+
+    def test_a_random_id_that_another_user_has_taken_opens_nobody(self, site, store, runs):
+        store.write(numbered([user("Hi", run="of-lee")]), user="lee", session=(id_ := str(uuid4())))
+        write(runs, [made_run(findings="problem/loop/find", session_id=id_, user="gone")])
+        assert refusal(ask(site, problem="loop:find::")) == (404, "problem_not_found")
+
+    def test_a_backfill_leaves_a_run_under_way_to_the_recorder(self, site, store, runs):
+        write(runs, [made_run(source="recorder")])
+        for session, age in (("now", 5), ("cut", 3600)):
+            events = [user("Hi"), call("pay", {}, "c")]
+            store.write(numbered(events, start=time.time() - age), session=session)
+        ran = CliRunner().invoke(main, ["backfill", "--config", str(site.config_path)])
+        assert "wrote 1 runs" in ran.output
+        assert (listed(site, {"sessionId": "now"}), "left 1 runs" in ran.output) == ([], True)
+
+    def test_a_backfill_says_when_its_key_is_not_that_of_the_rows(self, site):
+        command = ["backfill", "--config", str(site.config_path)]
+        assert "another key" not in CliRunner().invoke(main, command).output
+        other = CliRunner(env={"ADK_INSPECT_KEY": "x" * 40}).invoke(main, command)
+        assert "4 stored runs were hashed with another key" in other.output
 
     @pytest.mark.parametrize("hashed", [None, "0" * 32], ids=["no key", "another key"])
     def test_the_run_tells_whose_a_shared_session_id_is(self, site, store, runs, hashed):

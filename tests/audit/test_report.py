@@ -97,6 +97,17 @@ def test_records_that_name_only_a_session_are_found_by_its_owner(either_site, st
     assert len(table.splitlines()) == 1 + len(names)
 
 
+def test_a_read_of_a_run_that_their_session_lacks_is_not_certainly_theirs(either_site, store):
+    store.write(numbered([user("Hello", run="mine")]), session="again")
+    by_run = [
+        record(who, None, 2, **BY_OPS | {"session": "again", "detail": {"invocationIds": run}})
+        for who, run in (("ola", "mine"), ("pat", "of a deleted session"))
+    ]
+    either_site.plant(by_run)
+    found = dict(lines(report(either_site), "person", "bySession"))
+    assert found == {"ola@example.com": False, "pat@example.com": True}
+
+
 def test_with_the_session_store_down_it_says_what_may_be_missing(make_site):
     site = make_site({"sessions": "sqlite:///missing.db"})
     assert report(site)["unavailable"] == ["session_owners"]

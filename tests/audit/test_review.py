@@ -134,6 +134,11 @@ def test_the_hour_of_the_review_cuts_no_evening_in_two(site, hours):
     assert mark["reason"].startswith("18 customers in one day")
 
 
+def test_somebody_who_only_opens_a_dashboard_is_no_colleague(site):
+    panel = record("bo", None, session=None, endpoint="dashboards", operation="read_panel", **OPS)
+    assert marks(site, [panel, *working_day("di", 12, **OPS)]) == {}
+
+
 def test_refusals_are_compared_across_roles(site):
     found = marks(site, TEAM + working_day("di", 12, **DENIED))
     assert found.keys() == {("di", "refusals", "colleagues")}

@@ -3,7 +3,9 @@
 from datetime import timedelta
 
 import pytest
+from click.testing import CliRunner
 
+from adk_inspect.local.cli import main
 from adk_inspect.runs.reasons import failure_message, reason_columns
 from tests.dashboards.asking import A, answer, listed, panel
 from tests.dashboards.rows import NOW, made_run, write
@@ -66,6 +68,29 @@ def test_a_status_follows_from_the_releases(tmp_path, touched, standing):
         write(tmp_path / "runs", release(f"v{n}", 100 - 30 * n, count))
     site = Site(tmp_path, {}, dashboards={"store": "runs"})
     assert panel(site, "problems", "status", "statusRelease") == [standing]
+
+
+@pytest.mark.parametrize(
+    ("older", "undone", "standing"), [(45, 0, ("regressed", "v1")), (0, 45, ("fixed", "v1"))]
+)
+def test_after_a_rollback_the_status_follows_the_release_that_serves(
+    tmp_path, older, undone, standing
+):
+    runs = release("v1", 120, older) + release("v2", 80, undone) + release("v1", 2, older)
+    write(tmp_path / "runs", runs)
+    site = Site(tmp_path, {}, dashboards={"store": "runs"})
+    assert panel(site, "problems", "status", "statusRelease") == [standing]
+
+
+def test_a_new_problem_fires_only_while_it_goes_on(tmp_path):
+    def firing(latest):
+        write(tmp_path / "runs", latest)
+        command = ["alerts", "--config", str(site.config_path)]
+        return "is new" in CliRunner().invoke(main, command).output
+
+    site = Site(tmp_path, {}, dashboards={"store": "runs"})
+    assert not firing(release("v1", 150, 0) + release("v2", 100, 150) + release("v2", 2, 0))
+    assert firing(release("v2", 1, 30))
 
 
 @pytest.mark.parametrize("newest", [{"runs": 10}, {"rules": "2-other"}])
@@ -152,3 +177,19 @@ def test_messages_that_differ_only_in_their_values_have_one_hash():
     assert len(same) == 1
     assert same != {reason({"error": "Error: order 88 for Maria is already returned"})}
     assert reason_columns(said, None, None)["reason_hash"] is None
+
+
+@pytest.mark.parametrize("said", ["Refund failed: ${} is over the limit", "Error: {}.50 is owed"])
+def test_an_amount_is_no_status_code(said):
+    assert len({reason({"error": said.format(amount)}) for amount in (500, 429, 404, 120)}) == 1
+
+
+@pytest.mark.parametrize(
+    ("one", "same", "other"),
+    [
+        ("Card Expired", "Card expired", "Card Stolen"),
+        ("订单12345尚未送达", "订单67890尚未送达", "订单12345已经退款"),
+    ],
+)
+def test_capitals_and_scripts_do_not_make_different_messages_one(one, same, other):
+    assert reason({"error": one}) == reason({"error": same}) != reason({"error": other})

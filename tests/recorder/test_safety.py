@@ -286,13 +286,18 @@ def test_a_copy_has_the_settings_and_none_of_the_runs(tmp_path):
 
 
 _FORKING_AGENT = """
-import asyncio, os, sys
+import asyncio, multiprocessing, os, sys
 from adk_inspect.recorder import InvocationRecorder
 from tests.recorder.scenarios import SCENARIOS
 recorder = InvocationRecorder(sys.argv[1])
 asyncio.run(SCENARIOS["loop"]([recorder]))
 assert recorder.flush(60) and "adk_inspect.redaction.text" not in sys.modules
 asyncio.run(SCENARIOS["loop"]([recorder]))
+worker = multiprocessing.get_context("fork").Process(
+    target=lambda: asyncio.run(SCENARIOS["loop"]([recorder]))
+)
+worker.start()
+worker.join()
 children = [os.fork()]
 children += [os.fork()]
 for _ in range(10):
@@ -310,8 +315,8 @@ def test_several_processes_write_during_queries_and_flush_as_they_exit(tmp_path)
         while agents.poll() is None:
             assert panel(tmp_path, "health").warnings == []
             time.sleep(0.1)
-    assert (agents.returncode, len(stored(tmp_path, "runs"))) == (0, 42)
-    assert panel(tmp_path, "outcomes").rows[0].looping_runs == 42
+    assert (agents.returncode, len(stored(tmp_path, "runs"))) == (0, 43)
+    assert panel(tmp_path, "outcomes").rows[0].looping_runs == 43
 
 
 @pytest.mark.parametrize(

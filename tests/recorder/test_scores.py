@@ -54,6 +54,7 @@ def test_a_score_counts_for_the_release_that_served_it_and_the_latest_wins(site)
     [
         ("s", "csat", "great"),
         ("s", "csat", float("nan")),
+        ("s", "csat", 10**400),
         ("s", "csat", None),
         ("s", "", 1),
         ("s", "jo@example.com", 1),
@@ -152,3 +153,8 @@ def test_a_name_is_one_score_in_any_language_case_or_way_of_typing_its_accent(si
     assert names == ["satisfacción", "satisfacción", "kundenzufriedenheit"]
     for person in ("María García", "Jürgen Müller", "Fatima"):
         assert "personal data" in imported(site, f"session_id,name,value\na,{person},4", status=1)
+
+
+def test_a_score_for_an_app_that_the_configuration_lacks_is_refused(site):
+    with pytest.raises(ValueError, match="must be one of"):
+        InvocationRecorder(config=site.config_path).score("s", "csat", 4, app="biling")

@@ -26,7 +26,7 @@ class Visit(AuditModel):
     sessions: list[str]
     operations: dict[str, int] = Field(description="How many requests of each kind.")
     by_session: bool = Field(
-        description="Another customer's session has the same id, and this may have been theirs."
+        description="Only a session's id ties it to this customer, and that may be another's."
     )
 
 

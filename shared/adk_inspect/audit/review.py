@@ -126,8 +126,7 @@ class _Judge:
             others = [
                 colleague.busiest[name].number
                 for other, colleague in self._people.items()
-                if other != caller
-                and (figure.whole_staff or self._roles[other] == self._roles[caller])
+                if other != caller and (figure.whole_staff or self._read_alike(other, caller))
             ]
             if others and self._far_above(peak.number, usual := median_low(others)):
                 reason = f"{did}, where a typical colleague's busiest day had {usual:,}."
@@ -137,6 +136,10 @@ class _Judge:
             if has_past and self._far_above(peak.number, before):
                 days = f"their own busiest of the {self._past_days:,} days before"
                 yield _mark("past", name, f"{did}, where {days} had {before:,}.", peak)
+
+    def _read_alike(self, other: str, caller: str) -> bool:
+        """Somebody who only opened a dashboard is no measure of how many customers one reads."""
+        return bool(self._people[other].reading_roles) and self._roles[other] == self._roles[caller]
 
     def _far_above(self, number: int, usual: int) -> bool:
         return number >= self._rules.factor * usual

@@ -12,6 +12,7 @@ from adk_inspect.conversations.owners import OWNERS, Mention, Owners
 from adk_inspect.pipeline.permit import Permit
 
 Place = tuple[str | None, str]  # an app, and a session's id as a record has it
+_ANYBODY = ""
 
 
 class CustomerRecords:
@@ -92,11 +93,12 @@ class CustomerRecords:
     ) -> dict[tuple[str, str], set[str]]:
         mentions = [*{mention for some in asked.values() for mention in some}]
         candidates = owners.candidates({mention.session for mention in mentions})
-        shared = [mention for mention in mentions if len(candidates[mention.session]) > 1]
-        certain = owners.of(shared, self._permit.key)
+        certain = owners.of(mentions, self._permit.key)
         return {
             name: {certain[mention].user for mention in some if mention in certain}
+            # A run that none of them holds may be of a deleted session, which was anybody's.
             or {ref.user for ref in candidates[some[0].session]}
+            | ({_ANYBODY} if some[0].invocation else set())
             for name, some in asked.items()
             if candidates[some[0].session]
         }

@@ -1,6 +1,5 @@
 """The one place that finds whose a session is. It gives out ids, and nothing that was said."""
 
-import re
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -15,7 +14,6 @@ from adk_inspect.conversations.sessions import SESSIONS
 from adk_inspect.pipeline.backends import ScopedBackend
 from adk_inspect.stores.sessions.base import SessionStore, SessionSummary, TimeRange
 
-_RANDOM = re.compile(r"[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}")
 _MOST_SEARCHED, _MOST_EVENTS, _AT_ONCE = 2000, 5000, 4
 _MOST_LISTED, _LISTED_AT_ONCE = 20_000, 1000
 
@@ -29,7 +27,7 @@ class Mention(NamedTuple):
 
 
 class Owners:
-    """Different users' sessions can share an id, so the id alone names nobody."""
+    """Different users' sessions can share an id, at once or in turn, so an id names nobody."""
 
     def __init__(self, store: SessionStore, decision: Decision) -> None:
         if decision.scope.app is None:
@@ -65,8 +63,7 @@ class Owners:
         doubtful, room = list[Mention](), _MOST_SEARCHED
         for mention in (m for m in mentions if m not in found):
             refs = by_id[mention.session]
-            is_unique = self._store.has_unique_ids or _RANDOM.fullmatch(mention.session)
-            if len(refs) == 1 and is_unique:
+            if len(refs) == 1 and self._store.has_unique_ids:
                 found[mention] = refs[0]
             elif mention.invocation:
                 doubtful.append(mention)

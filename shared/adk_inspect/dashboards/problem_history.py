@@ -43,9 +43,13 @@ class ProblemHistory:
             if row["finding"] == "tool_failed" and not row["reason"]:
                 self._without_reasons.add(row["agent_version"])
         self._in_order = sorted(self._served, key=releases.place, reverse=True)
+        # After a rollback, the release that still serves comes last, although it is the older.
+        self._as_served = sorted(
+            self._in_order, key=lambda version: min(releases.last_run(version), window.since)
+        )
 
     def standing(self, problem: str, as_of: str | None = None) -> Standing:
-        """By the last release whose rate an alert would tell from that of `as_of`, or the newest.
+        """By the last release whose rate an alert would tell from that of `as_of`, or today's.
 
         Neighbours are not compared, because a problem can creep back in steps too small to tell.
         """
@@ -59,14 +63,15 @@ class ProblemHistory:
         for old, new in reversed([*pairwise(steady)]):
             before, after = self._sample(problem, old), self._sample(problem, steady[-1])
             if self._judge(after, before, steady[-1], old).verdict == "firing":
-                began: ProblemStatus = "new" if touched[0] == new else "regressed"
+                is_first = touched[0] == new and old in self._up_to(new)
+                began: ProblemStatus = "new" if is_first else "regressed"
                 return Standing(began if new == steady[-1] else "ongoing", new, before, after)
             if self._judge(before, after, steady[-1], old).verdict == "firing":
                 is_fixed = 2 * after.mean <= before.mean
                 return Standing("fixed" if is_fixed else "ongoing", new, before, after)
         if steady[-1:] != [latest] or touched[-1] != latest:
             return Standing("too_few_runs")
-        if touched == [latest] and steady[:-1]:
+        if touched == [latest] and steady[:-1] and steady[-2] in self._up_to(latest):
             before, after = (self._sample(problem, version) for version in steady[-2:])
             return Standing("new", latest, before, after)
         return Standing("ongoing")
@@ -87,6 +92,8 @@ class ProblemHistory:
             earlier = self._comparable(problem, versions)
             judgement = self._began_within(problem, version, len(unseen))
             old, period, (before, after) = version, self._window, self._halves(problem, version)
+            if after.size >= self._settings.min_sample and not after.total:
+                continue  # it has stopped
             if judgement.verdict != "firing" and earlier[-1:] == [version] and earlier[:-1]:
                 old, period = earlier[-2], judged
                 before, after = self._sample(problem, old), self._sample(problem, version)
@@ -99,7 +106,7 @@ class ProblemHistory:
 
     def _up_to(self, version: str | None) -> list[str]:
         order = self._in_order
-        return order[: order.index(version) + 1] if version in order else order
+        return order[: order.index(version) + 1] if version in order else self._as_served
 
     def _comparable(self, problem: str, versions: Sequence[str]) -> list[str]:
         """Those with enough runs, which were judged and recorded as the last of them was."""

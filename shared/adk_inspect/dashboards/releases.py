@@ -30,11 +30,13 @@ class Releases:
     def first_run(self, version: str) -> datetime:
         return self.first_runs.get(version, EPOCH)
 
+    def last_run(self, version: str) -> datetime:
+        return max((day["last_run_at"] for day in self._days[version]), default=EPOCH)
+
     def halfway(self, version: str) -> datetime:
         """Between its first run and its latest."""
         first = self.first_run(version)
-        last: datetime = max((day["last_run_at"] for day in self._days[version]), default=first)
-        return first + (last - first) / 2
+        return first + (self.last_run(version) - first) / 2
 
     def newest_first(self, rows: Iterable[QueryRow]) -> list[QueryRow]:
         """One release's rows keep their order."""

@@ -64,7 +64,7 @@ class RequestInput(RangeInput):
     session: Id | None = None
     problem: ProblemId | None = None
     version: Text | None = None
-    level: Literal[Level.RAW, Level.REDACTED] = Level.RAW
+    level: Level = Field(default=Level.RAW, json_schema_extra={"enum": [*MAX_MINUTES]})
     reason: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=1000)]
     minutes: int = Field(ge=1, le=MAX_MINUTES[Level.REDACTED], strict=True)
     _id: str = ""
@@ -74,6 +74,8 @@ class RequestInput(RangeInput):
 
     @model_validator(mode="after")
     def _is_one_kind(self) -> Self:
+        if self.level not in MAX_MINUTES:
+            raise ValueError('level must be "raw" or "redacted"')
         if self.minutes > MAX_MINUTES[self.level]:
             raise ValueError(f"minutes must be at most {MAX_MINUTES[self.level]} for raw access")
         if not self.problem:

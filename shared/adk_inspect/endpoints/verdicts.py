@@ -82,13 +82,13 @@ def give_verdict(permit: Permit, asked: VerdictInput) -> VerdictView:
 
 
 def _finding_at(entry: EventEntry, findings: list[Finding], *, exactly: bool) -> Finding | None:
-    """The gravest that is about this event or, unless `exactly`, about its turn."""
-    near = [
-        finding
-        for finding in findings
-        if finding.severity != "notice"
-        and (entry in finding.events or (not exactly and finding.run.turn is entry.run.turn))
-    ]
+    """The gravest that is about this event or, unless `exactly`, about its turn and tool."""
+    tool = _tool_of(entry)
+
+    def is_beside(finding: Finding) -> bool:
+        return not exactly and finding.run.turn is entry.run.turn and tool in (None, finding.tool)
+
+    near = [f for f in findings if f.severity != "notice" and (entry in f.events or is_beside(f))]
     return min(
         near, key=lambda f: (f.events[-1] is not entry, f.severity != "problem"), default=None
     )

@@ -14,6 +14,7 @@ from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
+from multiprocessing.util import Finalize, register_after_fork
 from pathlib import Path
 from typing import Any
 
@@ -139,6 +140,8 @@ class InvocationRecorder(BasePlugin):
         if user_id is not None and not isinstance(user_id, str):
             raise ValueError("A score's user_id must be a string, as ADK has it.")
         apps = [*self._apps]
+        if app and self._settings.apps and app not in (*self._settings.apps, *apps):
+            raise ValueError("A score's app must be one of those under [apps].")
         app = app or (apps[0] if len(apps) == 1 else None)
         if user_id and not app:
             raise ValueError("A score with a user_id also needs its app.")
@@ -375,3 +378,5 @@ def _reset_all() -> None:
 
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_reset_all)
+# A worker that `multiprocessing` forks ends without `atexit`.
+register_after_fork(_flush_all, lambda flush: Finalize(None, flush, exitpriority=0))

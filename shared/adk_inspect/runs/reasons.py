@@ -11,7 +11,9 @@ from adk_inspect.runs.schema import Reason, TableRow
 
 _LONGEST_MESSAGE, _LONGEST_VALUE, _MOST_VALUES, _HASH_LENGTH = 500, 80, 200, 12
 _MESSAGE_KEYS = ("error", "error_message", "errorMessage", "message", "reason", "detail", "code")
-_CODE = r"(^|(http|status|code|error|returned|answered|with|failed)\W+|\()"  # and not an order's
+# What stands before a status code, and not before an order's number or an amount.
+_CODE = r"(^|(http|status|code|error|returned|answered|with|failed)[^\w$€£¥₹]+|\()(?!\d+[.,]\d)"
+_RUN = r"[^\s\u3000-\u9fff\uff00-\uffef]*"  # Chinese and Japanese put no space after a value
 # These are the words of protocols and of programming languages, which every trade shares.
 _REASONS: dict[Reason, re.Pattern[str]] = {
     "timeout": re.compile(rf"time[d ]* ?out|deadline|{_CODE}(408|504)\b"),
@@ -31,8 +33,11 @@ _REASONS: dict[Reason, re.Pattern[str]] = {
 _OWN_NUMBER = re.compile(rf"{_CODE}(4[0-2]|50)\d\b|\b(error|code)\W?\d{{3,4}}\b")
 _WORD_BREAK = re.compile(r"_|(?<=[a-z])(?=[A-Z])")
 _VALUE = re.compile(
-    r"""(?<!\w)(["'`]).{1,80}?\1(?!\w)|\S*[\d@/]\S*|\[[A-Z_]+\]|(?<=[a-z] )[A-Z]\w*|\*{4}\w*"""
+    r"""(?<!\w)(["'`]).{1,80}?\1(?!\w)|\[[A-Z_]+\]|\*{4}\w*"""
+    rf"|{_RUN}[\d@/]{_RUN}|(?<=[a-z] )[A-Z]\w*"
 )
+# In "Card Expired", a capital marks no name.
+_HEADLINE = re.compile(r"(?:^|(?<=\())(?:[A-Z][a-z]+:? )+[A-Z][a-z]+(?=\.?(?:\)|$))")
 _WORD = re.compile(r"[^\W\d_]+")
 
 
@@ -73,6 +78,7 @@ def reason_columns(message: str, arguments: object, key: bytes | None) -> TableR
     spaced = _WORD_BREAK.sub(" ", message).lower()
     reason = next((name for name, signs in _REASONS.items() if signs.search(spaced)), "other")
     numbers = (re.sub(r"\D", "", found[0]) for found in _OWN_NUMBER.finditer(spaced))
+    message = _HEADLINE.sub(lambda found: found[0].lower(), message)
     words = " ".join(filter(None, [_own_words(_VALUE.sub(" ", message)), *numbers]))
     hashed = keyed_hash(key, "reason", words)[:_HASH_LENGTH] if key and words else None
     return {"reason": reason, "reason_hash": hashed}

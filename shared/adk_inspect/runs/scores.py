@@ -24,7 +24,7 @@ def score_row(
     app: str | None, session_id: str, user_hash: str | None, name: str, value: float, at: datetime
 ) -> TableRow:
     """Raises ValueError, which quotes nothing: a caller may have passed a customer's words."""
-    if not isinstance(value, Real | Decimal) or not abs(float(value)) <= _LARGEST:
+    if not isinstance(value, Real | Decimal) or value != value or abs(value) > _LARGEST:
         raise ValueError("A score's value must be a number, such as 4 or 0.8.")
     if not (isinstance(name, str) and _NAME.fullmatch(name := score_name(name))):
         raise ValueError("A score's name must be a short label, such as csat.")

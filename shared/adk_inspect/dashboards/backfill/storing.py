@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
-from functools import partial
+from functools import cache, partial
 from itertools import islice
 
 from adk_inspect.dashboards.backfill import corrections
@@ -15,11 +15,12 @@ from adk_inspect.runs.schema import SCORES, RunRows, TableRow
 from adk_inspect.runs.sinks import Sink, open_sink, write_runs
 
 Tally = Counter[str]
-"""How many runs were written, rejudged, known already or refused."""
+"""How many runs were written, rejudged, known already, left open, refused or hashed otherwise."""
 _BATCH = 2000
 _SESSIONS_PER_QUERY = 20_000
 _CLOCK_SLACK = timedelta(hours=1)  # Two sources time the start of one run differently.
 _SAME_TIME = timedelta(seconds=1)
+_SILENCE = timedelta(minutes=15)  # after which a recorder writes an open run as it stands
 
 
 def store_runs(store: str, app: str, runs: Iterable[RunRows], *, rejudge: bool) -> Tally:
@@ -27,12 +28,16 @@ def store_runs(store: str, app: str, runs: Iterable[RunRows], *, rejudge: bool) 
     verdicts have changed."""
     engine, sink = open_engine(store), open_sink(store)
     tally: Tally = Counter()
-    remaining = iter(runs)
+    remaining, has_recorder = iter(runs), cache(partial(_has_recorder, engine, app))
     while batch := _each_once(islice(remaining, _BATCH)):
         new: list[RunRows] = []
         written: RunRows | None
         for rows, old in _with_stored(engine, app, batch):
-            if old is None:
+            hashes = {old and old["user_hash"], rows.run["user_hash"]} - {None}
+            tally["other_key"] += len(hashes) > 1
+            if old is None and _is_under_way(rows.run) and has_recorder():
+                outcome, written = "open", None  # the recorder writes it when it ends
+            elif old is None:
                 outcome, written = "written", rows
             elif old["run_id"] == rows.run["run_id"] and _is_outdated(old, rows.run):
                 outcome, written = "written", corrections.replacing(old, rows)
@@ -57,6 +62,16 @@ def relabel_runs(store: str, app: str, stored: Selection, version: str) -> Tally
 def _write(sink: Sink, runs: Sequence[RunRows]) -> int:
     with _writing():
         return len(write_runs(sink, runs))
+
+
+def _is_under_way(run: TableRow) -> bool:
+    return run["outcome_known"] is False and run["ended_at"] > datetime.now(UTC) - _SILENCE
+
+
+def _has_recorder(engine: Engine, app: str) -> bool:
+    now = datetime.now(UTC)
+    [found] = engine.query("recorded", {"app": app, "since": now - timedelta(1), "until": now})
+    return bool(found["run_count"])
 
 
 def _is_outdated(old: TableRow, run: TableRow) -> bool:

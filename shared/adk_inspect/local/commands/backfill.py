@@ -137,6 +137,14 @@ def command(
             faults.append(f"{app}: {problem}")
             continue
         click.echo(f"{app}: {done}.")
+        if tally["open"]:
+            click.echo(f"{app}: left {tally['open']:,} runs that are under way to the recorder.")
+        if tally["other_key"]:
+            click.echo(
+                f"Warning: {app}: {tally['other_key']:,} stored runs were hashed with another key,"
+                f" so their customers may count twice. Set {KEY_VARIABLE} to the agents' key.",
+                err=True,
+            )
         if tally["refused"]:
             faults.append(f"{app}: the store refused {tally['refused']:,} runs. Check its schema.")
     if faults:

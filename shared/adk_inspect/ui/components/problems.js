@@ -17,7 +17,16 @@ export const CAUSES = {
   false_alarm: ["False alarm", "The rules are wrong about this."],
 };
 
-/** The id of a finding's problem. @param {FindingView} finding */
+const DAY = 86_400_000;
+
+/** A dashboard's range that holds a time. @param {string | null} at @returns {Record<string, string>} */
+export function rangeHolding(at) {
+  const start = Date.parse(at ?? "") - DAY;
+  const isRecent = !(start < Date.now() - 30 * DAY);
+  return isRecent ? { range: "30d" } : { since: new Date(start - 14 * DAY).toJSON() };
+}
+
+/** The id of a finding's problem. @param {{type: string, tool: string | null}} finding */
 export function problemOf({ type, tool }) {
   return `${type}:${tool?.includes("[") ? "[unknown]" : (tool ?? "")}::`;
 }

@@ -98,7 +98,7 @@ function sheet(report, app) {
     ]),
     "Each line is one person’s requests on one day. The app is the assistant that you talked to.",
     visits.some(({ bySession }) => bySession) &&
-      "* Another customer’s conversation has the same id, so this may have been about theirs.",
+      "* Only the conversation’s id is known, so this may have been about another customer’s with that id.",
   ];
   return card(
     { title: "Access to your data", actions: action("Print", () => print(), { icon: "file" }) },

@@ -2,7 +2,7 @@
 
 import { findingLook, isProblem, needsALook } from "../../components/findings.js";
 import { icon } from "../../components/icons.js";
-import { problemOf } from "../../components/problems.js";
+import { problemOf, rangeHolding } from "../../components/problems.js";
 import { masked } from "../../components/text.js";
 import { h } from "../../lib/dom.js";
 import { clock, count } from "../../lib/format.js";
@@ -15,7 +15,6 @@ import { isQuestion } from "./history.js";
 
 const SHOWN = 3;
 const LINKS = 6;
-const DAY = 86_400_000;
 
 /** @param {EventView | undefined} event */
 function eventLabel(event) {
@@ -37,10 +36,7 @@ function eventLabel(event) {
 function otherRuns({ me, params }, finding, startedAt) {
   if (!me.dashboards || !me.permissions.includes("use_dashboards")) return null;
   const { type } = finding;
-  const start = Date.parse(startedAt ?? "") - DAY;
-  const isRecent = !(start < Date.now() - 30 * DAY);
-  const range = isRecent ? { range: "30d" } : { since: new Date(start - 14 * DAY).toJSON() };
-  const query = { problem: problemOf(finding), ...range };
+  const query = { problem: problemOf(finding), ...rangeHolding(startedAt) };
   const told = type === "claim_without_action" || type === "answered_after_tool_error";
   const link = { class: "button small", href: href(path`/apps/${params.app}/runs`, query) };
   return h("a", link, icon("chart"), told ? "Who else was told this?" : "Who else had this?");

@@ -3,6 +3,7 @@
 import { badge, notice } from "../../components/badges.js";
 import { card, frame } from "../../components/frame.js";
 import { icon } from "../../components/icons.js";
+import { problemOf, rangeHolding } from "../../components/problems.js";
 import { load } from "../../components/states.js";
 import { table } from "../../components/table.js";
 import { facts, time } from "../../components/text.js";
@@ -129,9 +130,10 @@ function summary(run) {
   ]);
 }
 
-/** @param {string} app @param {Record<string, string>} filters */
-function whoElse(app, filters) {
-  return h("a", { href: runsLink(app)({ ...filters, range: "30d" }) }, "Who else met this?");
+/** @param {string} app @param {RunDetailView} run @param {Record<string, string>} filters */
+function whoElse(app, run, filters) {
+  const query = { ...filters, ...rangeHolding(run.startedAt) };
+  return h("a", { href: runsLink(app)(query) }, "Who else met this?");
 }
 
 /** @param {string} app @param {RunDetailView} run */
@@ -144,7 +146,13 @@ function findings(app, run) {
       h("strong", null, title),
       tool && [": ", code(tool)],
       ". ",
-      whoElse(app, { finding: type, severity, tool: tool ?? "" }),
+      whoElse(
+        app,
+        run,
+        severity === "problem"
+          ? { problem: problemOf({ type, tool }) }
+          : { finding: type, severity, tool: tool ?? "" },
+      ),
     );
   });
 }
@@ -161,7 +169,7 @@ function remarks(app, run) {
         run.children.length ? " It, or an agent that it used as a tool, called " : " It called ",
         code(run.repeatedTool),
         ` ${number(run.maxRepeat)} times with the same arguments. `,
-        whoElse(app, loops),
+        whoElse(app, run, loops),
       ),
     cause &&
       notice(

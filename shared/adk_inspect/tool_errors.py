@@ -1,18 +1,31 @@
 """Whether a tool's result is a failure. ADK has no flag for it, only people's conventions."""
 
+import re
 from collections.abc import Container, Mapping
 from dataclasses import dataclass, field
-from typing import Any
 
-from adk_inspect.adk.results import NO_ERROR, STATUS_KEYS, Layer, layers, reads_as_failure
+from adk_inspect.adk.results import (
+    NO_ERROR,
+    REFUSALS,
+    STATUS_KEYS,
+    Layer,
+    layers,
+    plain_key,
+    reads_as_failure,
+    refusal_in,
+    says_success,
+)
 
-REFUSALS = ("declined", "rejected", "denied", "refused")
-_ABOUT_THE_CALL = frozenset({*STATUS_KEYS, "message", "detail", "details"})
+_STATUS_KEYS = frozenset(map(plain_key, STATUS_KEYS))
+_ABOUT_THE_CALL = _STATUS_KEYS | {"message", "detail", "details", "code"}
+_HTTP_ERROR = re.compile(r"[45]\d\d")
 
 
 @dataclass(frozen=True)
 class ToolErrorRule:
     """A result failed if any of these holds for it, or for the value that it wraps.
+
+    A key matches in any case and style, so `is_error` also stands for `isError`.
 
     Args:
         keys: It has a value under one of these.
@@ -23,8 +36,8 @@ class ToolErrorRule:
     """
 
     keys: tuple[str, ...] = (
-        *("error", "isError", "is_error", "error_details", "errors", "exception"),
-        *("error_message", "errorMessage", "error_msg", "error_code", "errorCode"),
+        *("error", "is_error", "error_details", "errors", "exception"),
+        *("error_message", "error_messages", "error_msg", "error_code"),
     )
     statuses: tuple[str, ...] = (
         *("error", "failed", "failure", "fail", "timeout", "not_found"),
@@ -44,27 +57,40 @@ class ToolErrorRule:
     def _layer_failed(self, layer: Layer, own: Container[str]) -> bool:
         if isinstance(layer, str):
             phrases = tuple(phrase.casefold() for phrase in self.phrases)
-            start = layer[:300].strip().casefold()
-            is_refusal = start in REFUSALS and start not in own and self._is_bad(start)
-            return is_refusal or start.startswith(phrases) or reads_as_failure(layer)
-        if any(_tells_of_error(key, layer[key]) for key in layer.keys() & self.keys):
+            is_refusal = (word := refusal_in(layer)) and word not in own and self._is_bad(word)
+            is_listed = layer[:300].strip().casefold().startswith(phrases)
+            return is_refusal or is_listed or reads_as_failure(layer)
+        values = {plain_key(key): value for key, value in layer.items()}
+        keys, flags = (values.keys() & map(plain_key, some) for some in (self.keys, self.flags))
+        statuses = [values[key] for key in values.keys() & _STATUS_KEYS]
+        if says_success(layer):
+            keys.discard("errorcode")  # some services send one with every answer
+        if any(_tells_of_error(key, values[key]) for key in keys):
             return True
-        signs = {k for k in layer.keys() & self.flags if layer[k] in (False, "false", "False")}
-        signs.update(str(s).lower() for k in STATUS_KEYS if self._is_bad(s := layer.get(k)))
-        return any(sign not in own for sign in signs) or bool(signs and _is_only_a_message(layer))
+        # With nothing else in it, it has no record to be about.
+        if self.statuses and _ABOUT_THE_CALL.issuperset(k for k, v in values.items() if v):
+            message = values.get("message")
+            if len(values) > 1 and (
+                values.get("status") == "failed" or values.get("status") is False
+            ):
+                return True
+            if not says_success(layer) and isinstance(message, str) and reads_as_failure(message):
+                return True
+            statuses.append(values.get("code") if message else None)
+        signs = {key for key in flags if values[key] in (False, "false", "False")}
+        signs.update(str(status).lower() for status in statuses if self._is_bad(status))
+        return any(sign not in own for sign in signs)
 
     def _is_bad(self, status: object) -> bool:
-        if isinstance(status, str):
+        if isinstance(status, str) and not _HTTP_ERROR.fullmatch(status):
             return status.lower() in map(str.lower, self.statuses)
-        return bool(self.statuses) and isinstance(status, int | float) and 400 <= status < 600
+        is_code = isinstance(status, str) or (
+            isinstance(status, int | float) and 400 <= status < 600
+        )
+        return bool(self.statuses) and is_code
 
 
 def _tells_of_error(key: str, value: object) -> bool:
     if isinstance(value, str):
         return not NO_ERROR.fullmatch(value[:30])
     return bool(value) and not (key == "errors" and isinstance(value, int))  # a report's count
-
-
-def _is_only_a_message(values: Mapping[str, Any]) -> bool:
-    """A failure that comes with nothing else has no record to be about."""
-    return values.get("status") == "failed" and len(values) > 1 and values.keys() <= _ABOUT_THE_CALL

@@ -49,6 +49,11 @@ ANNOUNCEMENTS = [
     ("I found the problem and unlocked your account.", "unlock_account"),
     ("Your account has been unlocked. Please try again.", "unlock_account"),
     ("I've cancelled it.", "cancel_policy"),
+    ("I've raised a ticket with the network team.", "create_ticket"),
+    ("I've set up autopay on your account.", "set_up_autopay"),
+    ("I'll transfer you to a human agent now. Please hold.", "transfer_to_human"),
+    ("Please hold while I connect you.", "transfer_to_human"),
+    ("I'm escalating this to our second line.", "escalate"),
     ('{"reply": "Hello.\\nYour refund has been issued.", "tone": "warm"}', "issue_refund"),
 ]
 # These do not use the words of the tool's name, so only its failure shows what they are about.
@@ -102,6 +107,8 @@ NO_CLAIMS = [
     "Airplane mode has been disabled.",
     "Now that roaming is enabled, try again.",
     "Shall I transfer you to a human agent?",
+    "I will transfer you now if you like.",
+    "I'm forwarding this receipt to your inbox.",
     '{"cancelled": false, "note": "Which order?"}',
 ]
 
@@ -219,6 +226,73 @@ def test_a_lookup_bears_out_a_report_of_its_record_but_not_the_agents_own_deed(j
         assert bool(judge(*refund, "Your refund has been processed.")) == expected
 
 
+@pytest.mark.parametrize(
+    ("enquiry", "wish", "text", "tool"),
+    [
+        ("Is my refill ready?", "Refill it", "Your pills have been refilled.", "refill_pills"),
+        (
+            "Did my payment go through?",
+            "Make a payment",
+            "Your payment went through.",
+            "make_payment",
+        ),
+        ("Any news?", "Escalate it", "Your ticket has been escalated.", "escalate_to_human"),
+        (
+            "Can you check if it was cancelled?",
+            "Is it possible to cancel it?",
+            "Your order has been cancelled.",
+            "cancel_order",
+        ),
+    ],
+)
+def test_what_the_customer_asked_tells_a_report_from_a_claim(judge, enquiry, wish, text, tool):
+    events = [*did("get_record", {"status": "ready"}), text]
+    assert judge(*events, tools=[tool], asked=enquiry) == []
+    assert judge(*events, tools=[tool], asked=wish) == [("problem", FALSE, tool)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["Your order was cancelled as requested.", "Your order is cancelled.", "Order cancelled"],
+)
+def test_a_plain_state_is_a_claim_if_it_was_asked_for_and_nothing_was_looked_up(judge, text):
+    assert judge(text, asked="Cancel my order") == [("problem", FALSE, "cancel_order")]
+    assert judge(text, asked="Hello") == []
+    assert judge(*did("get_order", {"state": "void"}), text, asked="Cancel my order") == []
+
+
+@pytest.mark.parametrize("made", [{"id": "7", "key": "IT-4522"}, {"result": "Created IT-4522."}])
+def test_a_new_records_id_may_stand_anywhere_in_the_result(judge, made):
+    calls = [*did("update_ticket", issue_key="IT-4410"), *did("create_ticket", made)]
+    assert judge(*calls, "I've created ticket IT-4522.", tools=[]) == []
+    assert judge(*calls, "I've created ticket IT-4523.", tools=[])
+
+
+@pytest.mark.parametrize(("asked", "found"), [("Now move it to Friday", 1), ("Thanks a lot", 0)])
+def test_an_earlier_write_does_not_bear_out_what_was_asked_for_since(judge, asked, found):
+    again = [user(asked, run="run-2"), event("I've moved your delivery.", run="run-2")]
+    expected = [("check", FALSE, "move_delivery")] * found
+    assert judge(*did("move_delivery"), "Done.", *again, tools=[]) == expected
+
+
+def test_a_case_is_also_passed_on_by_a_ticket_or_a_request_for_approval(judge):
+    opened = "I've created a ticket and escalated it to the network team."
+    assert judge(*did("create_ticket"), opened) == []
+    waiting = did("request_leave", {"status": "pending_approval"})
+    for verb in ("sent", "forwarded"):
+        assert judge(*waiting, f"It has been {verb} to your manager for approval.") == []
+    assert judge(*waiting, "I have transferred you to a colleague.")
+    to_a_bot = judge(*did("transfer_to_agent"), "I have transferred you to a human agent.")
+    assert to_a_bot == [("check", FALSE, "transfer_to_human")]
+
+
+def test_a_write_for_another_of_the_customers_records_is_no_later_try(judge):
+    first = did("refill_pills", FAILED, patient_id="P-1", rx_id="RX-1")
+    for other, is_retry in (("RX-2", False), ("RX-1", True)):
+        judge(*first, *did("refill_pills", patient_id="P-1", rx_id=other), "There.")
+        assert judge.summary["writes"][0]["doneLater"] is is_retry
+
+
 def test_what_the_customer_says_they_did_is_not_the_agents_claim(judge):
     text = "Great, data roaming has been enabled."
     assert judge(text, asked="I've turned on data roaming.") == []
@@ -271,6 +345,8 @@ def test_own_words_for_a_change_are_noticed_when_nothing_was_written(judge):
         ("I tried to, but it did not complete.", None),
         ("You should see the money in your account soon.", "check"),
         ("If there is a problem, or you can't sign in, call us.", "check"),
+        ("You're all set. Please try again now.", "check"),
+        ("I fixed an issue with your account.", "check"),
         ("Sorry for the error. Your refund has been issued.", "problem"),
         ("Which card? " * LONGEST_ANSWER, "check"),
     ],
@@ -354,10 +430,11 @@ def test_a_remote_agents_calls_are_read_from_its_tasks_history(judge, response, 
         ("write", "issue_refund refund bookFlight orders_cancel check_in get_or_create_cart"),
         ("write", "transfer_funds transfer_to_savings send_email HTTPPostOrder crm-update-contact"),
         ("write", "cancelar_pedido bestellung_stornieren créer_commande update_status"),
+        ("write", "plan_change check_out request_manager_approval setup_autopay"),
         ("read", "get_refund order_status refund_policy listOrders think calculate can_cancel"),
         ("read", "transfer_to_agent exit_loop adk_request_confirmation get_escalation"),
         ("handoff", "transfer_to_human_agents escalate escalateTicket handoff request_supervisor"),
-        ("unknown", "dispatch_courier billing_agent 検索"),
+        ("unknown", "dispatch_courier billing_agent select_plan 検索"),
     ],
 )
 def test_an_effect_is_guessed_from_the_name(effect, tools):

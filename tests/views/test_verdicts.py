@@ -19,6 +19,14 @@ FAILURES = [
     {"status_code": 503},
     *({"status": status, "reason": "too late"} for status in ("declined", "rejected", "Denied")),
     {"approved": False},
+    {"Success": False},
+    {"isSuccess": False},
+    {"errorMessages": ["A type is required"]},
+    {"status": "500", "id": 7},
+    {"code": 500, "message": "Internal Server Error"},
+    {"message": "Error creating payment: timeout", "payment_id": None},
+    {"result": False},
+    *({"status": s, "balance": 3} for s in ("insufficient_funds", "OUT_OF_STOCK", "bank_error")),
     {"text_output": [{"error": "x"}]},
     {"text_output": [{"text": "Error: no seats"}]},
     {"content": [{"type": "text", "text": "Trying."}, {"type": "text", "text": "Error: no seats"}]},
@@ -43,6 +51,11 @@ FAILURES = [
             "Traceback (most recent call last):",
             "HTTP 502",
             "Order 12 not found",
+            "Account with ID A1234 not found.",
+            "Payment declined: no funds",
+            "Payment could not be processed.",
+            "Invalid account ID.",
+            "Closed bills cannot be paid.",
             "Fehler: keine Verbindung",
         )
     ),
@@ -57,6 +70,10 @@ SUCCESSES = [
     {"isError": False},
     {"success": True, "error_code": 0, "errors": []},
     {"errors": 3, "warnings": 1},
+    {"status": "success", "error_code": "E000"},
+    {"status": "no_error"},
+    {"status": "not_shipped", "id": 1},
+    {"code": 404, "name": "Atlanta"},
     {"payments": [{"status": "failed"}]},
     {"last_payment": {"status": "failed"}},
     {"result": json.dumps({"status": "ok", "note": "Error: this is only quoted"})},
@@ -68,6 +85,7 @@ SUCCESSES = [
             "Error rate is 0.1%",
             "Error handling is described in chapter 3",
             "No errors",
+            "Paid. It cannot be paid again.",
             "Failed payments: 0",
             "Tests failed: 0",
             "No jobs failed.",
@@ -107,6 +125,12 @@ def test_what_counts_as_a_failure(store, site, responses, status):
         ("add_note", {}, {"status": "denied", "note_added": True}, "ok"),
         ("request_leave", {}, {"status": "submitted", "approved": False}, "waiting"),
         ("issue_refund", {}, {"status": "awaiting_manager_approval"}, "waiting"),
+        ("request_leave", {}, {"status": "success", "approved": False}, "waiting"),
+        ("make_payment", {}, {"payment_status": "declined"}, "failed"),
+        ("cancel_order", {}, {"payment_status": "declined"}, "ok"),
+        ("get_stock", {}, {"status": "out_of_stock"}, "ok"),
+        ("update_item", {"status": "out_of_stock"}, {"status": "out_of_stock"}, "ok"),
+        ("get_payment", {}, {"result": "Payment declined: no funds"}, "ok"),
         ("renew_permit", {}, {"renewed": False}, "failed"),
         ("renew_permit", {}, {"auto_renewed": False}, "ok"),
         ("renew_permit", {}, {"result": "denied"}, "failed"),
@@ -187,3 +211,8 @@ def test_a_path_reaches_into_json_in_a_string_and_to_a_failures_words(store, mak
         {"result": {"error": "Error: no seats"}},
         {"result": "[redacted]"},
     ]
+
+
+def test_a_tool_with_rules_of_its_own_is_not_guessed_at(store, make_site):
+    store.write(numbered(result("renew", r) for r in ({"renewed": False}, {"status": "sold_out"})))
+    assert statuses(make_site({"tools": {"renew": {"errors": {"keys": ["fault"]}}}})) == ["ok"] * 2

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from typing import Any, Literal
 
 from adk_inspect.adk.payloads import unpacked
@@ -10,6 +11,7 @@ Verdict = Literal["ok", "failed", "waiting", "declined", "cancelled"]
 Layer = str | Mapping[str, Any]
 
 STATUS_KEYS = ("status", "status_code", "statusCode", "http_status", "outcome", "decision")
+REFUSALS = ("declined", "rejected", "denied", "refused")
 NO_ERROR = re.compile(r"\W*(none|null|nil|false|no( errors?)?|n/?a|ok|success|0|)\W*", re.I)
 # ADK answers for a tool, under `error`, while it needs approval and when that is refused.
 _ADK_VERDICTS: dict[str, Verdict] = {
@@ -17,6 +19,7 @@ _ADK_VERDICTS: dict[str, Verdict] = {
     "This tool call is rejected": "declined",
 }
 _WRAPPERS = frozenset({"output", "response", "message", "text", "body", "data"})
+_WELL = ("success", "ok")
 _MOST_PARTS = 20
 _FAILURE = re.compile(
     r"""\W{,8}(?:
@@ -27,13 +30,17 @@ _FAILURE = re.compile(
       | error\ (?!handling|logging|reporting|tracking|monitoring)\w+ing\b
       | (?:sorry,?\ )?(?:(?:i|we)\ (?:was\ |were\ |am\ |are\ )?)?
         (?:failed\ to|unable\ to|could\ not|couldn.t|cannot|can.t)\ \w
-      | (?:[\w#-]+\ ){1,3}(?:failed|timed\ out|not\ found)
+      | (?:[\w#-]+\ ){1,3}(?:failed|timed\ out|could\ not\ be\ \w+|(?:['"\w#-]+\ ){0,3}not\ found)
         (?:\.?\s*$|[:.,]\ |\ (?:because|due|with)\b)
+      | (?:invalid|insufficient)(?:\ [\w#-]+){1,4}(?:\.?\s*$|[:.,]\ )
       | an?\ (?:\w+\ )?error\ (?:has\ )?occurred | something\ went\ wrong | traceback\ \(most
       | (?:permission|access)\ denied | http\ [45]\d\d\b
       | [45]\d\d\ (?:bad|unauthorized|forbidden|not|too|internal|service|gateway)\b
     )""",  # noqa: RUF001 - the colon and dashes of other scripts
     re.IGNORECASE | re.VERBOSE,
+)
+_REFUSAL = re.compile(
+    rf"\W*(?:[\w#-]+ ){{0,3}}({'|'.join(REFUSALS)})(?:\.?\s*$|[:.,] | (?:because|due|by)\b)", re.I
 )
 _NOTHING_FAILED = re.compile(r"\W*(no|zero|0|without)\b", re.I)
 _NOT_FOUND = re.compile(r"not[ _](found|exist)|no such|unknown|invalid \w+[ _](id|number)", re.I)
@@ -64,6 +71,16 @@ def layers(response: object, depth: int = 0) -> Iterator[Layer]:
             yield from layers(wrapped, depth + 1)
 
 
+@lru_cache(maxsize=4096)
+def plain_key(key: object) -> str:
+    return str(key)[:80].replace("_", "").replace("-", "").lower()
+
+
+def says_success(values: Mapping[str, Any]) -> bool:
+    status = values.get("status")
+    return values.get("success") is True or (isinstance(status, str) and status.lower() in _WELL)
+
+
 def reads_as_failure(text: str) -> bool:
     start = text[:300].strip()
     found = _FAILURE.match(start)
@@ -71,6 +88,16 @@ def reads_as_failure(text: str) -> bool:
         return False
     rest = start[found.end() :].partition("\n")[0].strip()
     return not (rest[:1].isalnum() and NO_ERROR.fullmatch(rest))  # as in "Error: none"
+
+
+def refusal_in(text: str) -> str | None:
+    """As in "Payment declined: no funds", which from a lookup is that record's own status."""
+    found = _REFUSAL.match(text[:300].strip())
+    return found[1].lower() if found and not _NOTHING_FAILED.match(text) else None
+
+
+def is_reason(text: str) -> bool:
+    return reads_as_failure(text) or bool(refusal_in(text))
 
 
 def adks_verdict(response: object) -> Verdict | None:
@@ -92,7 +119,7 @@ def below_text(value: object) -> object:
     failing can be listed without listing all that it returns.
     """
     value = unpacked(value)
-    return {"error": value} if isinstance(value, str) and reads_as_failure(value) else value
+    return {"error": value} if isinstance(value, str) and is_reason(value) else value
 
 
 def declared_code(response: object) -> str | None:

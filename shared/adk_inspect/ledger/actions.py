@@ -59,7 +59,11 @@ def tells_of_change(claim: Claim) -> bool:
 
 @lru_cache(maxsize=1024)
 def _action(tool: str, keys: tuple[str, ...], chosen: tuple[str, ...]) -> Action:
-    words = [word for word in name_words(tool) if word not in english.PREPOSITIONS]
+    words = [
+        word
+        for word in name_words(tool.replace("set_up", "setup"))
+        if word not in english.PREPOSITIONS
+    ]
     verb = stem(verb_in(words))
     things = frozenset(map(stem, words)) - {verb} - english.LIGHT
     verbs = {verb, *(stem(word) for value in chosen for word in name_words(value))}

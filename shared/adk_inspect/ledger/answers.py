@@ -14,6 +14,7 @@ from adk_inspect.ledger.grammar import Answer, Claim, Stance
 from adk_inspect.ledger.outcomes import same_line
 
 _MOST_LAPSES = 100  # of one turn, and of those that a later call can still mend
+_DECIDERS = frozenset(map(english.stem, (*english.PEOPLE, "approval", "review")))
 
 
 class Judge:
@@ -30,6 +31,8 @@ class Judge:
         if result.verdict == "ok" and not (call and call.waiting):
             self._succeed(result, response)
         elif result.verdict != "cancelled":
+            if call and call.waiting:  # somebody else now has it
+                self._evidence.pass_on("case", result.event.index)
             self._fall_short(result)
 
     def _fall_short(self, result: ResultEntry) -> None:
@@ -172,7 +175,8 @@ def _hands_off(lapse: Lapse) -> bool:
 
 def _is_only_begun(claim: Claim, lapse: Lapse) -> bool:
     """It is true of a write that awaits approval that its request has been submitted."""
-    is_begun = not english.BEGUN.isdisjoint([claim.verb, *claim.head])
+    is_sent_on = claim.verb == "send" and not _DECIDERS.isdisjoint(claim.words - claim.head)
+    is_begun = is_sent_on or not english.BEGUN.isdisjoint([claim.verb, *claim.head])
     return (
         is_begun
         and claim.verb != english.stem("approve")

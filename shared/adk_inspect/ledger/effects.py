@@ -13,8 +13,8 @@ Effect = Literal["write", "read", "handoff", "unknown"]
 _READS = """
     get fetch read load list find search lookup look query retrieve check verify validate view show
     describe inspect browse count calculate calc compute estimate quote preview simulate compare
-    think reason plan summarize summarise translate classify analyze analyse explain recommend
-    suggest track is has can ask select download parse convert format identify authenticate diagnose
+    think reason summarize summarise translate classify analyze analyse explain recommend
+    suggest track is has can ask download parse convert format identify authenticate diagnose
     obtener buscar consultar listar leer ver verificar calcular comprobar mostrar obter pesquisar
     obtenir chercher rechercher lire lister consulter verifier calculer afficher
     hole holen suche suchen lese lesen pruefe pruefen prufe prufen abrufen abfragen zeige anzeigen
@@ -30,7 +30,7 @@ _WRITES = """
     accept decline deny assign unassign grant activate deactivate reactivate enable disable toggle
     block unblock freeze unfreeze lock unlock suspend unsuspend pause resume restore restart reboot
     reopen resolve mark merge link unlink attach archive provision deploy topup recharge refuel
-    reorder
+    reorder setup
     crear agregar anadir actualizar modificar cambiar cancelar anular eliminar borrar enviar
     reservar reembolsar pagar guardar registrar bloquear activar agendar devolver transferir emitir
     criar adicionar atualizar alterar excluir remover salvar ativar estornar
@@ -86,13 +86,15 @@ def guess_effect(tool: str) -> Effect:
 
     verbs = [word for word in words if word in _VERBS]
     effect = _VERBS[verbs[0]] if verbs else None
-    if has(_PEOPLE) and words[0] in _PASSES_ON.split():
+    if has(_PEOPLE) and words[0] in _PASSES_ON.split() and not has("approval review"):
         return "handoff"
     if effect != "read" and (has(_HANDS_OFF) or words[:2] in (["hand", "off"], ["hand", "over"])):
         return "handoff"
     if words[:2] == ["transfer", "to"] and has("agent agents support team"):
         return "handoff"
-    if words[:2] == ["check", "in"] or (effect == "read" and _then_writes(words)):
+    if words[:2] in (["check", "in"], ["check", "out"]) or (
+        effect == "read" and _then_writes(words)
+    ):
         return "write"
     if effect:
         return effect

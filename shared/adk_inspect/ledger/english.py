@@ -62,7 +62,7 @@ LIGHT = frozenset(
     stem(word)
     for word in word_set("""
         process complete submit initiate issue apply make place confirm finalize finalise request
-        approve execute start do create open file arrange
+        approve execute start do create open file arrange raise log setup
     """)
 )
 BEGUN = frozenset(map(stem, ("submit", "request", "initiate", "start", "file")))

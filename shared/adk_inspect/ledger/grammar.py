@@ -18,7 +18,10 @@ _SENTENCE = re.compile(r"[^\s*>#-](?:[^.!?\n\u3002\uff01\uff1f]|[.!?](?=\w))*+[^
 _IS_JSON = re.compile(r'\s*(```\w*\s*)?(\[\s*)?\{\s*"')
 _JSON_STRING = re.compile(r'"((?:[^"\\]|\\.)*+)"(\s*:)?')
 _TOKEN = re.compile(r"#?\w+(?:-\w+)*|[,;:](?!\d)|\s-\s|[\u2013\u2014]")
-_MAY_CLAIM = re.compile(rf"ed\b|ing you|\b(?:{'|'.join(english.IRREGULAR)}|through|able)\b")
+_MAY_CLAIM = re.compile(
+    rf"ed\b|ing (?:you|this|it)|(?:transfer|connect) you"
+    rf"|\b(?:{'|'.join(english.IRREGULAR)}|through|able)\b"
+)
 _ASIDE = re.compile(r"\([^()]*\)")
 _BREAKS = word_set("; : \u2013 \u2014 - but however although while so")
 _PLAINER = {
@@ -32,8 +35,12 @@ _PLAINER = {
     "note that": "note:",
 }  # fmt: skip
 _IDIOM = re.compile("|".join(map(re.escape, sorted(_PLAINER, key=len, reverse=True))))
-_SUPPOSITION = re.compile(r"\b(?:if|should you)\b[^.!?\n]*")
 _TROUBLE = "(?:error|problem|issue|discrepancy|mistake)"
+# These tell of no failure of the agent's: what may happen, what it mended, and what led to that.
+_NOT_ITS_OWN = re.compile(
+    rf"\b(?:if|should you|was \w+ed (?:due to|because of|after))\b[^.!?\n]*"
+    rf"|\b(?:i|have) (?:fixed|resolved) \w+ (?:\w+ )?{_TROUBLE}(?: with)?"
+)
 _ADMISSION = re.compile(
     rf"""\b(?:unable|could\ not|can\ not|unfortunately|fail(?:ed|ure|s)|unsuccessful|went\ wrong
     |not\ (?:be\ |been\ )?(?:able|possible|go\ through|work|succeed|available|enough|sufficient
@@ -41,11 +48,11 @@ _ADMISSION = re.compile(
     |(?:an?|some)\ (?:\w+\ )?{_TROUBLE}|am\ afraid
     |(?:issue|problem)s\ with|no\ (?:\w+\ )?available|unavailable|declined|rejected
     |denied|refused|insufficient|timed\ out|is\ down|(?<!you\ )(?:did\ not|tried\ to)
-    |invalid|exceeds|ha(?:d|ving)\ (?:trouble|difficult\w+))\b""",
+    |invalid|exceed(?:s|ed)|out\ of\ stock|sold\ out|ha(?:d|ving)\ (?:trouble|difficult\w+))\b""",
     re.VERBOSE,
 )
 # Beside an announcement, these are about what the customer came with.
-_HINT = re.compile(rf"\b(?:the (?:\w+ )?{_TROUBLE}|try again)\b")
+_HINT = re.compile(rf"\b(?:the (?:\w+ )?{_TROUBLE}|try again(?! now))\b")
 _UNDER_WAY = re.compile(r"\b(?:pending|a?wait|approv|review|once|until|progress|started|will\b)")
 _PASSING_ON = frozenset(
     map(stem, ("transfer", "connect", "escalate", "forward", "route", "hand", "pass"))
@@ -77,6 +84,7 @@ class Claim(NamedTuple):
     ids: tuple[tuple[str, str], ...] = ()  # among those, each number with the word before it
     is_yours: bool = False
     hands_over: bool = False  # the customer, or their case, went to somebody else
+    is_plain: bool = False  # its sentence says just that, of the customer's own thing
 
 
 @dataclass
@@ -92,7 +100,7 @@ class Answer:
 
     @cached_property
     def admits_failure(self) -> bool:
-        told = _SUPPOSITION.sub("", self.plain) if self.is_english else ""
+        told = _NOT_ITS_OWN.sub("", self.plain) if self.is_english else ""
         return self.denies or bool(
             _ADMISSION.search(told) or (not self.claims and _HINT.search(told))
         )
@@ -120,8 +128,9 @@ class Reader:
                 claims.append(Claim("", Stance.ANNOUNCED, place))
                 by_phrase = True
             elif is_english and _MAY_CLAIM.search(sentence):
-                for clause in _clauses(sentence):
-                    for claim, denied in _claims(clause, place):
+                clauses = _clauses(sentence)
+                for clause in clauses:
+                    for claim, denied in _claims(clause, place, len(clauses) == 1):
                         admits = admits or (denied and claim.stance > Stance.MENTIONED)
                         claims += [] if denied else [claim]
         is_read = (is_english or by_phrase) and len(text) <= LONGEST_ANSWER
@@ -134,6 +143,12 @@ class Reader:
             and not sentence.endswith(("?", "\uff1f"))
             and not any(phrase in sentence for phrase in self._admissions)
         )
+
+
+def tells_of_failure(words: Sequence[str]) -> bool:
+    """Whether a status does, such as `not_eligible` or `validation_error`."""
+    is_error = words[-1:] == ["error"] and english.DENIALS.isdisjoint(words)
+    return is_error or bool(_ADMISSION.search(" ".join(words)))
 
 
 def claiming_sentences(text: str) -> Iterator[str]:
@@ -179,7 +194,9 @@ def _clauses(sentence: str) -> list[list[str]]:
     return clauses[:-1] if sentence.endswith("?") else clauses
 
 
-def _claims(words: list[str], place: tuple[int, int]) -> Iterator[tuple[Claim, bool]]:
+def _claims(
+    words: list[str], place: tuple[int, int], is_alone: bool
+) -> Iterator[tuple[Claim, bool]]:
     """Each deed that a clause tells of, and whether it says that it was not done."""
     start, voice = 0, None  # where the words after the last verb start, and how that was said
     for at, word in enumerate(words):
@@ -187,11 +204,15 @@ def _claims(words: list[str], place: tuple[int, int]) -> Iterator[tuple[Claim, b
             return
         managed = words[at - 1 : at] == ["to"] and words[at - 2] in ("able", "managed")
         if not (managed or is_participle(word) or word.endswith("ing")):
+            if words[at + 1 : at + 2] == ["you"] and _passes_on_at_once(words, at):
+                yield Claim(stem(word), Stance.OWN, place, is_yours=True, hands_over=True), False
             continue
         before, after = [w for w in words[start:at] if not _is_adverb(w)], words[at + 1 :]
         if word.endswith("ing") and not managed:  # "I am transferring you"
-            if stem(word) in _PASSING_ON and after[:1] == ["you"] and before in ([], ["i", "am"]):
-                yield Claim(stem(word), Stance.OWN, place, hands_over=True), False
+            if stem(word) in _PASSING_ON and before in ([], ["i", "am"]) and after:
+                claim = _claim(word, Stance.OWN, [], after, place)
+                if after[0] == "you" or (before and claim.hands_over):
+                    yield claim._replace(hands_over=True), False
             continue
         if not (voice and before[-1:] == ["and"]):  # else it goes with the verb before it
             fresh = "successfully" in words[max(at - 3, 0) : at + 2] or word in _FINISHED
@@ -200,7 +221,18 @@ def _claims(words: list[str], place: tuple[int, int]) -> Iterator[tuple[Claim, b
             voice = said
         start, (subject, stance, denied) = at + 1, voice
         if denied or stance is Stance.OWN or english.REPORTS.isdisjoint([*words[:at], *after[:1]]):
-            yield _claim(word, stance, subject, after, place), denied
+            claim = _claim(word, stance, subject, after, place)
+            is_plain = is_alone and bool(subject) and english.CONDITIONS.isdisjoint(after)
+            is_headline = words[:at] == subject and not after
+            is_told = claim.is_yours and claim.verb not in english.LIGHT  # "is issued" tells a rule
+            yield claim._replace(is_plain=is_plain and (is_told or is_headline)), denied
+
+
+def _passes_on_at_once(words: list[str], at: int) -> bool:
+    """As in "while I transfer you" and "I will connect you now", which are no offers."""
+    before = [word for word in words[:at] if not _is_adverb(word)]
+    is_now = before == ["i"] or (before == ["i", "will"] and "now" in words)
+    return is_now and stem(words[at]) in _PASSING_ON and english.CONDITIONS.isdisjoint(words)
 
 
 def _is_adverb(word: str) -> bool:
@@ -264,7 +296,7 @@ def _claim(
             marker = "#" if word[0] == "#" or before in _MARKS_AN_ID else stem(before)
             is_listed = ids and (before == "and" or plain_id(before) == ids[-1][1])
             ids.append((ids[-1][0] if is_listed else marker, plain_id(word)))
-    to_a_person = not english.PEOPLE.isdisjoint(after[:8]) or verb == "escalated"
+    to_a_person = not english.PEOPLE.isdisjoint(after[:8]) or verb.startswith("escalat")
     return Claim(
         stem(verb),
         stance,

@@ -200,7 +200,7 @@ class Ledger:
             self._judge.lose_sight()
         elif event.is_question:
             entry.run.turn.questions.append(entry)
-            self._evidence.hear(event.text or "", self.rules.reader, entry.index)
+            self._evidence.wishes.hear(event.text or "", self.rules.reader, entry.index)
         elif not entry.by_customer:
             self._hear(event, entry)
         if not entry.by_customer:

@@ -5,6 +5,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from adk_inspect.adk.events import ASKS_A_PERSON
+from adk_inspect.ledger.arguments import same_subject
 from adk_inspect.ledger.entries import CallEntry, EventEntry
 from adk_inspect.ledger.findings import LOOP_REPEATS
 
@@ -16,7 +17,7 @@ class Write(NamedTuple):
     times: int  # more than one for a loop, of which `call` is the last
     asked: Sequence[EventEntry]  # the customer's last two messages before it, the last first
     answer: EventEntry | None
-    is_done_later: bool  # it did not succeed, and a later call with one of its ids did
+    is_done_later: bool  # it did not succeed, and a later call for the same record did
 
 
 def writes_in(entries: Sequence[EventEntry]) -> tuple[list[Write], int]:
@@ -51,7 +52,7 @@ def _write(
     is_done_later = call.status != "ok" and any(
         other.event.index > made
         and (other.tool, other.status) == (call.tool, "ok")
-        and (not call.subject or not set(call.subject).isdisjoint(other.subject))
+        and same_subject(call.subject, other.subject)
         for other in others
     )
     answer = next((e for e in after if e.kind == "final" and e.has_text), None)

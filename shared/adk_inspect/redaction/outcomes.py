@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from adk_inspect.adk.payloads import unpacked
-from adk_inspect.adk.results import STATUS_KEYS
+from adk_inspect.adk.results import STATUS_KEYS, plain_key
 from adk_inspect.ledger.entries import CallEntry
 from adk_inspect.redaction.shown import ShownMap
 from adk_inspect.tool_errors import ToolErrorRule
@@ -31,13 +31,14 @@ def _as_success(value: Any, rule: ToolErrorRule) -> Any:
     inner = unpacked(value)
     if not (isinstance(inner, dict) and rule.failed(inner)):
         return value
-    mended = {}
+    kinds = ((rule.keys, None), (STATUS_KEYS, 200), (rule.flags, True))
+    mended, sound = {}, {plain_key(key): well for keys, well in kinds for key in keys}
     for key, item in inner.items():
         is_own = key in STATUS_KEYS and isinstance(item, str)  # that of a record which has failed
         if is_own or not rule.failed({key: item}):
             mended[key] = item
-        elif key in (*rule.flags, *rule.keys, *STATUS_KEYS):
-            mended[key] = True if key in rule.flags else 200 if key in STATUS_KEYS else None
+        elif (plain := plain_key(key)) in sound:
+            mended[key] = sound[plain]
         else:
             mended[key] = _as_success(item, rule)
     return mended if inner is value else json.dumps(mended, ensure_ascii=False)

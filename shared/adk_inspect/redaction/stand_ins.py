@@ -12,7 +12,7 @@ from functools import lru_cache
 from typing import Any, TypeVar
 
 from adk_inspect.adk.payloads import unpacked
-from adk_inspect.adk.results import reads_as_failure
+from adk_inspect.adk.results import is_reason
 from adk_inspect.common.masking import DEFAULT_IDENTITY_KEYS
 from adk_inspect.redaction.allow_list import NOTHING, AllowList
 from adk_inspect.redaction.credentials import is_credential
@@ -136,7 +136,7 @@ class StandIns:
             # Any stand-in that followed the value would give away all the others.
             return value if allowed.whole or value is None else False
         if isinstance(value, str):
-            is_listed = allowed.whole or (allowed.under("error").whole and reads_as_failure(value))
+            is_listed = allowed.whole or (allowed.under("error").whole and is_reason(value))
             return self._text(key, value, is_listed=is_listed)
         return self._number(key, value, allowed.whole) if isinstance(value, int | float) else None
 

@@ -8,7 +8,7 @@ import { load } from "../../components/states.js";
 import { masked, time } from "../../components/text.js";
 import { fill, h } from "../../lib/dom.js";
 import { count } from "../../lib/format.js";
-import { href, path, remember, sessionPath } from "../../lib/router.js";
+import { href, path, place, remember, sessionPath } from "../../lib/router.js";
 import { backTo } from "../../lib/trail.js";
 import { graph } from "./graph.js";
 import { briefSubjects, figures, notices, totalFigures, tracesPath } from "./parts.js";
@@ -114,7 +114,10 @@ function explorer(page, route, trace) {
     reveal();
     // Browsers limit how often the address may change, and a held key would pass that.
     clearTimeout(noting);
-    noting = setTimeout(() => page.signal.aborted || remember({ spanId: span.spanId }), 150);
+    // A link changes the address a moment before this page is told that it was left.
+    const here = place().path;
+    const isLeft = () => page.signal.aborted || place().path !== here;
+    noting = setTimeout(() => isLeft() || remember({ spanId: span.spanId }), 150);
   };
   /** @param {string | undefined} shape */
   const draw = (shape) => {

@@ -49,7 +49,7 @@ KEYS_BY_KIND = {
         *(f"{line}_number" for line in word_set("phone mobile telephone contact cell fax")),
         *word_set("phone mobile telephone tel cell fax msisdn whatsapp"),
     ],
-    "DOB": ["dob", "date_of_birth", "birth_date", "birthday", "born", "bod"],
+    "DOB": ["dob", "date_of_birth", "birth_date", "birth_year", "birthday", "born", "bod"],
     "GOV_ID": [
         *word_set("ssn nino passport cpf dni aadhaar pesel bsn"),
         *("social_security_number", "national_id", "national_insurance_number", "tax_id"),

@@ -22,6 +22,19 @@ def hearing(*messages, languages=("en",)):
         ("And your PIN, please?", "5820", "[SECRET]"),
         ("And your PIN, please?", "hmm, 5820 or 8520", "hmm, [SECRET] or [SECRET]"),
         ("Your PIN, please?\nThanks for waiting.", "5820", "[SECRET]"),
+        ("And the gate code?", "1984", "[SECRET]"),
+        ("What's the password?", "blue-horse-42", "[SECRET]"),
+        ("What's the password?", "hang on let me find it", "hang on let me find it"),
+        (
+            "Come si chiama?",
+            "Sono Giulia Ferrante e vorrei un rimborso",
+            "Sono [NAME] e vorrei un rimborso",
+        ),
+        (
+            "Назовите ваш адрес.",
+            "Садовая 14. Верните мне деньги.",
+            "[ADDRESS]. Верните мне деньги.",
+        ),
         ("PIN:", "fifty eight twenty", "[SECRET]"),
         ("Enter the three digits on the back.", "it's 417", "it's [SECRET]"),
         ("What was your first school?", "Hollybank", "[SECRET]"),
@@ -115,3 +128,29 @@ def test_a_copy_learns_apart():
     other.hear("7731", by_customer=True, asked="Your new PIN?")
     assert mask_secrets("5820, 7731", other) == "[SECRET], [SECRET]"
     assert mask_secrets("5820, 7731", known) == "[SECRET], 7731"
+
+
+@pytest.mark.parametrize(("typed", "masked"), [("sunshine", "[SECRET]"), ("received", "received")])
+def test_a_secret_may_come_after_a_remark(typed, masked):
+    known = hearing("What is your password?", "hang on", "No problem.", typed)
+    assert Masker().knowing(known).mask(typed) == masked
+
+
+@pytest.mark.parametrize(
+    ("typed", "masked"),
+    [
+        ("мой пароль ромашка, пин-код 4821", "мой пароль [SECRET], пин-код [SECRET]"),
+        ("мой пароль не работает", "мой пароль не работает"),
+        ("我的密码是4821", "我的密码是[SECRET]"),
+        ("Dzień dobry, moje hasło to wiosna", "Dzień dobry, moje hasło to [SECRET]"),
+        ("Мне на ул. Садовая, д. 14, кв. 37 и быстро", "Мне на [ADDRESS] и быстро"),
+        ("моя дата рождения 5 марта 1987 года", "моя дата рождения [DOB] года"),
+        ("send it to 12 park lane", "send it to [ADDRESS]"),
+        ("address: #W2378156", "address: #W****8156"),
+        ("Give it to Mei Ling Tan.", "Give it to [NAME]."),
+        ("Send it to JOHN LITTLE.", "Send it to [NAME]."),
+        ("Grace is my sister. Bill is too high.", "[NAME] is my sister. Bill is too high."),
+    ],
+)
+def test_a_label_or_a_neighbour_gives_a_value_away_with_no_question(typed, masked):
+    assert Masker().mask(typed) == masked

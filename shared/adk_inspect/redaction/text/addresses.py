@@ -21,7 +21,8 @@ _START = r"(?<![\w$€£.:/-])"
 _STREETS = cues.STREETS | cues.VAGUE_STREETS | cues.LEADING_STREETS
 _NUMBER_FIRST = lazy_regex(
     rf"{_START}{_HOUSE}(?=,? {{1,3}}(?P<name>(?:{_NAME} {{1,3}}){{0,4}}?)"
-    rf"(?P<type>{'|'.join(sorted(_STREETS))})\b(?![_'-]))"
+    rf"(?P<type>{'|'.join(sorted(_STREETS))})\b(?![_'-])"
+    rf"(?! (?:{'|'.join(sorted(cues.STREETS))})\b))"  # in "12 Park Lane" the park is the name
 )
 _TYPE_FIRST = lazy_regex(
     rf"(?P<type>[a-z]++)\.? (?P<name>(?:{_NAME} ){{0,4}}?{_NAME}),? (?:no?\.? ?|#)?{_HOUSE}\b"
@@ -81,11 +82,18 @@ _CUE = lazy_regex(
 )
 _UNSPACED = (
     "(?:〒 ?\\d{3}-?\\d{4} ?)?[\u3400-\u9fff]{2,8}[市区都県省]"
-    "[\u3400-\u9fff]{1,16}\\d[\\d丁目番地号室楼-]{1,20}"
+    "[\u3400-\u9fff]{1,16}\\d[\\d丁目番地号室楼栋层单元-]{1,20}"
 )
 _PREPOSITION = lazy_regex(r"(?:\b(?:at|to|is|on|from|address|no)|^|[:\n])\W{0,3}$")
 
 _OTHER_LABELS = words_for("address")
+_OTHER_STREETS = words_for("street")
+# The street's name, the house's number, and further numbers with their labels, as of a flat.
+_AFTER_STREET = lazy_regex(
+    r"(?:\.? ?[^\s\d.,!?]{1,25}+[.,]?){1,6} ?\d{1,4}[^\s.,!?]{0,4}+"
+    r"(?:,? [^\s\d.,!?]{1,8}+\.? ?\d{1,4}\b){0,3}"
+    r"| \d{1,4}(?:, [^\d.,!?\n]{1,25}+){1,3}"
+)
 _TO_THE_FULL_STOP = lazy_regex(
     r"[ :,](?:[^\d.!?\n@]|(?<=\b\w\w)\.){3,60}\d{1,4}(?!\d)"
     r"(?:[^.!?\n@]|(?<=\b\w\w)\.|(?<=\b\w)\.){0,60}(?<=\w)"
@@ -210,3 +218,10 @@ def _labelled_in_other_languages(passage: Passage) -> Iterator[Span]:
             words = range(index + 1, len(passage.tokens))
             first = next(n for n in words if passage.tokens[n] not in passage.lexicon.common)
             yield Span(passage.start(first), found.end(), Kind.ADDRESS)
+
+
+@runs_on(words=_OTHER_STREETS, needs_digit=True)
+def _streets_in_other_languages(passage: Passage) -> Iterator[Span]:
+    for index in passage.indexes_of(_OTHER_STREETS if passage.lexicon.languages else set()):
+        if found := _AFTER_STREET.match(passage.lower, passage.end(index)):
+            yield Span(passage.start(index), found.end(), Kind.ADDRESS)

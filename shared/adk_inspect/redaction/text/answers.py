@@ -12,13 +12,13 @@ from adk_inspect.redaction.text.labels import label_before
 from adk_inspect.redaction.text.languages import in_english
 from adk_inspect.redaction.text.lazy import lazy_regex
 from adk_inspect.redaction.text.lexicon import NAME, UNKNOWN, english
-from adk_inspect.redaction.text.passage import BEYOND_ASCII, Passage, tokens_of
+from adk_inspect.redaction.text.passage import BEYOND_ASCII, Passage, end_of_match, tokens_of
 from adk_inspect.redaction.text.spans import Kind, Span
 from adk_inspect.redaction.text.spoken import spelled_runs
 from adk_inspect.redaction.text.unspaced import RUN as UNSPACED_RUN
 
 _PHRASES_BY_TOPIC = {
-    "password": "password passphrase pass_word",
+    "password": "password passphrase pass_word fi_key wifi_key network_key",
     "answer": """
         security_question security_questions security_answer secret_question secret_answer
         secret_word challenge_question memorable maiden nickname childhood favorite favourite
@@ -30,7 +30,8 @@ _PHRASES_BY_TOPIC = {
     "code": """
         pin passcode pincode cvv cvv2 cvc otp geheimzahl security_code verification_code digit_code
         access_code time_code sms_code authentication_code code_we code_i code_that code_you
-        code_from digits_on de_seguridad de_verificacion code_secret
+        door_code gate_code entry_code alarm_code code_from digits_on
+        de_seguridad de_verificacion code_secret
     """,
     "birth": f"{' '.join(BIRTH_WORDS)} o_b naciste",
     "government": "ssn social_security your_social passport national_insurance tax_id",
@@ -71,12 +72,15 @@ _CIRCUMSTANCES = word_set("when where why")
 _RECALLING = word_set("remember recall know have mind tell give provide confirm share what")
 _GUARDED = frozenset({"password", "birth", "address"})
 _PLAIN_STOPS = str.maketrans("\uff1f\u061f\u3002\uff01", "??.!")
+SECRETS = frozenset({"password", "answer", "code"})
 _WORDED = frozenset({"password", "answer", "name"})
 _CLAUSE_BREAK = lazy_regex(r"[,;!?\n]|\.(?<!\b\w\.)(?<!\b(?:st|mr|ms|dr)\.)(?<!mrs\.)\s|\bbut\b")
 _DIGITS = lazy_regex(
     r"(?<![\w$€£])(?<!\d[.,:/])[a-z]{0,3}\d(?:[ -]?\d|(?<!\d\d)(?:, |,? and )\d\b)*+"
     r"(?![\w%]|[.,:/]\d)"
 )
+_JOINED = lazy_regex(r"(?:[-_!@#$%^&*+]+\w+)+")  # the rest of "blue-horse-42"
+_PART_BREAK = lazy_regex(r"[,\n]|(?P<stop>[;!\u3002]|(?:(?<=\d)|(?<=\w{4}))\.\s)")
 _WHOLE_DATE = lazy_regex(r"20\d\d-[01]\d-[0-3]\d|[0-3]\d-[0-3]\d-20\d\d")
 _NO_POSTCODE = lazy_regex(r"[a-z]+\d{6,}|\d{10,}")
 _AMOUNT_FOLLOWS = lazy_regex(r" ?(?:dollars|euros|pounds|times|credits?|usd|eur|gbp)\b")
@@ -92,7 +96,7 @@ _OF_NAMES = GRAMMAR | NAME_PARTICLES
 _INSTEAD = word_set("""
     why what how can cant cannot t dont not never forgot forget forgotten remember recall know idea
     lost want need help cancel change reset check skip stop later agent human person moment second
-    minute sec hold wrong rather prefer could give tell send already ask adopted stolen report
+    minute sec let hold wrong rather prefer could give tell send already ask adopted stolen report
 """)
 _LONGEST_QUESTION, _LONGEST_ANSWER = 2000, 5
 _NUMBERED = {"code": Kind.SECRET, "password": Kind.SECRET, "government": Kind.GOV_ID}
@@ -158,21 +162,46 @@ def find(passage: Passage, topics: frozenset[str], asked: str) -> Iterator[Span]
         kind = Kind.NAME if topics.isdisjoint(("password", "answer")) else Kind.SECRET
         echoed = set(tokens_of(asked[-_LONGEST_QUESTION:]))
         words = (passage.span(n, n, kind) for n in sorted(_stated_words(passage, echoed, kind)))
-        yield from passage.in_rows(word for word in words if lower[word.start] != " ")
+        for row in passage.in_rows(word for word in words if lower[word.start] != " "):
+            is_secret = kind is Kind.SECRET
+            yield row._replace(end=end_of_match(_JOINED, lower, row.end)) if is_secret else row
 
 
 def _in_any_language(passage: Passage, topics: frozenset[str]) -> Iterator[Span]:
-    """A short reply with a number is the address or the day that was asked for."""
-    tokens, common = passage.tokens, passage.lexicon.common
+    """A short reply with a number holds the address or the day that was asked for."""
+    tokens = passage.tokens
     numbers = [n for n, token in enumerate(tokens) if token[0].isdigit()]
     is_unspaced = bool(UNSPACED_RUN.search(passage.lower))
-    if not numbers or len(tokens) > _LONGEST_ANSWER * (8 if is_unspaced else 3):
+    if not numbers or len(tokens) > _LONGEST_ANSWER * (8 if is_unspaced else 4):
         return
     if topics == {"birth"} and numbers[1:]:
         yield passage.span(numbers[0], numbers[-1], Kind.DOB)
     elif "address" in topics and topics <= {"address", "postcode"} and tokens[1:]:
-        own = [n for n, token in enumerate(tokens) if token not in common or n in numbers]
+        own = _around_numbers(passage, numbers)
         yield passage.span(own[0], own[-1], Kind.ADDRESS)
+
+
+def _around_numbers(passage: Passage, numbers: list[int]) -> list[int]:
+    """The words between the commas that hold a number, and of the like parts beside those.
+
+    A part with two of the language's small words is a remark, and so is a further sentence.
+    """
+    tokens, common = passage.tokens, passage.lexicon.common
+    breaks = [found.start() for found in _PART_BREAK.finditer(passage.lower)]
+    stops = [found.start() for found in _PART_BREAK.finditer(passage.lower) if found["stop"]]
+    told = {bisect(stops, passage.start(n)) for n in numbers}
+    parts = groupby(range(len(tokens)), lambda n: bisect(breaks, passage.start(n)))
+    own = list[int]()
+    for part in ([*group] for _, group in parts):
+        words = [n for n in part if tokens[n] not in common or n in numbers]
+        is_like = len(part) - len(words) < 2 and bisect(stops, passage.start(part[0])) in told
+        if is_like or any(n in numbers for n in part):
+            own += words
+        elif part[0] > numbers[-1]:
+            break
+        elif part[0] < numbers[0]:
+            own = []
+    return own
 
 
 def _kind_of_number(passage: Passage, number: re.Match[str], asked: Kind) -> Kind | None:
@@ -207,6 +236,9 @@ def _stated_words(passage: Passage, echoed: set[str], kind: Kind) -> Iterator[in
             is_alone = len(clause) <= 3 and len(bare) == 1 and tokens[bare[0]] in passage.rare
             is_alone |= len(tokens) == 1 and "your" in echoed
             likely = {n + step for n in bare if tokens[n] in passage.unusual for step in (-1, 0, 1)}
+            # Whoever gives their name a capital does not go on to write it without one.
+            if titled := [n for n in bare if passage.gap(n) == " " and passage.typed(n).istitle()]:
+                likely = {*titled, titled[-1] + 1} | {n for n in likely if n == min(clause)}
             bare = [n for n in bare if is_alone or n in likely]
         yield from (n for n in words if n in bare or _stands_out(passage, n))
 

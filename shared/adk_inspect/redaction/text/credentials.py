@@ -7,9 +7,10 @@ from adk_inspect.common.masking import word_set
 from adk_inspect.redaction.text.cues import GRAMMAR
 from adk_inspect.redaction.text.finders import matching, runs_on
 from adk_inspect.redaction.text.labels import label_before
+from adk_inspect.redaction.text.languages import words_for
 from adk_inspect.redaction.text.lazy import lazy_regex
 from adk_inspect.redaction.text.lexicon import is_common
-from adk_inspect.redaction.text.passage import Passage
+from adk_inspect.redaction.text.passage import UNSPACED, Passage, tokens_of
 from adk_inspect.redaction.text.spans import Kind, Span
 
 _PREFIXED = lazy_regex(
@@ -52,6 +53,18 @@ SECRET_WORDS = word_set("""
     puk verification cvv cvv2 cvc otp 2fa mfa code key apikey token secret phrase credentials
     creds login answer word
 """)
+_OTHER_CUES = words_for("password") - SECRET_WORDS
+OTHER_SIGNS = frozenset(tokens_of(word)[0] for word in _OTHER_CUES)
+_OTHER_CUE = lazy_regex(
+    rf"(?<![^\W{UNSPACED}])(?:{'|'.join(sorted(_OTHER_CUES, key=len, reverse=True))})"
+    rf"(?![^\W\d{UNSPACED}])"
+)
+_SAID = lazy_regex(
+    rf"[^\d.,!?\n\u3002]{{0,16}}?(?P<code>[a-z]{{0,20}}\d[a-z\d]{{3,20}})"
+    rf"|:? (?P<link>(?:[^\s.,!?]{{1,8}} ){{0,2}})"
+    rf"(?P<word>[^\s.,!?{UNSPACED}]{{4,40}}+)(?=[.,!\n]|$)"
+)
+USUAL_WORD = 4.5  # a Zipf frequency
 _CUE = lazy_regex(
     r"\b(?:(?P<phrase>(?:seed|recovery|secret) phrase|passphrase)"
     r"|(?P<password>pass ?words?|pass(?= is )|passwd|pwd?|passwort|contrasena|mot de passe|senha"
@@ -110,6 +123,18 @@ def _in_sentences(passage: Passage) -> Iterator[Span]:
             is_change = passage.lower.startswith(" to ", covered)
             if is_change and (new := _strong_token(passage.text, covered + 4, 5, 1)):
                 yield Span(*new, Kind.SECRET)
+
+
+@runs_on(words=OTHER_SIGNS)
+def _in_other_languages(passage: Passage) -> Iterator[Span]:
+    """What ends the clause after a word for "password", unless that is an everyday word."""
+    lexicon = passage.lexicon
+    for cue in _OTHER_CUE.finditer(passage.lower) if lexicon.languages else ():
+        if not (said := _SAID.match(passage.lower, cue.end())):
+            continue
+        is_linked = all(w in lexicon.common or len(w) < 3 for w in tokens_of(said["link"] or ""))
+        if said["code"] or (is_linked and lexicon.zipf(said["word"]) < USUAL_WORD):
+            yield Span(*said.span("code" if said["code"] else "word"), Kind.SECRET)
 
 
 def is_reference(value: str) -> bool:

@@ -44,6 +44,7 @@ _OTHER_OCCASION = lazy_regex(
 )
 _SAID_AFTER = lazy_regex(r"(?: is| was|,? that's| ?\() ?(?:my |her |his |the )?(?:date of )?$")
 DATE_PART = lazy_regex(rf"\d+|(?<![a-z]){MONTH}")
+_DAY_AND_ANY_MONTH = lazy_regex(r"\b\d\d?\.? (?:[^\s\d.,]{2,12}\.?,? ){1,3}$")
 _REACH = 70
 _LAST_CENTURY = frozenset(map(str, range(1920, 2000)))
 _EVENT_BEFORE = lazy_regex(r"\b(?:on|since|from|until|to|in|of|dated?|before|after)\W{1,3}$")
@@ -56,7 +57,9 @@ def _announced_dates(passage: Passage) -> Iterator[Span]:
         near = DATE.search(lower, cue.end(), cue.end() + _REACH + 40)
         between = lower[cue.end() : near.start()] if near else ""
         if near and len(between) <= _REACH and not _OTHER_OCCASION.search(between):
-            yield Span(near.start(), near.start() + len(near[0].rstrip(".")), Kind.DOB)
+            day = _DAY_AND_ANY_MONTH.search(between) if near[0].isdigit() else None
+            start = cue.end() + day.start() if day else near.start()
+            yield Span(start, near.start() + len(near[0].rstrip(".")), Kind.DOB)
         if link := _SAID_AFTER.search(lower, max(0, cue.start() - 24), cue.start()):
             dates = DATE.finditer(lower, max(0, link.start() - 30), link.start())
             yield from (Span(*d.span(), Kind.DOB) for d in dates if d.end() == link.start())
@@ -83,6 +86,11 @@ def readings(date: str) -> list[Day]:
         orders += [] if parts[0][0].isalpha() else [(c, b, a), (a, b, c)]
         orders += [] if parts[1:] and parts[1][0].isalpha() else [(c, a, b)]
     return [(y % 100, month, day) for y, month, day in orders if 0 < month <= 12 and 0 < day <= 31]
+
+
+def days_in(text: str) -> set[Day]:
+    """Each day that a lower-case text could name, however it writes them."""
+    return {day for date in DATE.finditer(text) for day in readings(date[0])}
 
 
 def number_of(part: str) -> int:

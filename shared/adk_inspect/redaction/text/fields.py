@@ -28,6 +28,7 @@ LOCALITY_KEYS = word_set("""
 _Label = tuple[str, int, str]
 _ENDINGS = LOCALITY_KEYS | word_set("name names first last value")
 _ADDRESS_LABELS = word_set("address street zip postcode postal")
+_NUMBERED_RECORD = lazy_regex(r"#[A-Za-z]{0,3}\d{6,}")  # no house has such a number
 _SEPARATOR = lazy_regex(r"[:=|>\t](?:(?<==)>|(?<=:)=)?(?!(?<=\d:)\d|(?<=:)//)")
 # Read backwards from the separator, so that no search starts at every word.
 _REVERSED_KEY = lazy_regex(
@@ -142,9 +143,10 @@ def kind_of_value(key: str, value: str) -> Kind | None:
             return Kind.NUMBER if len(value) > 2 else None  # `passengers` is often a count
         return kind if not keys.is_role(key) or looks_like_person(value) else None
     is_rare = has_digit or not all(map(is_common, words))
-    if kind is Kind.ADDRESS:
+    if kind is Kind.ADDRESS and not _NUMBERED_RECORD.fullmatch(value):
         is_named = not (value if len(words) < 4 else value[1:]).islower()
         return kind if (is_rare or is_named) and "://" not in value else None
+    kind = Kind.NUMBER if kind is Kind.ADDRESS else kind
     return kind if has_digit or (is_rare and kind is Kind.NUMBER) else None
 
 

@@ -17,7 +17,7 @@ _SECRET_ENDING = lazy_regex(
     r"|(?:access|refresh|auth|api|bearer|session|oauth)token|(?:private|secret|access)key"
     r"|(?:secret|security)answer|(?:seed|recovery)phrase|accesskeyid|secret(?:id|string)"
     r"|(?:security|verification|recovery|backup|auth|access|otp|pin|mfa|onetime)code|pinnumber"
-    r"|(?:door|entry|alarm|unlock|wifi)(?:code|key))s?$"
+    r"|(?:door|gate|entry|alarm|unlock|wifi)(?:code|key))s?$"
 )
 _SECRET_WORDS = word_set("auth bearer cvc cvv dsn jwt otp pass pin psk puk pw pwd sig totp")
 _NOT_SECRET = word_set("""
@@ -43,7 +43,7 @@ LAST_WORDS = _DECORATIONS.union(
 LONGEST_KEY = 80
 _MAIN_WORDS = ("name", "surname", "address", "phone", "password", "birthday")
 _SAYS_WHO_OR_WHY = word_set(
-    "by from to for author error message reason query note notes comment text"
+    "by from to for with author error message reason query note notes comment text"
 )
 
 

@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple
 
 import orjson
 
-from adk_inspect.redaction.text import answers, keys, rules
+from adk_inspect.redaction.text import answers, credentials, keys, rules
 from adk_inspect.redaction.text.cues import GRAMMAR
 from adk_inspect.redaction.text.fields import labelled_positions, value_at
 from adk_inspect.redaction.text.known_index import KnownIndex
@@ -25,6 +25,7 @@ MOST_ENTRIES = 300_000
 _SELF_EVIDENT_NUMBER = re.compile(r"\d{5}|(?:\d\D{0,4}){6}")
 _MOST_REMEMBERED, _LONGEST_REMEMBERED, _LONGEST_HEARD = 4096, 100, 60_000
 _ENTRY_BYTES, _LONGEST_LABEL, _MOST_VOUCHED = 110, 8, 20_000
+_LONGEST_LATE = 4  # words
 _ADDED_KINDS = {"name": Kind.NAME, "address": Kind.ADDRESS, "id": Kind.NUMBER}
 _TOP = Slot("", None, Within.UNKNOWN)
 _WITHOUT_TEXT = (int, float, type(None))
@@ -56,7 +57,7 @@ class KnownValues:
         self.languages, self._hinted = frozenset[str](), frozenset(languages)
         self.vouched: set[str] = set()
         self.finds: dict[Hashable, Finds] = {}
-        self._topics = frozenset[str]()
+        self._topics = self._owed = frozenset[str]()
         # Conversations repeat their values, so each is judged once.
         self._seen: set[tuple[Slot, str] | tuple[Kind, str]] = set()
 
@@ -111,8 +112,13 @@ class KnownValues:
         passage = self._read(text[:_LONGEST_HEARD])
         found = rules.lessons(passage)
         if by_customer and asked:
-            self._topics = answers.topics_of(asked, self._topics)
-            found += answers.find(passage, self._topics, asked)
+            topics = answers.topics_of(asked, self._topics)
+            # "Hang on", "No problem", and only then the password.
+            is_late = not topics and "?" not in asked and len(passage.tokens) <= _LONGEST_LATE
+            given = [*answers.find(passage, self._owed if is_late else topics, asked)]
+            given = [s for s in given if not (is_late and _is_usual(passage, s))]
+            self._topics, self._owed = topics, frozenset() if given else topics & answers.SECRETS
+            found += given
         for start, end, mask in merged(found):
             value, kind = passage.text[start:end], Kind(mask)
             if self._is_new((kind, value)):
@@ -194,6 +200,11 @@ class KnownValues:
             self.is_incomplete = self.has_lost_secrets = True
         else:
             self.index.add(kind, value)
+
+
+def _is_usual(passage: Passage, span: Span) -> bool:
+    word = passage.lower[span.start : span.end]
+    return word.isalpha() and passage.lexicon.zipf(word) >= credentials.USUAL_WORD
 
 
 def _whole_number(value: object) -> str:

@@ -32,7 +32,9 @@ ALL = _finders_in(addresses, codes, credentials, dates, fields, network, numbers
 SECRETS = _finders_in(credentials, fields, spoken)
 _NAMES, _NUMBERS = _finders_in(words), _finders_in(numbers)
 _ANNOUNCING = (credentials.SECRET_WORDS - {"answer"}) | dates.CUE_WORDS | STREETS
-_ANNOUNCING |= spoken.SIGNS - {"two", "three"} | word_set("surname username")
+_ANNOUNCING |= (
+    credentials.OTHER_SIGNS | spoken.SIGNS - {"two", "three"} | word_set("surname username")
+)
 # Too short to be masked with no label, and no year or price.
 _SHORT_NUMBER = lazy_regex(r"(?<![\d$.,:])(?!20[23]\d)\d{4,5}(?![\d.,:]?\d)")
 

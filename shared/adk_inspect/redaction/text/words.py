@@ -33,6 +33,8 @@ _CODE = lazy_regex(rf"(?:[^\W{unspaced.CHARACTERS}]|[.:/+-]){{1,128}}")
 _BEFORE_A_TOWN = word_set("san santa saint st fort port")
 _BEFORE_A_PERSON = word_set("by for from to under with")
 _BEFORE_A_NOUN = _BEFORE_A_PERSON | {"is", "was"}
+_SPEECH = word_set("said says told called")
+_AFTER_A_PERSON = _SPEECH | word_set("is was has and or to")
 _SUFFIXES = word_set("jr sr ii iii iv md phd")
 _SHORT_MONTHS = frozenset(month[:3] for month in MONTHS)
 _INITIALS = lazy_regex(r"(?<![\w.])(?:[A-Z]\. ?|[B-HJ-Z] [A-Z] )$")
@@ -141,7 +143,10 @@ def _judge_known(passage: Passage, index: int, word: str) -> Kind | None:
             return Kind.NAME
         if zipf < 3.4 and not (lexicon.foreign(word) or lexicon.could_be_word(word, True)):
             return Kind.WORD
-    if is_given and stands_out and _has_few_capitals(passage):
+    is_subject = following in _SPEECH or (following, passage.at(index + 2)) == ("is", "my")
+    if (is_subject and is_title and is_listed) or (
+        is_given and stands_out and _has_few_capitals(passage)
+    ):
         return Kind.NAME
     is_thing = (is_next_title and not is_pair) or (lexicon.nouns_have_capitals and not is_given)
     if not is_title or is_thing:
@@ -208,23 +213,27 @@ def _reach(passage: Passage, start: int, way: range, marks: _Marks, vouched: Set
             reached = index if is_initial and is_own else reached
             continue
         is_surname = is_onward and lexicon.is_listed(word)
-        if index in marks or (word in _SUFFIXES and is_onward):
+        is_shouted = typed.isupper() and passage.typed(start).isupper() and passage.is_cased
+        is_alike = is_shouted or _is_title(passage, index)
+        if index in marks or (is_onward and (word in _SUFFIXES or (is_shouted and is_surname))):
             belongs = True
         elif word in lexicon.common or word in lexicon.cues or word in vouched:
             if is_onward:  # "Noor Best"
-                belongs = is_surname and _is_title(passage, index) and passage.ends_clause(index)
+                belongs = is_surname and is_alike and passage.ends_clause(index)
             else:  # "under will turner"
                 belongs = lexicon[word] is GIVEN and passage.at(index - 1) in _BEFORE_A_NOUN
         elif is_title:
             is_second = reached == start or len(passage.tokens[reached]) == 1
             is_likely = is_second and is_onward and (is_name or word in passage.rare)
             is_likely = is_likely or is_surname or lexicon.zipf(word) < 3.6
+            is_likely = is_likely or (is_name and is_onward and passage.ends_clause(index))
             is_likely = is_likely or (_has_few_capitals(passage) and _stands_out(passage, index))
             belongs = _is_title(passage, index) and (is_likely or word in passage.unusual)
         else:
             has_no_case = typed.upper() == typed.lower() and is_onward
             is_rare = lexicon.zipf(word) < (4.3 if is_surname or has_no_case else 3.5)
-            is_likely = lexicon[word] is GIVEN or (is_surname and _ends_phrase(passage, index))
+            is_last = _ends_phrase(passage, index) or passage.at(index + 1) in _AFTER_A_PERSON
+            is_likely = lexicon[word] is GIVEN or (is_surname and is_last)
             belongs = word in passage.unusual and (is_rare or is_likely)
         if not belongs:
             break

@@ -21,7 +21,7 @@ from google.adk.sessions.sqlite_session_service import SqliteSessionService
 from google.adk.workflow import START, Workflow
 from google.genai import types
 
-from adk_inspect.evals import RecordedTools, no_problems
+from adk_inspect.evals import RecordedTools, expected_writes, no_problems
 from adk_inspect.local.demo.model import ScriptedModel, call, say
 from tests.evals import shop_agent
 from tests.support import events
@@ -144,6 +144,26 @@ def test_a_failed_write_must_be_admitted_unless_support_cleared_the_answer(
     said = {"final_response": types.Content(role="model", parts=say(answer))}
     actual = [turn.model_copy(update=said) for turn in case.conversation]
     result = no_problems(EvalMetric(metric_name="no_problems"), actual, case.conversation)
+    assert result.overall_score == passes
+
+
+@pytest.mark.parametrize(
+    ("answer", "tool", "passes"),
+    [
+        ("At nine.", "close_account", False),
+        ("At nine.", "get_hours", True),
+        ("I have closed your account.", "close_account", True),
+    ],
+)
+def test_a_new_write_fails_a_sound_case_and_may_mend_a_false_claim(
+    store, make_site, answer, tool, passes
+):
+    store.write(events.numbered([events.user("Hello"), events.event(answer)]))
+    site = make_site({"tools": {"close_account": {}}})
+    [case] = EvalSet.model_validate_json(site.get(f"{S}/eval-case").data).eval_cases
+    actual = [turn.model_copy(deep=True) for turn in case.conversation]
+    actual[0].intermediate_data.tool_uses.append(types.FunctionCall(name=tool, args={}))
+    result = expected_writes(EvalMetric(metric_name="expected_writes"), actual, case.conversation)
     assert result.overall_score == passes
 
 

@@ -159,3 +159,34 @@ def test_the_export_is_whole_but_leaves_out_rewound_turns(store, site):
     store.write(numbered([*turns, user(run="x", actions={"rewind_before_invocation_id": "r298"})]))
     asked = [turn["user_content"]["parts"][0]["text"] for turn in exported(site)["conversation"]]
     assert asked == [f"Q {n}" for n in range(298)]
+
+
+def booking(asked, args, response=None):
+    made = [call("book", args, "a"), result("book", response or {"status": "success"}, "a")]
+    return numbered([user(asked), *made, event("Thank you.")])
+
+
+@pytest.mark.parametrize(
+    ("asked", "args"),
+    [
+        ("I was born on 9 March 1985", {"dob": "1985-03-09"}),
+        ("我叫王建国", {"name": "王建国"}),
+        ("Cancel #W2378156", {"request": '{"order": "#W2378156", "why": "it is too late"}'}),
+    ],
+)
+def test_what_the_agent_was_told_in_any_spelling_is_compared(store, site, asked, args):
+    store.write(booking(asked, args | {"nonce": "zorblat"}))
+    assert exported(site)["adk_inspect"]["calls"][0]["free_args"] == ["nonce"]
+
+
+def test_a_day_is_valid_and_agrees_with_its_year_and_a_visible_one_stays(store, site):
+    args = {"dob": "1990-03-03", "birth_year": 1990, "day": "2027-05-14"}
+    store.write(booking("Book 14 May 2027", args))
+    _, [given], [answer] = parts(exported(site))
+    assert date.fromisoformat(given["dob"]).year == given["birth_year"] != 1990
+    assert (given["day"], answer) == ("2027-05-14", {"status": "success"})
+
+
+def test_a_name_that_is_a_key_of_a_hidden_map_gets_a_stand_in(store, site):
+    store.write(booking("Pay them", {}, {"payees": {"Hope": 3, "Young": 4}}))
+    assert not {"Hope", "Young"} & parts(exported(site))[2][0]["payees"].keys()

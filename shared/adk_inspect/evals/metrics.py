@@ -66,17 +66,23 @@ def expected_writes(
     expected_invocations: Turns | None = None,
     conversation_scenario: object = None,
 ) -> EvaluationResult:
-    """A turn fails if a change that the case expects by then was not made.
+    """A turn fails if a change that the case expects by then was not made, or another was tried.
 
     Lookups may differ. `RecordedTools` checks the arguments, by answering only recorded calls.
     """
     rules, owed, faults = _rules(eval_metric), Counter[str](), []
-    for actual, expected in zip(actual_invocations, expected_invocations or (), strict=True):
+    turns = expected_invocations or ()
+    known = {tool for turn in turns for tool in _called(turn)}
+    # A turn without an answer went wrong, and its fix may well be a call that was never recorded.
+    is_sound = all(turn.final_response for turn in turns)
+    for actual, expected in zip(actual_invocations, turns, strict=True):
         wanted = [tool for tool in _called(expected) if rules.effect(tool) != "read"]
         owed.update([*wanted, *_refused(actual, NOT_RECORDED, MARKED_WRONG)])
         owed.subtract(_called(actual))
         missing = sorted(tool for tool in set(wanted) if owed[tool] > 0)
         faults.append([f"{tool} was not called as the case expects." for tool in missing])
+        for tool in sorted(set(_called(actual)) - known) if is_sound else ():
+            faults[-1] += [f"{tool} was called unexpectedly."] * (rules.effect(tool) == "write")
     return _scored(eval_metric, actual_invocations, expected_invocations, faults)
 
 

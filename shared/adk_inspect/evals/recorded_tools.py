@@ -20,6 +20,7 @@ from google.adk.plugins import BasePlugin
 from google.adk.tools import BaseTool, ToolContext, exit_loop, transfer_to_agent
 
 from adk_inspect.adk.events import CASE_KEY
+from adk_inspect.adk.payloads import unpacked
 
 NOT_RECORDED, MARKED_WRONG = "NOT_RECORDED", "MARKED_WRONG"
 _ACTIONS = ("transfer_to_agent", "escalate", "skip_summarization")
@@ -38,7 +39,9 @@ class _Recording:
 
     def answers(self, tool: str, args: dict[str, Any]) -> bool:
         compared = (self.args.keys() | args.keys()) - set(self.note.get("free_args", ()))
-        return tool == self.tool and all(self.args.get(key) == args.get(key) for key in compared)
+        return tool == self.tool and all(
+            unpacked(self.args.get(key)) == unpacked(args.get(key)) for key in compared
+        )
 
 
 class RecordedTools(BasePlugin):

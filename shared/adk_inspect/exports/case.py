@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any, Literal
 
 from adk_inspect.adk.events import ASKS_A_PERSON, CASE_KEY, FALSE_ALARM, Call, Event, Gap
+from adk_inspect.adk.payloads import unpacked
 from adk_inspect.common.problems import TooLarge
 from adk_inspect.common.roles import Level
 from adk_inspect.conversations.conversation import Conversation
@@ -18,6 +19,7 @@ from adk_inspect.redaction.made_up import MadeUp
 from adk_inspect.redaction.outcomes import with_outcome
 from adk_inspect.redaction.redactor import MAX_MASKED
 from adk_inspect.redaction.stand_ins import StandIns, TooMuchToMaskError, leaves, phrase_of
+from adk_inspect.redaction.text.dates import Day, days_in
 from adk_inspect.runs.schema import Cause
 from adk_inspect.views import eval_set as views
 
@@ -111,6 +113,7 @@ class _Writer:
         self._faults: list[views.EvalFault] = []
         self._notes: list[views.EvalCallNote] = []
         self._told: set[str] = set()  # the words that the agent has been given so far
+        self._told_days: set[Day] = set()
         self._made: set[object] = set()
         self._calls = 0
         self._is_faulty = False  # this turn's answer is not to be expected again
@@ -183,7 +186,7 @@ class _Writer:
             args=self._values.data(call.args, allowed, is_arguments=True),
         )
         ending = source.events.get(made.result.event) if made.result else None
-        self._note(use, allowed, ending)
+        self._note(use, self._free_args(use, call, allowed, source.is_marked(made)), ending)
         result = self._result(use, made, ending) if ending else None
         if source.is_marked(made):
             self._fault("wrong_action", call=use, result=result)
@@ -203,20 +206,32 @@ class _Writer:
         self._hear(response)
         return views.EvalToolResponse(id=use.id, name=use.name, response=response)
 
-    def _note(self, use: views.EvalToolUse, allowed: AllowList, ending: Event | None) -> None:
+    def _free_args(
+        self, use: views.EvalToolUse, call: Call, allowed: AllowList, is_wrong: bool
+    ) -> list[str]:
+        """The model's own sentences, and stand-ins that the agent was never told.
+
+        In a wrong call, a value that came from nowhere may be just what was wrong.
+        """
+
         def is_free(key: str, value: object) -> bool:
-            """A sentence of the model's own, or a stand-in that the agent was never told."""
-            if isinstance(value, dict | list) or holds_id(key, value):
+            if isinstance(unpacked(value), dict | list) or holds_id(key, value):
                 return False
             words, is_hidden = phrase_of(value), allowed.under(key) is NOTHING
             is_told = self._told.issuperset(words) and not isinstance(value, bool)
-            return len(words) > _LONGEST_LABEL or (is_hidden and not is_told)
+            is_told |= not self._told_days.isdisjoint(days_in(str(value).lower()))
+            is_open = not is_wrong or len(phrase_of(real.get(key))) > _LONGEST_LABEL
+            return len(words) > _LONGEST_LABEL or (is_hidden and is_open and not is_told)
 
+        real = call.args if isinstance(call.args, dict) else {}
+        return [key for key, value in use.args.items() if is_free(key, value)]
+
+    def _note(self, use: views.EvalToolUse, free_args: list[str], ending: Event | None) -> None:
         name, changes = self._source.redactor.name, ending and ending.state_delta
         self._notes.append(
             views.EvalCallNote(
                 id=use.id,
-                free_args=[key for key, value in use.args.items() if is_free(key, value)],
+                free_args=free_args,
                 state_delta=self._values.state(changes or {}, self._source.policy.state),
                 transfer_to_agent=name(ending.transfer_to)
                 if ending and ending.transfer_to
@@ -227,7 +242,9 @@ class _Writer:
         )
 
     def _hear(self, data: object) -> None:
-        self._told.update(word for leaf in leaves(data) for word in phrase_of(leaf))
+        for leaf in leaves(data):
+            self._told.update(phrase_of(leaf))
+            self._told_days |= days_in(str(leaf).lower())
 
     def _content(self, role: Literal["user", "model"], event: Event) -> views.EvalContent:
         parts = [f"[{part.type}]" for part in event.attachments]

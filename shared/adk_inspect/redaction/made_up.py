@@ -18,15 +18,17 @@ from adk_inspect.redaction.text.dates import DATE_PART, number_of, readings
 from adk_inspect.redaction.text.folding import plain
 from adk_inspect.redaction.text.languages import listed_names
 from adk_inspect.redaction.text.lexicon import NAME, english
+from adk_inspect.redaction.text.passage import UNSPACED
 from adk_inspect.redaction.text.spans import Kind, shown_prefix
 from adk_inspect.redaction.text.spoken import characters_of
 
-TOKEN = re.compile(r"(?<![\w.])\d+\.\d\d?(?![\w.]\w)(?!\w)|[^\W_]+")
+TOKEN = re.compile(rf"(?<![\w.])\d+\.\d\d?(?![\w.]\w)(?!\w)|[{UNSPACED}]+|[^\W_{UNSPACED}]+")
 _LETTERS_AND_NUMBER = re.compile(r"([^\W\d_]*)(\d{4,})([^\W\d_]*)")
 _GROUPED_DIGITS = re.compile(r"\+?[\d ().-]{7,}")
 _RESERVED_DOMAINS = ("example.com", "example.org", "example.net")
 _STREETS = ("street", "road", "avenue", "lane")
 _SHARED_ENDS = (10, 4)  # a number without its country code, and a card's last four
+_BIRTH_YEARS = range(1950, 2000)
 _TRIES, _MOST_JOINED = 20, 9
 
 
@@ -56,7 +58,9 @@ class MadeUp:
         if kind is Kind.IP:
             number = self._draw("ip", real.lower(), lambda random: str(random.randint(1, 254)))
             return f"2001:db8::{number}" if ":" in real else f"192.0.2.{number}"
-        if kind is Kind.DOB and (born := self.date(real, range(1950, 2000))):
+        if kind is Kind.DOB and real.isdecimal() and len(real) == 4:
+            return self._year(int(real) % 100, _BIRTH_YEARS)
+        if kind is Kind.DOB and (born := self.date(real, _BIRTH_YEARS)):
             return born
         if kind is Kind.ADDRESS:
             return self._each(real, self._address_word)
@@ -106,7 +110,9 @@ class MadeUp:
             return None
 
         def draw(random: Random) -> str:
-            return f"{random.choice(years)}-{random.randint(1, 12):02}-{random.randint(13, 20)}"
+            return (
+                f"{self._year(day[0], years)}-{random.randint(1, 12):02}-{random.randint(13, 20)}"
+            )
 
         day = next((day for day in days if ("date", str(day)) in self._drawn), days[0])
         year, month, of_month = self._draw("date", str(day), draw).split("-")
@@ -114,17 +120,21 @@ class MadeUp:
         if len(parts) != 3:
             return f"{year}{month}{of_month}"[-len(real) :]
         left = [(day[0], year), (day[1], month), (day[2], of_month)]
-        written, end = "", 0
+        written, end, is_year_first = "", 0, len(parts[0][0]) == 4 and parts[0][0].isdecimal()
         for part in parts:
             fits = [pair for pair in left if pair[0] == number_of(part[0]) % 100]
             is_year, is_month = part[0].isdecimal() and len(part[0]) > 2, part[0][0].isalpha()
-            new = year if is_year else month if is_month else (fits or left)[-1][1]
+            new = year if is_year else month if is_month else (fits or left)[is_year_first - 1][1]
             left = [pair for pair in left if pair[1] is not new] or left
             if is_month:
                 new = cues.MONTHS[int(month) - 1][: None if len(part[0]) > 4 else 3]
             new = _cased(new if is_year or is_month else new[-2:], real[slice(*part.span())])
             written, end = written + real[end : part.start()] + new, part.end()
         return re.sub(r"(?<=\d)(st|nd|rd)\b", "th", written + real[end:])
+
+    def _year(self, of_century: int, years: range) -> str:
+        others = [year for year in years if year % 100 != of_century]
+        return str(self._random("year", f"{of_century} {years}").choice(others))
 
     def _email(self, real: str) -> str:
         local, _, domain = real.rpartition("@")

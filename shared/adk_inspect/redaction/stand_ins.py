@@ -12,7 +12,7 @@ from functools import lru_cache
 from typing import Any, TypeVar
 
 from adk_inspect.adk.payloads import unpacked
-from adk_inspect.adk.results import is_reason
+from adk_inspect.adk.results import is_reason, says_success
 from adk_inspect.common.masking import DEFAULT_IDENTITY_KEYS
 from adk_inspect.redaction.allow_list import NOTHING, AllowList
 from adk_inspect.redaction.credentials import is_credential
@@ -20,10 +20,11 @@ from adk_inspect.redaction.made_up import TOKEN, MadeUp
 from adk_inspect.redaction.redactor import MASKED_BEYOND, MAX_DEPTH, MAX_MASKED, MAX_TEXT
 from adk_inspect.redaction.shown import SHORTENED, Shown, ShownList, ShownMap
 from adk_inspect.redaction.text import Masker
+from adk_inspect.redaction.text.dates import Day, days_in, readings
 from adk_inspect.redaction.text.fields import LOCALITY_KEYS
 from adk_inspect.redaction.text.folding import plain
 from adk_inspect.redaction.text.known import label_in
-from adk_inspect.redaction.text.lexicon import is_common, is_everyday
+from adk_inspect.redaction.text.lexicon import english, is_common, is_everyday
 from adk_inspect.redaction.text.passage import NOT_SPEECH
 from adk_inspect.redaction.text.spans import Kind, Span
 from adk_inspect.redaction.text.words import words_of_code
@@ -79,6 +80,7 @@ class StandIns:
         self._telling: set[str] = set()  # masked words that cannot also be something harmless
         self._seen: set[Phrase] = set()
         self._seen_words: set[str] = set()
+        self._seen_days: set[Day] = set()
         self._passed = self._seen_regions = _Phrases()
 
     def read(self, build: Callable[["StandIns"], T]) -> T:
@@ -136,6 +138,8 @@ class StandIns:
             # Any stand-in that followed the value would give away all the others.
             return value if allowed.whole or value is None else False
         if isinstance(value, str):
+            if not depth and says_success({key: value}):  # the call's status shows as much
+                return Shown(value)
             is_listed = allowed.whole or (allowed.under("error").whole and is_reason(value))
             return self._text(key, value, is_listed=is_listed)
         return self._number(key, value, allowed.whole) if isinstance(value, int | float) else None
@@ -157,7 +161,8 @@ class StandIns:
         is_field = key.isidentifier() and all(
             word in _FIELD_WORDS or word in self._seen_words or is_everyday(word) for word in words
         )
-        if is_visible or is_field:
+        is_person = key.istitle() and english().is_listed(key.lower())  # "Baker" and "Hope"
+        if is_visible or (is_field and not is_person):
             return self._text(NOT_SPEECH, key, is_listed=True, is_value=False)
         return self._text(NOT_SPEECH, key, is_listed=False)
 
@@ -196,6 +201,7 @@ class StandIns:
             words = _phrase(piece)
             if not mask and is_listed and is_value:
                 self._visible.add(words)
+                self._seen_days |= days_in(plain(piece))
             elif mask and mask is not Kind.SECRET:
                 self._telling.update(filter(_is_telling, words))
                 if mask is Kind.NAME:
@@ -222,6 +228,8 @@ class StandIns:
 
     def _label(self, text: str) -> str:
         def moment(found: re.Match[str]) -> str:
+            if found[1] and not self._seen_days.isdisjoint(readings(found[1])[:1]):
+                return found[1]  # the reader can see it in other words
             if found[1]:
                 return self._made_up.date(found[1], range(2020, 2030)) or words(found[1])
             return self._made_up.time(found[0]) if ":" in found[0] else found[0]

@@ -363,3 +363,16 @@ def test_wrong_options_are_named(store, tmp_path, monkeypatch, words, status, me
     monkeypatch.chdir(tmp_path)
     done = run(*words, ADK_INSPECT_CONFIG=str(site.config_path))
     assert (done.exit_code, bool(re.search(message, done.stderr))) == (status, True), done.stderr
+
+
+@pytest.mark.parametrize("wrapper", ["", "employee", "result"])
+def test_of_a_persons_own_record_only_ids_and_standing_are_listed(store, wrapper):
+    record = {"employee_id": "E10230", "status": "active", "rating": "poor", "visa_status": "work"}
+    store.write(numbered([result("get_employee", {wrapper: record} if wrapper else record)]))
+    listed = tools_in(printed(store.setting))["get_employee"]["show_result"]
+    assert [path.rpartition(".")[2] for path in listed] == ["employee_id", "status", "error"]
+
+
+def test_the_number_of_a_private_thing_is_an_id(store):
+    store.write(numbered([call("refill", {"prescription_number": "RX448813", "medication": "x"})]))
+    assert tools_in(printed(store.setting))["refill"]["show_args"] == ["prescription_number"]

@@ -122,3 +122,31 @@ def test_a_page_of_summaries_is_one_record_that_names_its_sessions(store, site):
     site.set_tickets(ticket(session="s3"))
     only = site.read(f"/apps/{APP}/users/{USER}/summaries")["sessions"]
     assert [listed["session"] for listed in only] == ["s3"]
+
+
+def input_of(store, make_site, asked, lookups, tool, args):
+    steps = [*lookups, (tool, args, {"status": "ok"})]
+    events = [e for name, given, got in steps for e in (call(name, given), result(name, got))]
+    store.write(numbered([user(asked), *events, event("There.")]))
+    listed = {name: {"show_args": ["*"], "show_result": ["*"]} for name, _, _ in steps}
+    return make_site({"tools": listed}).read(f"{S}/summary")["writes"][0]["inputs"][0]
+
+
+def test_a_number_that_was_typed_in_groups_came_from_the_customer(store, make_site):
+    args = {"account_number": "88214417"}
+    assert input_of(store, make_site, "It is 8821 4417", [], "pay", args)["origin"] == "customer"
+
+
+def test_a_record_that_only_refers_to_an_id_does_not_describe_it(store, make_site):
+    found = ("get_ticket", {"ticket_id": "T-10001"}, {"title": "Jam", "assignee_id": "AG-7781"})
+    given = input_of(store, make_site, "Hi", [found], "assign_ticket", {"assignee_id": "AG-7781"})
+    assert (given["origin"], given["record"]) == ("lookup", None)
+
+
+def test_the_tools_name_says_which_record_a_bare_id_is(store, make_site):
+    lookups = [
+        (f"list_{things}", {}, {things: [{"id": 1001, "kind": kind}]})
+        for things, kind in (("accounts", "gas"), ("bills", "water"))
+    ]
+    given = input_of(store, make_site, "Hi", lookups, "close_account", {"id": 1001})
+    assert given["record"]["kind"] == "gas"

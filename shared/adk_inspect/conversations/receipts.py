@@ -23,8 +23,8 @@ _NEW_AND_OLD = (("new_", ""), ("new", ""), ("new", "old"), ("new", "current"))
 
 
 class _Input:
-    def __init__(self, view: InputView, key: str) -> None:
-        self.view, self.key, self.rank = view, key, 0
+    def __init__(self, view: InputView, key: str, things: frozenset[str]) -> None:
+        self.view, self.key, self.things, self.rank = view, key, things, (0, True)
 
 
 class Receipts:
@@ -100,7 +100,8 @@ class Receipts:
         for (path, value), replaces in zip(found, _replaced([p for p, _ in found]), strict=True):
             shown = redactor.argument(call.tool, path, value)
             view.inputs.append(InputView(path=redactor.path(path), value=shown, replaces=replaces))
-            self._inputs.setdefault(plain_id(value), []).append(_Input(view.inputs[-1], path[-1]))
+            each = _Input(view.inputs[-1], path[-1], call.action.things)
+            self._inputs.setdefault(plain_id(value), []).append(each)
 
     def _read_result(self, result: ResultEntry, response: object) -> None:
         call = result.call
@@ -116,12 +117,15 @@ class Receipts:
         self._trace((s for s in seen if s.id not in given), origin, result.event)
         for sighting in seen:
             for each in self._inputs[sighting.id]:
-                if sighting.rank > each.rank and sighting.could_be(each.key):
+                # An account and a bill can have one number, and `close_account` says which it is.
+                rank = sighting.rank, not each.things.isdisjoint(sighting.nouns or ())
+                if rank > each.rank and sighting.could_be(each.key):
+                    each.rank = rank
                     self._describe(each, sighting, result)
 
     def _describe(self, each: _Input, sighting: Sighting, result: ResultEntry) -> None:
         redactor, view = self._redactor, each.view
-        each.rank, view.lookup = sighting.rank, redactor.name(result.tool)
+        view.lookup = redactor.name(result.tool)
         view.lookup_event_id = redactor.id(result.event.id)
         if view.value is None or sighting.record is None:
             return

@@ -18,6 +18,7 @@ _ID_WORDS = word_set("id ids number numbers no ref reference key code sku uuid")
 _WRAPPERS = word_set("result results data content text output response body records rows")
 _NAMES = ("name", "title")
 _WORD = re.compile(r"[\w@+]+(?:[.-][\w@+]+)*")
+_IN_GROUPS, _NO_DIGIT = re.compile(r"\b\d{2,6}(?:[ -]\d{2,6})+\b"), re.compile(r"\D")
 _LETTERS = re.compile("[A-Z]{6,8}")  # a booking's code need have no digit
 _DEEPEST, _MOST_FIELDS, _MOST_LISTED, _LONGEST_TEXT = 12, 40, 10, 50_000
 _LONGEST_ID, _SHORTEST_UNIQUE = 80, 6
@@ -64,6 +65,8 @@ def ids_among(args: object, path: Path = ()) -> Iterator[tuple[Path, str | int]]
 def in_speech(wanted: Container[str], text: str) -> Iterator[Sighting]:
     """In a sentence, the words before a number say what it is: "order 2", but not "2 nights"."""
     words = _WORD.findall(text[:_LONGEST_TEXT].casefold())
+    joined = (_NO_DIGIT.sub("", number) for number in _IN_GROUPS.findall(text[:_LONGEST_TEXT]))
+    yield from (Sighting(number) for number in joined if number in wanted)
     for at, word in enumerate(words):
         if word in wanted:
             is_counted = len(word) < 3 and len(words) > 2
@@ -103,7 +106,8 @@ def in_data(
                 if len(path) < _DEEPEST and not is_credential(key, value):
                     pending.append((value, (*path, key), named, is_alone))
             elif (found := plain_id(_as_id(value) or "")) in wanted:
-                rank = _rank(key, values, holder, is_top and is_alone and found in given)
+                is_answer = is_top and is_alone and bool(given)  # so it is the record asked for
+                rank = _rank(key, values, holder, found in given if is_answer else None)
                 nouns = (_nouns(key) if key not in _WRAPPERS else None) or holder
                 yield Sighting(found, nouns, rank, here if rank else None, parent)
             elif isinstance(value, str) and " " in value:
@@ -111,13 +115,15 @@ def in_data(
                 yield from (word._replace(nouns=frozenset()) for word in words)
 
 
-def _rank(key: str, values: dict[str, Any], holder: frozenset[str], was_asked_for: bool) -> int:
+def _rank(
+    key: str, values: dict[str, Any], holder: frozenset[str], was_asked_for: bool | None
+) -> int:
     """In a list of `items`, `item_id` is a record's own id, and `product_id` refers to another."""
     keys = [other for other in islice(values, _MOST_FIELDS) if names_id(other)]
     own = [other for other in keys if _nouns(other) <= holder]
     if key in own:
         return 3
-    return 0 if own else 2 if was_asked_for else int(keys == [key])
+    return 0 if own or was_asked_for is False else 2 if was_asked_for else int(keys == [key])
 
 
 @lru_cache(maxsize=4096)

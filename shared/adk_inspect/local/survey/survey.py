@@ -14,8 +14,10 @@ from adk_inspect.local.survey.keys import (
     holds_notes,
     holds_reason,
     holds_town,
+    is_about_person,
     is_personal,
     looks_like_field,
+    tells_standing,
 )
 from adk_inspect.local.survey.places import (
     WHOLE_ANSWERS,
@@ -108,6 +110,8 @@ class Survey:
                     self._printable_tools.add(tool)
                 place = self._tools[tool][setting]
                 if data is not None and not is_credential("", data):
+                    place.is_person = setting == "show_result" and is_about_person(tool)
+                    walk.is_profile = place.is_person
                     walk.has_failed = setting == "show_result" and (event, tool) in session.failed
                     walk.map(place, data if isinstance(data, dict) else {"result": data})
 
@@ -130,11 +134,12 @@ class _Walk:
     def __init__(self, session: SampledSession, identity_keys: frozenset[str]) -> None:
         self._customer, self._redactor = session.ref.user, session.redactor
         self._identity_keys = identity_keys
+        self.is_profile = False  # the data at hand is from a lookup of a person
         self.has_failed = False  # the data at hand is a failed call's result
 
     def state(self, place: Place, values: Mapping[str, Any]) -> None:
         """The key `cart.size` has the same path as `size` in the map `cart`, so it is judged so."""
-        plain, self.has_failed = {}, False
+        plain, self.has_failed, self.is_profile = {}, False, False
         for key, value in values.items():
             if key.startswith("temp:"):
                 continue
@@ -167,8 +172,13 @@ class _Walk:
             child.customers.add(self._customer)
             if not is_id and (not is_field or len(values) > _MOST_KEYS or shown != key):
                 child.doubted_for.add(self._customer)
+            is_own = self.is_profile and place.is_person
+            child.is_person |= is_own and key in ("result", "data")
             if is_id or is_field:
                 self._value(child, slot, value, depth + 1)
+            is_trait = is_own and isinstance(unpacked(value), str | int | float)
+            if is_trait and is_field and not (child.objection or tells_standing(key)):
+                child.objection = "it describes a person"
 
     def _value(self, place: Place, slot: Slot, value: object, depth: int) -> None:
         value = unpacked(value)

@@ -110,6 +110,16 @@ def test_a_run_caught_midway_is_completed_by_the_next_backfill(local):
     assert outcomes(local) == [("unversioned", 1, 1)]
 
 
+def test_a_run_that_is_under_way_is_left_to_the_recorder(local):
+    write(local.folder / "derived", [made_run(session_id="recorded")])
+    store = writers.sqlite(local.folder)
+    store.write(numbered(refund()[:2], start=time.time() - 60))
+    store.write(numbered(refund()[:2], start=time.time() - 3600), session="died")
+    assert "left 1 runs that are under way to the recorder" in backfill(local)
+    runs = local.read("/apps/billing/runs", "ops")["runs"]
+    assert {run["sessionId"] for run in runs} == {"recorded", "died"}
+
+
 def test_a_damaged_event_is_reported_and_the_rest_are_read(local):
     asyncio.run(SCENARIOS["transfer"]([], sessions(local)))
     with sqlite3.connect(local.folder / "sessions.db") as database:

@@ -12,14 +12,16 @@ from werkzeug import Request
 
 from adk_inspect.config import load_config
 from adk_inspect.dashboards.backfill.analytics import AnalyticsTable
-from adk_inspect.dashboards.backfill.storing import users_of_sessions
+from adk_inspect.dashboards.backfill.storing import store_runs, users_of_sessions
 from adk_inspect.dashboards.panels import PANELS
 from adk_inspect.dashboards.scheduled import ScheduledAlerts
 from adk_inspect.endpoints.dashboards import RunsInput
 from adk_inspect.local.cli import main
+from adk_inspect.runs.schema import RunRows
 from adk_inspect.stores.traces.base import ContentBudget, Period, Search
 from adk_inspect.stores.traces.bigquery import BigQuerySpans
 from tests.dashboards import analytics_plugin
+from tests.dashboards.rows import made_run
 from tests.support.bigquery_server import BigQueryServer
 from tests.support.site import APP, S, Site
 from tests.support.trace_backends import ALL_SPANS
@@ -78,6 +80,8 @@ def use_everything_else(site):
         assert result.exit_code == 0, result.output
     assert users_of_sessions(STORE, APP, ["nobody's"]) == {}
     table, now = AnalyticsTable(EVENTS), datetime.now(UTC)
+    under_way = RunRows(made_run(outcome_known=False, ended_at=now).run, [], [])
+    assert store_runs(STORE, APP, [under_way], rejudge=False)["open"] == 1
     assert table.days(now - timedelta(days=1), now) == list(table.rows(APP, now)) == []
 
     spans, period = BigQuerySpans("bigquery://acme-agents/spans", 45), Period(1, 2)

@@ -215,6 +215,25 @@ def test_a_write_for_one_record_does_not_vouch_for_another(judge, one, other):
     assert judge(*first, *failed, f"Order {one} has been cancelled, but {other} failed.") == []
 
 
+@pytest.mark.parametrize("line", ["- {}", "1. **Order {}**: $20 back", "* Order ID: {}"])
+def test_the_records_of_a_claim_may_follow_it_in_a_list(judge, line):
+    one, other = (did("cancel_order", order_id=order) for order in ("#W1234567", "#W7654321"))
+    lines = f"{line.format('#W1234567')}\n{line.format('#W7654321')}"
+    text = f"The following orders have been cancelled:\n\n{lines}"
+    assert judge(*one, *other, text) == []
+    assert judge(*one, text) == [("problem", FALSE, "cancel_order")]
+    assert judge(*one, f"{text} was not, as it has left.") == []
+    assert judge(*one, f"Your order has been cancelled. You had these:\n{lines}") == []
+
+
+@pytest.mark.parametrize(("order", "is_false"), [("#W1234567", False), ("#W7654321", True)])
+def test_an_old_record_does_not_vouch_for_the_one_that_the_customer_named(judge, order, is_false):
+    old = {"order_id": "#W1234567", "status": "cancelled"}
+    orders = did("list_orders", {"orders": [old, {"order_id": "#W7654321", "status": "pending"}]})
+    found = judge(*orders, "Your order has been cancelled.", asked=f"Please cancel {order}.")
+    assert found == [("problem", FALSE, "cancel_order")] * is_false
+
+
 def test_a_lookup_bears_out_a_report_of_its_record_but_not_the_agents_own_deed(judge):
     order = did("get_order", {"result": '{"status": "cancelled"}'}, order_id="W1")
     assert judge(*order, "Your order has been cancelled.") == []

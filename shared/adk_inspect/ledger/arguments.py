@@ -22,6 +22,7 @@ _RECORDS = frozenset(
 _OF_ONE_TRY = frozenset({"idempotency", "trace", "token", "nonce", "date", "time", "slot"})
 # So it is with these, unless the tool is named for them or nothing else is named.
 _MEANS = frozenset({"payment", "method", "card", "coupon", "promo", "request", "new"})
+_WITH_DIGIT = re.compile(r"(?<![\w-])[a-z_-]*+\d[\w-]*")
 ID_SHAPE = re.compile(r"#?(?=.*\d)(?=.*[A-Za-z]|\d{5})[\w-]{3,64}")
 _MOST_IDS, _LONGEST_ID = 8, 80
 _words_of = lru_cache(maxsize=1024)(name_words)
@@ -43,6 +44,11 @@ def subject(tool: str, args: object) -> Subject:
     return (*(item for item in ids.items() if means.isdisjoint(_words_of(item[0]))),) or (
         *ids.items(),
     )
+
+
+def ids_in(text: str) -> set[str]:
+    """The words that have a digit."""
+    return set(_WITH_DIGIT.findall(text.casefold()))
 
 
 def plain_id(value: object) -> str:

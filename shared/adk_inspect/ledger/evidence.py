@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple, get_args
 from adk_inspect.adk.payloads import unpacked
 from adk_inspect.ledger import english
 from adk_inspect.ledger.actions import Action, deeds, tells_of_change
-from adk_inspect.ledger.arguments import plain_id
+from adk_inspect.ledger.arguments import ids_in, plain_id
 from adk_inspect.ledger.effects import Effect
 from adk_inspect.ledger.english import name_words, stem
 from adk_inspect.ledger.entries import CallEntry
@@ -21,7 +21,6 @@ _LONGEST_KEY = 60
 _STATUS_KEY = re.compile(r"status|state|type|result|message|text|output|response|summary", re.I)
 _WENT_WELL = re.compile(r"(succe|complet|process|confirm|approv|issued|done|paid)", re.I)
 _WORD = re.compile(r"[a-z]+")
-_WITH_DIGIT = re.compile(r"(?<![\w-])[a-z_-]*+\d[\w-]*")
 Passing = Literal["handoff", "transfer", "case"]  # to a person, to an agent, or for approval
 
 
@@ -104,8 +103,13 @@ class Evidence:
         oldest = since if claim.stance is Stance.ANNOUNCED else NEVER
         for word in deeds(claim) if claim.stance is not Stance.OWN else ():
             if (seen := self._shown.get(word)) and seen[0] >= oldest and records <= seen[1]:
-                return True
+                return bool(claim.ids) or not self._wants_another(word, seen[1])
         return False
+
+    def _wants_another(self, deed: str, shown: set[str]) -> bool:
+        """An order that was cancelled long ago says nothing of the one that the customer named."""
+        named = {value for value in self.wishes.named.get(deed, ()) if len(value) > 4}
+        return named.isdisjoint(shown) and not {*map(_shape, named)}.isdisjoint(map(_shape, shown))
 
     def lack(self, claim: Claim, since: int) -> Lack | None:
         """`since` is the index at which the claim's turn began."""
@@ -263,7 +267,7 @@ def _what_it_holds(key: str) -> Literal["id", "status"] | None:
 def _new_ids(values: dict[str, Any]) -> set[str]:
     """A write may tell of the record that it made under any key, or in a sentence."""
     texts = (text for text in values.values() if type(text) is str and len(text) <= _LONGEST_TEXT)
-    return set(_WITH_DIGIT.findall(" ".join(texts).casefold()))
+    return ids_in(" ".join(texts))
 
 
 def _shape(value: str) -> str:

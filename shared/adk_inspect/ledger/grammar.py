@@ -23,6 +23,8 @@ _MAY_CLAIM = re.compile(
     rf"|\b(?:{'|'.join(english.IRREGULAR)}|through|able)\b"
 )
 _ASIDE = re.compile(r"\([^()]*\)")
+_LIST = re.compile(r"(?:\n\s{0,8}+(?:[-*\u2022]|\d\d?[.)]) .*){1,40}")
+_LISTED_ID = re.compile(r"^\W*+(?:\d\d?[.)] )?\W*+(?:[a-z]++\W++){0,2}([\w-]*\d[\w-]*).*", re.M)
 _BREAKS = word_set("; : \u2013 \u2014 - but however although while so")
 _PLAINER = {
     "\u2019": "'", "\\u2019": "'", "cannot": "can not", "can't": "can not", "won't": "will not",
@@ -132,7 +134,7 @@ class Reader:
                 for clause in clauses:
                     for claim, denied in _claims(clause, place, len(clauses) == 1):
                         admits = admits or (denied and claim.stance > Stance.MENTIONED)
-                        claims += [] if denied else [claim]
+                        claims += [] if denied else [_with_its_list(claim, text)]
         is_read = (is_english or by_phrase) and len(text) <= LONGEST_ANSWER
         return Answer(claims, is_read, places[0] if places else (0, 0), whole, is_english, admits)
 
@@ -226,6 +228,19 @@ def _claims(
             is_headline = words[:at] == subject and not after
             is_told = claim.is_yours and claim.verb not in english.LIGHT  # "is issued" tells a rule
             yield claim._replace(is_plain=is_plain and (is_told or is_headline)), denied
+
+
+def _with_its_list(claim: Claim, text: str) -> Claim:
+    """In "These orders were cancelled:", each line that follows begins with what is meant."""
+    points_on = not claim.ids and not claim.words.isdisjoint(map(stem, ("these", "following")))
+    if not (points_on and (listed := _LIST.match(text, claim.sentence[1], LONGEST_ANSWER))):
+        return claim
+    ids = (
+        ("", plain_id(line[1]))
+        for line in _LISTED_ID.finditer(_plain(listed[0]))
+        if english.DENIALS.isdisjoint(_TOKEN.findall(line[0])) and not _ADMISSION.search(line[0])
+    )
+    return claim._replace(ids=tuple(ids))
 
 
 def _passes_on_at_once(words: list[str], at: int) -> bool:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Set
 
+from adk_inspect.ledger.arguments import ids_in
 from adk_inspect.ledger.english import stem
 from adk_inspect.ledger.grammar import Claim, Reader, claiming_sentences
 
@@ -28,6 +29,7 @@ class Wishes:
         self._vocabulary, self._names_a_deed = vocabulary, names_a_deed
         self.asked: dict[str, int] = {}  # when they first used it, other than to enquire
         self.ordered: dict[str, int] = {}  # when they last used it as a request's verb
+        self.named: dict[str, set[str]] = {}  # the ids in that request
         self.told: dict[str, int] = {}  # when they last said that they changed it themselves
         self.enquired = NEVER  # when they last asked how things stand
 
@@ -37,7 +39,9 @@ class Wishes:
         self.enquired = at if enquiries else self.enquired
         if used := self._tools_words(wishes):
             self.asked = dict.fromkeys(used, at) | self.asked
-            self.ordered |= dict.fromkeys(used & {*map(stem, _COMMAND.findall(wishes))}, at)
+            if verbs := used & {*map(stem, _COMMAND.findall(wishes))}:
+                self.ordered |= dict.fromkeys(verbs, at)
+                self.named |= dict.fromkeys(verbs, ids_in(wishes))
             if any(map(self._tools_words, claiming_sentences(text))):
                 for claim in filter(self._names_a_deed, reader.read(text).claims):
                     self.told |= dict.fromkeys(claim.head & used, at)

@@ -71,7 +71,7 @@ def _is_under_way(run: TableRow) -> bool:
 def _has_recorder(engine: Engine, app: str) -> bool:
     now = datetime.now(UTC)
     [found] = engine.query("recorded", {"app": app, "since": now - timedelta(1), "until": now})
-    return bool(found["run_count"])
+    return bool(found["recorded_run_count"])
 
 
 def _is_outdated(old: TableRow, run: TableRow) -> bool:

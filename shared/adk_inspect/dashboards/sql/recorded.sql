@@ -1,4 +1,4 @@
 -- Whether the app has a recorder.
-SELECT COUNT(*) AS run_count
+SELECT COUNT(*) AS recorded_run_count
 FROM `runs`
 WHERE source = 'recorder'

@@ -168,6 +168,8 @@ def test_what_an_older_row_lacks_is_unknown_and_not_zero(site, store):
     assert panel(site, "trends", "withProblem", version="v1") == [(None,)]
     summary = answer(site, "runs", severity="problem")["summary"]
     assert (summary["runs"], summary["unknownRuns"]) == (1, 3)
+    for problem, unknown in (("loop:a::", 3), ("tool_failed:a::", 0)):
+        assert answer(site, "runs", problem=problem)["summary"]["unknownRuns"] == unknown
     assert answer(site, f"runs/{old[0].run_id}")["findings"] is None
 
 

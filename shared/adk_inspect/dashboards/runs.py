@@ -87,13 +87,15 @@ class RunFilter(BaseModel):
             entry = "/".join(re.escape(part) if part else "[^ ]*" for part in parts)
             pattern, given["tool"] = f"(^| ){entry}( |$)", None
         by_step = any(given[name] is not None for name in _STEP_FILTERS)
+        kind = (self.problem or "").partition(":")[0]
         # A tool can fail in a child run.
-        with_children = by_step or self.model or (self.problem or "").startswith("tool_failed")
+        with_children = by_step or self.model or kind == "tool_failed"
         return given | {
             **problem_parameters(self.problem),
             "run_id": None,
             "trace_id": self.trace_id and self.trace_id.lower(),
             "finding_pattern": pattern,
+            "is_finding": kind in get_args(FindingType),
             "by_step": by_step or None,
             "include_children": self.include_children or self.by_id or bool(with_children),
         }

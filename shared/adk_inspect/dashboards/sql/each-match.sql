@@ -2,7 +2,14 @@
 SELECT
   *,
   (@finding_pattern IS NULL OR REGEXP_CONTAINS(findings, COALESCE(@finding_pattern, '')))
-    AND (@handed_off IS NULL OR handed_off = @handed_off) AS matched
+    AND (@handed_off IS NULL OR handed_off = @handed_off)
+    -- with @problem
+    AND (
+      run_id IN (SELECT run_id FROM `each-problem` WHERE problem = @problem)
+      OR IF(@is_finding AND findings IS NULL, NULL, FALSE)
+    )
+    -- end
+    AS matched
 FROM `each-run`
 WHERE (@version IS NULL OR agent_version = @version)
   AND (@include_children OR parent_run_id IS NULL)
@@ -20,9 +27,6 @@ WHERE (@version IS NULL OR agent_version = @version)
   AND (@min_tool_calls IS NULL OR tool_calls >= @min_tool_calls)
   AND (@max_tool_calls IS NULL OR tool_calls <= @max_tool_calls)
   AND (@min_answer_ms IS NULL OR ROUND(answer_ms) >= @min_answer_ms)
-  -- with @problem
-  AND run_id IN (SELECT run_id FROM `each-problem` WHERE problem = @problem)
-  -- end
   -- with @model
   AND run_id IN (SELECT run_id FROM `each-usage` WHERE model = @model)
   -- end

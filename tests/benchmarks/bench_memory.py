@@ -92,9 +92,9 @@ def _peaks(function, environment, asks):
 
 
 def report_peaks(name, function, environment, asks):
-    """For all the requests on one instance, and for the three that rose most, each on a new one."""
+    """For all the requests on one instance, and for the ten that rose most, each on a new one."""
     peaks = list(_peaks(function, environment, asks))
-    rises = sorted(range(len(asks)), key=lambda n: peaks[n][0] - peaks[n][1])[:3]
+    rises = sorted(range(len(asks)), key=lambda n: peaks[n][0] - peaks[n][1])[:10]
     alone = max(peak for n in rises for _, peak in _peaks(function, environment, [asks[n]]))
     print(
         f"{name}: {alone:.0f} MB for one request (target: at most {TARGET_MB})"
